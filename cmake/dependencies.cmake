@@ -1,0 +1,36 @@
+# Everything here is installed by scripts/setup.
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libelf libdw)
+pkg_check_modules(capstone REQUIRED IMPORTED_TARGET capstone)
+
+if(BUILD_TESTING)
+  find_package(GTest REQUIRED)
+  find_package(rapidcheck REQUIRED)
+  find_package(benchmark REQUIRED)
+endif()
+
+# Unicorn is linked statically, so that the program does not depend on .deps/.
+if(NOT CTXFUZZ_SYSTEM_UNICORN)
+  set(unicorn_prefix "${PROJECT_SOURCE_DIR}/.deps/unicorn")
+endif()
+find_library(unicorn_library libunicorn.a HINTS "${unicorn_prefix}/lib" NO_CACHE REQUIRED)
+find_path(unicorn_include unicorn/unicorn.h HINTS "${unicorn_prefix}/include" NO_CACHE REQUIRED)
+message(STATUS "Unicorn: ${unicorn_library}")
+add_library(unicorn STATIC IMPORTED)
+set_target_properties(unicorn PROPERTIES
+  IMPORTED_LOCATION "${unicorn_library}"
+  INTERFACE_INCLUDE_DIRECTORIES "${unicorn_include}"
+  INTERFACE_LINK_LIBRARIES Threads::Threads)
+
+# libFuzzer without its main(), from Clang's runtime. It links into a g++ build.
+file(GLOB clang_runtimes /usr/lib/llvm-14/lib/clang/*/lib/*)
+file(GLOB other_clang_runtimes /usr/lib/llvm-*/lib/clang/*/lib/* /usr/lib*/clang/*/lib/*)
+find_library(LIBFUZZER
+  NAMES "libclang_rt.fuzzer_no_main-${CMAKE_SYSTEM_PROCESSOR}.a" libclang_rt.fuzzer_no_main.a
+  HINTS ${clang_runtimes} ${other_clang_runtimes}
+  REQUIRED)

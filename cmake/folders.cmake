@@ -1,0 +1,70 @@
+# Sources are found by their names, so adding a file needs no change here:
+#   FOLDER/**/x.cc        part of the library FOLDER
+#   FOLDER/**/x_test.cc   part of the test program FOLDER_test
+#   tests/x_test.cc       part of end_to_end_test, which runs the built program
+#   bench/x_bench.cc      the benchmark x_bench
+
+function(ctxfuzz_test name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE test_support GTest::gmock_main rapidcheck)
+  # Tests spend their time in the libraries, and compile twice as fast unoptimised.
+  target_compile_options(${name} PRIVATE -O0)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 1800 ENVIRONMENT
+    "RC_PARAMS=seed=1;CTXFUZZ_CACHE=${PROJECT_BINARY_DIR}/test-cache")
+endfunction()
+
+# The remaining arguments are the libraries that the folder may use.
+function(ctxfuzz_folder folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  set(tests ${sources})
+  list(FILTER tests INCLUDE REGEX "_test\\.cc$")
+  list(FILTER sources EXCLUDE REGEX "(_test|/cli/main)\\.cc$")
+  if(sources)
+    add_library(${folder} STATIC ${sources})
+    target_link_libraries(${folder} PUBLIC ${ARGN})
+  else()
+    add_library(${folder} INTERFACE)
+    target_link_libraries(${folder} INTERFACE ${ARGN})
+  endif()
+  if(BUILD_TESTING AND tests)
+    ctxfuzz_test(${folder}_test ${tests})
+    target_link_libraries(${folder}_test PRIVATE ${folder})
+  endif()
+endfunction()
+
+# Puts every file under the given folders into `library`. See base/resources.h.
+function(ctxfuzz_embed library)
+  list(TRANSFORM ARGN APPEND "/*" OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" ${patterns})
+  set(output "${PROJECT_BINARY_DIR}/embedded.cc")
+  add_custom_command(OUTPUT "${output}"
+    COMMAND "${CMAKE_COMMAND}" "-DFILES=${files}" "-DOUTPUT=${output}" -P cmake/embed.cmake
+    DEPENDS ${files} cmake/embed.cmake
+    WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
+    COMMENT "Embedding guest sources"
+    VERBATIM)
+  target_sources(${library} PRIVATE "${output}")
+endfunction()
+
+function(ctxfuzz_end_to_end_tests)
+  file(GLOB tests CONFIGURE_DEPENDS tests/*_test.cc)
+  file(GLOB support CONFIGURE_DEPENDS tests/*.cc)
+  list(FILTER support EXCLUDE REGEX "_test\\.cc$")
+  add_library(test_support STATIC ${support})
+  target_link_libraries(test_support PUBLIC base nlohmann_json::nlohmann_json)
+  target_compile_options(test_support PRIVATE -O0)
+  target_compile_definitions(test_support PRIVATE
+    CTXFUZZ_PROGRAM="${PROJECT_BINARY_DIR}/ctxfuzz" CTXFUZZ_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  ctxfuzz_test(end_to_end_test ${tests})
+  add_dependencies(end_to_end_test ctxfuzz)
+endfunction()
+
+function(ctxfuzz_benchmarks)
+  file(GLOB benchmarks CONFIGURE_DEPENDS bench/*_bench.cc)
+  foreach(source IN LISTS benchmarks)
+    get_filename_component(name "${source}" NAME_WE)
+    add_executable(${name} "${source}")
+    target_link_libraries(${name} PRIVATE fuzz benchmark::benchmark_main)
+  endforeach()
+endfunction()
