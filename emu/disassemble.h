@@ -1,0 +1,24 @@
+// Instructions as text, through Capstone.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "emu/image.h"
+#include "emu/target.h"
+
+namespace ctxfuzz {
+
+struct Disassembly {
+  std::string text;  // "pop {r4, pc}", or ".inst 0x..." if it is no instruction.
+  uint32_t size;
+};
+
+// `it_state` is the ITSTATE that it runs under, which gives it its condition.
+Disassembly Disassemble(const Target& target, const Image& image, uint32_t address,
+                        uint8_t it_state = 0);
+
+// "port.S:14  pop {r4, pc}".
+std::string DescribeInstruction(const Target& target, const Image& image, uint32_t address);
+
+}  // namespace ctxfuzz

@@ -1,0 +1,142 @@
+// An ARM core with an image loaded. It reports what happens to an Observer and judges nothing.
+//
+// Time is a count of instructions, so a run is the same on every host. An instruction whose
+// condition fails counts too. An alarm goes off after exactly as many as it was set for, even
+// inside an IT block, and an exception raised from it is taken right there unless it is masked.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "emu/image.h"
+#include "emu/nvic.h"
+#include "emu/registers.h"
+#include "emu/stop.h"
+#include "emu/target.h"
+
+namespace ctxfuzz {
+
+// What an exception interrupted. A tail-chained one interrupted nothing: the frame of the one
+// before it is still on the stack.
+enum class Origin : uint8_t { kThread, kHandler, kTailChain };
+
+struct MemoryAccess {
+  uint32_t address;
+  uint32_t size;
+  bool write;
+};
+
+// Each callback may use the machine, but for `Run` and `Restore`.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  // The instruction at a watched address is about to run. Exceptions raised here come after it.
+  virtual void OnReach(uint32_t /*pc*/, uint8_t /*tag*/) {}
+
+  // While stepping: any instruction is about to run. Not those that an IT block skips.
+  virtual void OnInstruction(uint32_t /*pc*/) {}
+
+  virtual void OnAlarm() {}
+
+  // An exception is about to be entered. The registers are still those of the code it interrupts.
+  virtual void OnException(int /*exception*/, Origin /*origin*/) {}
+
+  // An exception has returned, and the registers are those of the code that resumes.
+  virtual void OnReturn(bool /*to_thread*/) {}
+
+  // WFI with nothing pending. If this raises nothing, time skips to the next alarm or SysTick.
+  virtual void OnSleep() {}
+
+  // An access to memory given to `WatchMemory`.
+  virtual void OnAccess(const MemoryAccess& /*access*/) {}
+
+  // An access to an address where there is nothing. Return true to read zero or drop the write,
+  // false to stop with a fault.
+  virtual bool OnUnmapped(const MemoryAccess& /*access*/) { return false; }
+};
+
+// What a hostile exception entry writes below the interrupted stack.
+inline constexpr uint32_t kScribbleBytes = 128;
+inline constexpr uint8_t kScribbleByte = 0xb5;
+
+struct MachineOptions {
+  // Look only at the start of each basic block, which is faster. Only such addresses can then be
+  // watched, alarms and faults are placed no more exactly, and there is no lazy FP stacking.
+  bool by_block = false;
+  // Let SysTick count instructions. Otherwise it fires only when it is raised.
+  bool count_systick = false;
+  // Have exception entry destroy what it may: the stack below the frame, and on a Cortex-M r0-r3
+  // and r12.
+  bool hostile_entry = true;
+  int priority_bits = 8;
+};
+
+class Machine {
+ public:
+  // At the image's entry point. Neither `image` nor `options` needs to outlive the call.
+  static Result<std::unique_ptr<Machine>> Open(const Target& target, const Image& image,
+                                               const MachineOptions& options = {});
+  virtual ~Machine() = default;
+
+  // Runs until something stops it. After kRequested or kBudget outside an IT block, it can go on.
+  virtual Stop Run(Observer& observer, uint64_t budget) = 0;
+
+  // Ends `Run`. From `OnReach`, the instruction has not run, and going on reports it again.
+  virtual void RequestStop() = 0;
+
+  // Replaces the budget of the present run with this many instructions from now.
+  virtual void SetBudget(uint64_t instructions) = 0;
+
+  // Calls `OnAlarm` after this many more instructions. kNever cancels it.
+  virtual void SetAlarm(uint64_t instructions) = 0;
+
+  // Makes an exception pending. With banked modes there are only those from kFirstIrq on.
+  virtual void Raise(int exception) = 0;
+
+  // `tag` is passed to `OnReach`. A tag of 0 removes the watch.
+  virtual void Watch(uint32_t pc, uint8_t tag) = 0;
+  virtual void SetStepping(bool on) = 0;
+
+  // Call before the first run. It slows down all accesses, not only these.
+  virtual void WatchMemory(uint32_t address, uint32_t size) = 0;
+
+  // Counts each jump in one of `counters`, whose size is a power of two.
+  virtual void CountEdges(std::span<uint8_t> counters) = 0;
+
+  virtual uint64_t now() const = 0;
+
+  // The instruction that is running or about to.
+  virtual uint32_t pc() const = 0;
+
+  // r0 to r15.
+  virtual uint32_t Get(int number) const = 0;
+  // r0 to r14.
+  virtual void Set(int number, uint32_t value) = 0;
+  virtual uint64_t GetDouble(int number) const = 0;
+  virtual void SetDouble(int number, uint64_t value) = 0;
+  virtual void ReadRegisters(RegisterFile& file) = 0;
+
+  virtual bool InHandler() const = 0;
+  virtual bool InterruptsMasked() = 0;
+  virtual bool AnyPending() const = 0;
+
+  // Null unless all of it is in RAM.
+  virtual uint8_t* Ram(uint32_t address, uint32_t size) const = 0;
+
+  // One snapshot of the core, its exceptions and the time. The caller looks after RAM.
+  virtual void Save() = 0;
+  virtual void Restore() = 0;
+};
+
+// "2.1.2", as linked.
+std::string UnicornVersion();
+
+// Whether this Unicorn lets RAM be marked not executable, which makes stores far faster.
+bool UnicornIsTuned();
+
+}  // namespace ctxfuzz

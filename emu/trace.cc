@@ -1,0 +1,65 @@
+#include "emu/trace.h"
+
+#include <ranges>
+
+#include "emu/decode.h"
+#include "emu/disassemble.h"
+#include "emu/it_block.h"
+
+namespace ctxfuzz {
+
+// What changed since the previous entry is that entry's doing.
+void Trace::Add(Machine& machine, Entry entry) {
+  RegisterFile now = registers_;
+  machine.ReadRegisters(now);
+  for (uint8_t i = 0; i < kRegisterCount && !entries_.empty(); ++i) {
+    if (i != kPc && now.values[i] != registers_.values[i]) {
+      entries_.back().changes.push_back({i, now.values[i]});
+    }
+  }
+  registers_ = now;
+  if (entries_.size() == capacity_) entries_.pop_front();
+  entries_.push_back(std::move(entry));
+}
+
+void Trace::Record(Machine& machine) { Add(machine, {machine.pc(), "", {}}); }
+
+void Trace::Note(Machine& machine, std::string text) { Add(machine, {0, std::move(text), {}}); }
+
+uint32_t Trace::LastWriter(RegisterMask registers) const {
+  for (const Entry& entry : entries_ | std::views::reverse) {
+    for (const Change& change : entry.changes) {
+      if (entry.note.empty() && (registers >> change.index & 1) != 0) return entry.pc;
+    }
+  }
+  return 0;
+}
+
+std::vector<std::string> Trace::Format(const Target& target, const Image& image) const {
+  std::vector<std::string> lines;
+  uint32_t it_pc = 0;  // Follows an IT block past the instructions that it skips.
+  uint8_t it_state = 0;
+  for (const Entry& entry : entries_) {
+    std::string line = "-- " + entry.note;
+    if (entry.note.empty()) {
+      for (; it_state != 0 && it_pc < entry.pc; it_state = ItAdvance(it_state, 1)) {
+        it_pc += Disassemble(target, image, it_pc).size;
+      }
+      if (it_pc != entry.pc) it_state = 0;
+      const std::string text = Disassemble(target, image, entry.pc, it_state).text;
+      line = fmt::format("{:06x}  {:<22} {:<34}", entry.pc, image.Where(entry.pc), text);
+      if (text.starts_with("it")) {
+        it_pc = entry.pc + 2;
+        it_state = image.Bytes(entry.pc, 1)[0];
+      }
+    }
+    for (const Change& change : entry.changes) {
+      line += fmt::format(" {}={:#x}", RegisterName(change.index), change.value);
+    }
+    line.erase(line.find_last_not_of(' ') + 1);
+    lines.push_back(std::move(line));
+  }
+  return lines;
+}
+
+}  // namespace ctxfuzz

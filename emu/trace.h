@@ -1,0 +1,49 @@
+// The last instructions of a run, with the registers that each one changed.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "emu/image.h"
+#include "emu/machine.h"
+#include "emu/registers.h"
+
+namespace ctxfuzz {
+
+class Trace {
+ public:
+  explicit Trace(size_t capacity) : capacity_(capacity) {}
+
+  // Call from `Observer::OnInstruction`.
+  void Record(Machine& machine);
+
+  // A line of its own, such as "interrupt 15".
+  void Note(Machine& machine, std::string text);
+
+  // The last instruction that changed one of `registers`, or 0.
+  uint32_t LastWriter(RegisterMask registers) const;
+
+  // One line for each instruction and note, oldest first.
+  std::vector<std::string> Format(const Target& target, const Image& image) const;
+
+ private:
+  struct Change {
+    uint8_t index;
+    uint64_t value;
+  };
+  struct Entry {
+    uint32_t pc;
+    std::string note;
+    std::vector<Change> changes;
+  };
+
+  void Add(Machine& machine, Entry entry);
+
+  size_t capacity_;
+  std::deque<Entry> entries_;
+  RegisterFile registers_;
+};
+
+}  // namespace ctxfuzz

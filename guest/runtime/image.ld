@@ -1,0 +1,52 @@
+/* Lays an image out in the map of layout.h. The loader fills RAM, so nothing is copied at reset. */
+ENTRY(Reset_Handler)
+
+MEMORY {
+  code (rx) : ORIGIN = 0x00000000, LENGTH = 4M - 1K /* The emulator keeps the last page. */
+  ram (rw) : ORIGIN = 0x20000000, LENGTH = 4M
+}
+
+SECTIONS {
+  .text : {
+    KEEP(*(.cf_vectors))
+    *(.text .text.*)
+    KEEP(*(.init))
+    KEEP(*(.fini))
+  } > code
+  .rodata : { *(.rodata .rodata.*) } > code
+  .ARM.extab : { *(.ARM.extab*) } > code
+  .ARM.exidx : {
+    __exidx_start = .;
+    *(.ARM.exidx*)
+    __exidx_end = .;
+  } > code
+  .preinit_array : ALIGN(4) {
+    __preinit_array_start = .;
+    KEEP(*(.preinit_array))
+    __preinit_array_end = .;
+  } > code
+  .init_array : ALIGN(4) {
+    __init_array_start = .;
+    KEEP(*(SORT(.init_array.*)))
+    KEEP(*(.init_array))
+    __init_array_end = .;
+  } > code
+  .fini_array : ALIGN(4) {
+    __fini_array_start = .;
+    KEEP(*(SORT(.fini_array.*)))
+    KEEP(*(.fini_array))
+    __fini_array_end = .;
+  } > code
+  .got : { *(.got.plt .got) } > code
+
+  .data : ALIGN(8) { *(.data .data.*) } > ram
+  .bss (NOLOAD) : ALIGN(8) {
+    __bss_start__ = .;
+    *(.bss .bss.* COMMON)
+    . = ALIGN(8);
+    __bss_end__ = .;
+  } > ram
+  PROVIDE(end = __bss_end__);
+  PROVIDE(_end = __bss_end__);
+  cf_stack_top = ORIGIN(ram) + LENGTH(ram);
+}

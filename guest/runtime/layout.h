@@ -1,0 +1,21 @@
+/* The memory map of every image. C, assembly and the host all include this file. It is a subset
+   of the map of QEMU's MPS2 boards, so that the same image runs there. image.ld repeats it. */
+#ifndef CTXFUZZ_GUEST_RUNTIME_LAYOUT_H_
+#define CTXFUZZ_GUEST_RUNTIME_LAYOUT_H_
+
+#define CF_CODE_BASE 0x00000000
+#define CF_CODE_SIZE 0x00400000
+#define CF_RAM_BASE 0x20000000
+#define CF_RAM_SIZE 0x00400000
+
+/* External interrupt lines. On a Cortex-M, line n is exception 16 + n. */
+#define CF_IRQ_LINES 32
+
+/* The interrupt controller of the other cores is this one register. Reading it takes the lowest
+   pending line, or gives -1. */
+#define CF_IRQ_TAKE 0xE000F000
+
+/* Those cores start in System mode. Each other mode has a stack of this size at the top of RAM. */
+#define CF_MODE_STACK_SIZE 0x1000
+
+#endif
