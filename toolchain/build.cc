@@ -1,0 +1,46 @@
+#include "toolchain/build.h"
+
+#include "toolchain/tool.h"
+
+namespace ctxfuzz {
+
+std::string Artifact::Reason() const {
+  switch (status) {
+    case BuildStatus::kBuilt:
+      return "built";
+    case BuildStatus::kRejected:
+      return FirstError(diagnostics);
+    case BuildStatus::kCrashed:
+      return "the compiler crashed: " + CrashLine(diagnostics);
+    case BuildStatus::kTimedOut:
+      return "the compiler ran out of time";
+    case BuildStatus::kOutOfMemory:
+      return "the compiler ran out of memory";
+  }
+  return "";
+}
+
+Result<Artifact> Build(const Target& target, const Config& config, const Recipe& recipe) {
+  std::vector<Artifact> objects;
+  std::vector<Path> paths;
+  std::vector<std::vector<Path>> dependencies;
+  std::string diagnostics;
+  for (const Unit& unit : recipe.units) {
+    ASSIGN_OR_RETURN(Artifact object, Compile(target, config, recipe, unit));
+    dependencies.push_back(object.dependencies[0]);
+    if (!object.built()) {
+      object.unit = objects.size();
+      object.dependencies = dependencies;
+      return object;
+    }
+    diagnostics += object.diagnostics;
+    paths.push_back(object.path);
+    objects.push_back(std::move(object));
+  }
+  ASSIGN_OR_RETURN(Artifact image, Link(target, config, recipe, paths));
+  if (image.built()) image.diagnostics.insert(0, diagnostics);
+  image.dependencies = dependencies;
+  return image;
+}
+
+}  // namespace ctxfuzz

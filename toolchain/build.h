@@ -1,0 +1,71 @@
+// From sources to an ELF image.
+//
+// An Error means that the set-up is at fault: a file or a tool is missing, or the user pressed
+// Ctrl-C. What a compiler makes of its input, a crash included, is an Artifact.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "base/result.h"
+#include "base/text.h"
+#include "emu/target.h"
+#include "toolchain/config.h"
+
+namespace ctxfuzz {
+
+struct Unit {
+  Path source;     // C, or assembly (.s, .S, .sx, .asm), in any letter case.
+  Words flags;     // For this unit alone.
+  Path directory;  // What relative paths in `source` and the flags start from. Empty for ours.
+};
+
+// A unit's command line has the target's flags, the recipe's, the unit's, and the configuration's.
+// Later ones win, except that a unit's -fno-lto always holds.
+struct Recipe {
+  std::vector<Unit> units;
+  Words flags;
+  Words keep;          // Symbols that LTO and --gc-sections must not drop.
+  Words link_flags;    // As a compiler driver takes them: "-Wl,--wrap=malloc".
+  Path linker_script;  // Empty for guest/runtime/image.ld.
+  // GCC and Clang disagree on the size of an enum. This gives both that of the C library.
+  bool same_enum_abi = true;
+  bool cache = true;       // Off for a program that will never be built again.
+  Seconds time_limit{60};  // For each run of a compiler or linker.
+};
+
+enum class BuildStatus : uint8_t { kBuilt, kRejected, kCrashed, kTimedOut, kOutOfMemory };
+
+// An object or an image, or the reason why there is none.
+struct Artifact {
+  BuildStatus status = BuildStatus::kBuilt;
+  Path path;                   // When built. Lasts at least as long as some copy of this value.
+  std::string diagnostics;     // What the tools printed. Warnings are not kept in the cache.
+  std::optional<size_t> unit;  // After a failure of Build: which unit. Empty for the link.
+  // For each unit so far, the absolute paths of its source and its headers, but not the system's.
+  std::vector<std::vector<Path>> dependencies;
+  std::optional<TempDir> folder;  // Holds `path` when the cache does not.
+
+  bool built() const { return status == BuildStatus::kBuilt; }
+  // One line on what went wrong, such as the first error.
+  std::string Reason() const;
+};
+
+// Compiles the units and links them with newlib and libgcc, with debug information, without start
+// files, and with Reset_Handler as the entry. Safe to call from several threads.
+Result<Artifact> Build(const Target& target, const Config& config, const Recipe& recipe);
+
+// The two halves of Build. Both ignore `recipe.units`.
+Result<Artifact> Compile(const Target& target, const Config& config, const Recipe& recipe,
+                         const Unit& unit);
+Result<Artifact> Link(const Target& target, const Config& config, const Recipe& recipe,
+                      const std::vector<Path>& objects);
+
+// The compiler and the flags that Compile gives it, up to the names of the input and the output.
+Result<Words> CompileCommand(const Target& target, const Config& config, const Recipe& recipe,
+                             const Unit& unit);
+
+}  // namespace ctxfuzz

@@ -1,0 +1,50 @@
+#include "toolchain/cache.h"
+
+#include <utime.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "base/hash.h"
+
+namespace ctxfuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Listing the cache costs as much as a compile, so only one store in this many does it.
+constexpr uint64_t kStoresPerTrim = 256;
+
+// The number is the version of the entries' format.
+Path Folder() { return CacheDirectory() / "builds-1"; }
+
+}  // namespace
+
+std::optional<Path> FindInCache(const std::string& key) {
+  const Path path = Folder() / key;
+  if (utime(path.c_str(), nullptr) != 0) return std::nullopt;
+  return path;
+}
+
+Result<Path> StoreInCache(const std::string& key, std::string_view content) {
+  if (Hash(key) % kStoresPerTrim == 0) TrimFolder(Folder(), kCacheBytes);
+  RETURN_IF_ERROR(WriteFile(Folder() / key, content));
+  return Folder() / key;
+}
+
+void TrimFolder(const Path& folder, uint64_t limit) {
+  std::error_code error;
+  std::vector<std::tuple<fs::file_time_type, uint64_t, std::string>> files;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    const uint64_t size = entry.file_size(error);
+    if (!error) files.emplace_back(entry.last_write_time(error), size, entry.path());
+  }
+  std::ranges::sort(files, std::greater());
+  uint64_t total = 0;
+  for (const auto& [time, size, path] : files) {
+    total += size;
+    if (total > limit) fs::remove(path, error);
+  }
+}
+
+}  // namespace ctxfuzz

@@ -1,0 +1,43 @@
+// A configuration is a compiler and its flags, as one `--cc` gives them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+#include "base/text.h"
+#include "emu/target.h"
+#include "toolchain/compiler.h"
+
+namespace ctxfuzz {
+
+enum class FloatAbi : uint8_t { kSoft, kSoftFp, kHard };
+
+struct Config {
+  std::string label;  // As the user spelled it. ParseConfig gives this configuration back.
+  Compiler compiler;
+  Words flags;
+};
+
+// The words before the first that starts with '-' are the compiler, so wrappers work.
+Result<Config> ParseConfig(std::string_view text);
+Result<std::vector<Config>> ParseConfigs(const Words& texts);
+
+Config MakeConfig(const Compiler& compiler, const Words& flags);
+// `config` with more flags at its end.
+Config WithFlags(const Config& config, const Words& flags);
+Words Labels(const std::vector<Config>& configs);
+
+// What selects the core, its instruction set and its float ABI. A configuration's flags follow.
+Words TargetFlags(const Target& target, const Compiler& compiler);
+
+// What a list of flags comes to, when it follows the target's own. The last flag of a kind wins.
+bool UsesLto(const Words& flags);
+bool UsesThumb(const Target& target, const Words& flags);
+FloatAbi FloatAbiOf(const Target& target, const Words& flags);
+// The last flag that starts with one of `prefixes`, or an empty string.
+std::string LastFlag(const Words& flags, std::initializer_list<std::string_view> prefixes);
+
+}  // namespace ctxfuzz
