@@ -1,0 +1,61 @@
+#include "reports/finding.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/hash.h"
+
+namespace ctxfuzz {
+namespace {
+
+// In the order of FindingKind.
+constexpr std::string_view kKindNames[] = {"register", "stack", "schedule",      "state",
+                                           "fault",    "hang",  "monitor",       "wrong-code",
+                                           "volatile", "abi",   "compiler-crash"};
+
+constexpr size_t kMaxHintLength = 32;
+
+}  // namespace
+
+std::string_view KindName(FindingKind kind) { return kKindNames[static_cast<size_t>(kind)]; }
+
+std::optional<FindingKind> ParseKind(std::string_view name) {
+  const auto* found = std::ranges::find(kKindNames, name);
+  if (found == std::end(kKindNames)) return std::nullopt;
+  return static_cast<FindingKind>(found - kKindNames);
+}
+
+std::string MakeSignature(FindingKind kind, std::string_view hint, std::string_view identity) {
+  std::string signature = fmt::format("{}-", KindName(kind));
+  for (const char c : Lowercase(hint.substr(0, kMaxHintLength)) + "-") {
+    if (std::isalnum(static_cast<uint8_t>(c)) != 0) {
+      signature += c;
+    } else if (!signature.ends_with('-')) {
+      signature += '-';
+    }
+  }
+  return signature + HexHash(fmt::format("{}\n{}", hint, identity), 6);
+}
+
+std::string FormatFinding(const Finding& finding) {
+  std::vector<Detail> details = finding.details;
+  if (!finding.caveat.empty()) details.push_back({"caveat", {finding.caveat}});
+  if (!finding.path.empty()) {
+    details.push_back({"replay", {QuoteWords({"ctxfuzz", "replay", finding.path})}});
+  }
+  size_t width = 0;
+  for (const Detail& detail : details) width = std::max(width, detail.label.size());
+
+  std::string text = fmt::format("{:<47}  {}{}{}\n", finding.title, finding.target,
+                                 finding.scope.empty() ? "" : ", ", finding.scope);
+  for (const std::string& line : finding.explanation) text += fmt::format("  {}\n", line);
+  for (const Detail& detail : details) {
+    std::string_view label = detail.label;
+    for (const std::string& line : detail.lines) {
+      text += fmt::format("  {:<{}}  {}\n", std::exchange(label, ""), width, line);
+    }
+  }
+  return Printable(text);
+}
+
+}  // namespace ctxfuzz

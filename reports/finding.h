@@ -1,0 +1,67 @@
+// One thing that is wrong, as the user reads it:
+//
+//   TITLE                                            TARGET, SCOPE
+//     EXPLANATION
+//     LABEL   DETAIL
+//     replay  ctxfuzz replay PATH
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+
+namespace ctxfuzz {
+
+enum class FindingKind : uint8_t {
+  kRegister,
+  kStack,
+  kSchedule,
+  kState,
+  kFault,
+  kHang,
+  kMonitor,
+  kWrongCode,
+  kVolatile,
+  kAbi,
+  kCompilerCrash,
+};
+
+// As in JSON: "register", "wrong-code".
+std::string_view KindName(FindingKind kind);
+std::optional<FindingKind> ParseKind(std::string_view name);
+
+struct Detail {
+  std::string label;  // "steps", "switch", "trace"
+  Words lines;
+};
+
+struct Finding {
+  FindingKind kind = FindingKind::kFault;
+  // The same for two sightings of one fault, and the name of its folder. See MakeSignature.
+  std::string signature;
+  std::string title;  // "register r9 was not restored"
+  std::string target;
+  std::string scope;  // "all 8 builds"
+  Words explanation;
+  std::vector<Detail> details;
+  Words registers;     // Those that differ at the first divergence. FP ones by their d names.
+  Words compilers;     // The labels of the configurations that fail.
+  std::string caveat;  // Why the blame is in doubt, if it is.
+  std::optional<uint32_t> address;
+  std::string source;                        // "port.S:14"
+  std::map<std::string, std::string> extra;  // More fields for JSON.
+  std::string path;                          // Its folder, once it is saved.
+};
+
+// "register-r9-3fa1c2": the kind, a hint for people, and a hash of what identifies the fault.
+std::string MakeSignature(FindingKind kind, std::string_view hint, std::string_view identity);
+
+// For a terminal, ending in a line feed. Control characters in the fields are escaped.
+std::string FormatFinding(const Finding& finding);
+
+}  // namespace ctxfuzz

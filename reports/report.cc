@@ -1,0 +1,76 @@
+#include "reports/report.h"
+
+#include <algorithm>
+
+namespace ctxfuzz {
+namespace {
+
+std::string FormatWork(const Stats& stats) {
+  Words parts;
+  const auto add = [&](uint64_t count, std::string_view noun) {
+    if (count != 0) parts.push_back(Plural(count, noun));
+  };
+  add(stats.operations, "operation");
+  add(stats.switches, "switch");
+  add(stats.programs, "program");
+  if (parts.empty()) parts.emplace_back("nothing checked");
+  for (const auto& [name, count] : stats.counts) {
+    std::string noun = ReplaceAll(name, "_", " ");
+    if (count == 1 && noun.ends_with('s')) noun.pop_back();
+    if (count != 0) parts.push_back(WithCommas(count) + " " + noun);
+  }
+  return fmt::format("{} in {:.1f} CPU-seconds", Join(parts, ", "), stats.cpu_seconds);
+}
+
+}  // namespace
+
+Stats& Stats::operator+=(const Stats& other) {
+  operations += other.operations;
+  switches += other.switches;
+  programs += other.programs;
+  cpu_seconds += other.cpu_seconds;
+  for (const auto& [name, count] : other.counts) counts[name] += count;
+  for (const auto& [name, value] : other.measures) measures[name] += value;
+  return *this;
+}
+
+std::string_view VerdictName(Verdict verdict) {
+  if (verdict == Verdict::kClean) return "clean";
+  return verdict == Verdict::kFindings ? "findings" : "inconclusive";
+}
+
+Verdict Report::verdict() const {
+  if (!findings.empty()) return Verdict::kFindings;
+  const bool checked = stats.operations + stats.switches + stats.programs != 0;
+  return checked && inconclusive.empty() ? Verdict::kClean : Verdict::kInconclusive;
+}
+
+void Report::Merge(const Report& other) {
+  for (const Finding& finding : other.findings) {
+    if (std::ranges::count(findings, finding.signature, &Finding::signature) == 0) {
+      findings.push_back(finding);
+    }
+  }
+  stats += other.stats;
+  skipped.insert(skipped.end(), other.skipped.begin(), other.skipped.end());
+  for (const std::string& note : other.notes) {
+    if (!HasWord(notes, note)) notes.push_back(note);
+  }
+  if (inconclusive.empty()) inconclusive = other.inconclusive;
+}
+
+std::string FormatReport(const Report& report) {
+  std::string text;
+  for (const std::string& note : report.notes) text += note + "\n";
+  for (const Finding& finding : report.findings) text += "\n" + FormatFinding(finding);
+  if (!report.findings.empty()) text += "\n";
+  for (const Skipped& skipped : report.skipped) {
+    text += fmt::format("skipped {} on {}: {}\n", skipped.compiler, skipped.target, skipped.reason);
+  }
+  if (!report.inconclusive.empty()) text += report.inconclusive + "\n";
+  const std::string outcome = report.findings.empty() ? std::string(VerdictName(report.verdict()))
+                                                      : Plural(report.findings.size(), "finding");
+  return Printable(text + fmt::format("{}: {}\n", outcome, FormatWork(report.stats)));
+}
+
+}  // namespace ctxfuzz
