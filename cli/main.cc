@@ -1,3 +1,10 @@
-#include <fmt/core.h>
+#include "cli/commands.h"
+#include "cli/parser.h"
 
-int main() { fmt::print("ctxfuzz {}\n", CTXFUZZ_VERSION); }
+int main(int argc, char** argv) {
+  const std::vector<ctxfuzz::Command> commands = {
+      ctxfuzz::ReplayCommand(),
+      ctxfuzz::DoctorCommand(),
+  };
+  return ctxfuzz::RunCommandLine(commands, CTXFUZZ_VERSION, argc, argv);
+}

@@ -1,0 +1,81 @@
+// The only file that includes CLI11, which is slow to compile.
+#include "cli/parser.h"
+
+#include <CLI/CLI.hpp>
+
+#include "base/interrupt.h"
+
+namespace ctxfuzz {
+namespace {
+
+constexpr int kErrorStatus = 2;
+
+void AddOption(CLI::App& app, const Option& option) {
+  if (option.kind == Option::Kind::kFlag) {
+    app.add_flag(option.name, option.help);
+    return;
+  }
+  const std::string choices = option.choices.empty() ? "" : ": " + Join(option.choices, ", ");
+  CLI::Option* added = app.add_option(option.name, CLI::callback_t(), option.help + choices);
+  added->type_name(option.value_name);
+  const bool list = option.kind == Option::Kind::kList;
+  if (option.name.starts_with('-')) {
+    added->multi_option_policy(list ? CLI::MultiOptionPolicy::TakeAll
+                                    : CLI::MultiOptionPolicy::TakeLast);
+  } else {
+    added->required();
+    if (list) added->expected(1, -1)->allow_extra_args();
+  }
+}
+
+Result<int> Run(const Command& command, const CLI::App& app) {
+  std::map<std::string, Words> values;
+  for (const Option& option : OptionsOf(command)) {
+    const CLI::Option* parsed = app.get_option(option.name);
+    if (parsed->count() != 0) values[option.name] = parsed->results();
+  }
+  ASSIGN_OR_RETURN(const Arguments arguments, ReadArguments(command, std::move(values)));
+  CatchInterrupts();
+  return command.run(arguments);
+}
+
+int Complain(const std::string& message) {
+  fmt::print(stderr, "ctxfuzz: {}\n", Printable(message));
+  return kErrorStatus;
+}
+
+}  // namespace
+
+int RunCommandLine(const std::vector<Command>& commands, const std::string& version, int argc,
+                   char** argv) {
+  CLI::App app("A differential fuzzer for ARM context switches, schedulers and compilers.",
+               "ctxfuzz");
+  app.set_version_flag("--version", "ctxfuzz " + version);
+  app.require_subcommand(0, 1);
+  for (const Command& command : commands) {
+    CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
+    subcommand->footer("Examples:\n  " + Join(command.examples, "\n  "));
+    for (const Option& option : OptionsOf(command)) AddOption(*subcommand, option);
+  }
+  app.footer(
+      "`ctxfuzz SUBCOMMAND --help` shows options and examples.\n"
+      "Exit status: 0 clean, 1 findings, 2 bad usage or input, 3 inconclusive.");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> chosen = app.get_subcommands();
+    return Complain(fmt::format("{}. See `ctxfuzz {}--help`", error.what(),
+                                chosen.empty() ? "" : chosen[0]->get_name() + " "));
+  }
+  for (const Command& command : commands) {
+    if (!app.got_subcommand(command.name)) continue;
+    const Result<int> status = Run(command, *app.get_subcommand(command.name));
+    return status.ok() ? *status : Complain(status.error().message);
+  }
+  fmt::print(stderr, "{}", app.help());
+  return kErrorStatus;
+}
+
+}  // namespace ctxfuzz
