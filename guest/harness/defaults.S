@@ -1,0 +1,36 @@
+/* Weak stand-ins for what lives in a firmware's own files, or in its C library's system calls. The
+   host watches cf_assertion_failed and reports its caller, which is why these are aliases of it. */
+#include "asm.h"
+
+    .macro weak_function name
+    .weak \name
+    .type \name, %function
+\name:
+    .endm
+
+    function cf_assertion_failed
+    .irp name, __assert_func, __assert, abort, assert_failed, Error_Handler, __stack_chk_fail
+    weak_function \name
+    .endr
+    udf #1
+    end_function cf_assertion_failed
+
+    .balign 4
+    .irp name, _sbrk, _write, _read, _close, _lseek, _fstat, _isatty, _kill, _getpid
+    weak_function \name
+    .endr
+    movs r0, #0
+    subs r0, #1
+    bx lr
+
+    weak_function _exit
+    b cf_assertion_failed
+
+    .data
+    .balign 4
+    .weak SystemCoreClock
+SystemCoreClock:
+    .word 64000000
+    .weak __stack_chk_guard
+__stack_chk_guard:
+    .word 0x5ca1ab1e

@@ -1,0 +1,59 @@
+/* The harness's interrupt handler. The host tells it what to call. Afterwards it overwrites all
+   that a handler written in C might. */
+#include "asm.h"
+#include "layout.h"
+
+#if __ARM_ARCH_PROFILE == 'M'
+    function IRQ_Handler
+    mrs r0, ipsr
+    subs r0, #16
+    b cf_handle_line
+    end_function IRQ_Handler
+#else
+/* For the port's IRQ handler to call, with IRQs masked. It serves every pending line. */
+    function irqDispatch
+    push {r4, lr}
+    ldr r4, =CF_IRQ_TAKE
+1:  ldr r0, [r4]
+    cmp r0, #0
+    bmi 2f
+    bl cf_handle_line
+    b 1b
+2:  pop {r4, pc}
+    end_function irqDispatch
+#endif
+
+/* r0 is the line. */
+    function cf_handle_line
+    push {r4, lr}
+    .global cf_handler_asks
+cf_handler_asks:
+    /* The host has put an argument in r0, a function in r1, and in r2 whether to use the FPU. */
+    mov r4, r2
+    blx r1
+    .global cf_handler_answers
+cf_handler_answers:
+    cmp r4, #0
+    ldr r0, =0xbad10000
+#ifdef __ARM_FP
+    beq 1f
+    .irp n, 0,1,2,3,4,5,6,7
+    vmov d\n, r0, r0
+    .endr
+#ifdef __ARM_NEON
+    .irp n, 8,9,10,11,12,13,14,15
+    vdup.32 q\n, r0
+    .endr
+#endif
+    vcmp.f32 s0, #0
+1:
+#endif
+    adds r1, r0, #1
+    adds r2, r0, #2
+    adds r3, r0, #3
+    mov r12, r3
+#ifdef __ARM_FEATURE_SIMD32
+    uadd8 r3, r0, r0
+#endif
+    pop {r4, pc}
+    end_function cf_handle_line
