@@ -26,6 +26,9 @@ set_target_properties(unicorn PROPERTIES
   IMPORTED_LOCATION "${unicorn_library}"
   INTERFACE_INCLUDE_DIRECTORIES "${unicorn_include}"
   INTERFACE_LINK_LIBRARIES Threads::Threads)
+# GNU ld 2.40 relaxes a `push f@GOTPCREL` from a newer assembler into `call f`. In conda-forge's
+# archive that turns the helper for 64-bit loads into an endless recursion.
+target_link_options(unicorn INTERFACE LINKER:--no-relax)
 
 # libFuzzer without its main(), from Clang's runtime. It links into a g++ build.
 file(GLOB clang_runtimes /usr/lib/llvm-14/lib/clang/*/lib/*)
