@@ -4,6 +4,7 @@
 
 #include "emu/image.h"
 #include "tests/support.h"
+#include "toolchain/libraries.h"
 #include "toolchain/matrix.h"
 
 namespace ctxfuzz {
@@ -43,6 +44,17 @@ TEST(Build, EveryCompilerLinksTheCLibraryWithAndWithoutLto) {
       EXPECT_TRUE(Must(Image::Load(image.path)).Find("kept")) << config.label;
     }
   }
+}
+
+TEST(Build, TheLibrariesMatchTheFloatAbi) {
+  const Target& target = *Must(FindTarget("cortex-m4f"));
+  const Compiler gcc = Must(ProbeCompiler({"arm-none-eabi-gcc"}));
+  const auto folder = [&](const Words& flags) {
+    return Must(FindLibraries(target, gcc, flags)).libc_folder.string();
+  };
+  EXPECT_THAT(folder({}), HasSubstr("v7e-m+fp/hard"));
+  EXPECT_THAT(folder({"-mfloat-abi=softfp"}), HasSubstr("v7e-m+fp/softfp"));
+  EXPECT_THAT(folder({"-mfloat-abi=soft"}), HasSubstr("v7e-m/nofp"));
 }
 
 TEST(Build, AChangedHeaderIsNoticedAndAnUnchangedOneIsNot) {

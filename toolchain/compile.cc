@@ -164,6 +164,7 @@ Result<Words> CompileCommand(const Target& target, const Config& config, const R
   // After the compiler's own headers, as in a bare-metal GCC.
   if (compiler.is_clang()) command.emplace_back("-nostdlibinc");
   Append(command, {"-idirafter", libraries.include});
+  KeepLastFloatAbi(command);
   return command;
 }
 

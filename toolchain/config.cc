@@ -63,6 +63,12 @@ std::string LastFlag(const Words& flags, std::initializer_list<std::string_view>
   return last;
 }
 
+void KeepLastFloatAbi(Words& command) {
+  const auto is_abi = [](const std::string& word) { return word.starts_with("-mfloat-abi="); };
+  auto surplus = std::ranges::count_if(command, is_abi) - 1;
+  for (; surplus > 0; --surplus) command.erase(std::ranges::find_if(command, is_abi));
+}
+
 bool UsesLto(const Words& flags) {
   return LastFlag(flags, {"-flto", "-fno-lto"}).starts_with("-flto");
 }

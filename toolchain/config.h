@@ -33,6 +33,10 @@ Words Labels(const std::vector<Config>& configs);
 // What selects the core, its instruction set and its float ABI. A configuration's flags follow.
 Words TargetFlags(const Target& target, const Compiler& compiler);
 
+// Removes all -mfloat-abi flags but the last. Given two, one GCC picks the wrong libraries and
+// another refuses to run.
+void KeepLastFloatAbi(Words& command);
+
 // What a list of flags comes to, when it follows the target's own. The last flag of a kind wins.
 bool UsesLto(const Words& flags);
 bool UsesThumb(const Target& target, const Words& flags);

@@ -60,6 +60,7 @@ Result<Libraries> FindLibraries(const Target& target, const Compiler& compiler,
     libraries.abi_flags.push_back(
         fmt::format("-mfloat-abi={}", kNames[static_cast<int>(FloatAbiOf(target, flags))]));
   }
+  KeepLastFloatAbi(libraries.abi_flags);
 
   static std::mutex mutex;
   static std::map<std::pair<Words, Words>, Libraries> known;

@@ -31,6 +31,7 @@ Result<Words> LinkDriver(const Target& target, const Config& config, const Recip
   command.emplace_back("-g");
   if (recipe.same_enum_abi) command.emplace_back("-fshort-enums");
   Append(command, flags);
+  KeepLastFloatAbi(command);
   if (compiler.is_clang()) {
     if (!compiler.lld) {
       return Fail("LTO with {} needs its linker: apt install lld-{}", compiler.name,

@@ -23,8 +23,8 @@ constexpr std::string_view kCrashMarks[] = {"internal compiler error",
                                             "ended by signal"};
 constexpr std::string_view kMemoryMarks[] = {"out of memory", "memory exhausted", "std::bad_alloc",
                                              "Killed signal terminated program"};
-constexpr std::string_view kErrorMarks[] = {"undefined reference", "multiple definition",
-                                            "Error: ", "ld: ", "error: "};
+constexpr std::string_view kErrorMarks[] = {
+    "undefined reference", "multiple definition", "Error: ", "ld: ", "error: ", "sorry, "};
 
 // Without quotations of the user's source, whose comments may well speak of compiler crashes.
 Words OwnLines(std::string_view diagnostics) {
