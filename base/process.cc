@@ -81,7 +81,7 @@ Words EnvironmentWith(const Words& overrides) {
   const pid_t child = vfork();
   if (child == 0) {
     setpgid(0, 0);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_PDEATHSIG, options.time_to_stop.count() > 0 ? SIGTERM : SIGKILL);
     setrlimit(RLIMIT_CORE, &no_core);
     setrlimit(RLIMIT_CPU, &cpu);
     if (memory.rlim_cur != 0) setrlimit(RLIMIT_AS, &memory);
@@ -112,6 +112,7 @@ ProcessResult Watch(pid_t child, int out, int err, const ProcessOptions& options
   std::array<pollfd, 2> streams = {{{out, POLLIN, 0}, {err, POLLIN, 0}}};
   const std::array<std::string*, 2> texts = {&result.out, &result.err};
   const Stopwatch stopwatch;
+  std::optional<Stopwatch> stopping;
   while (true) {
     const bool ended = HasEnded(child);
     const bool closed = streams[0].fd < 0 && streams[1].fd < 0;
@@ -127,10 +128,12 @@ ProcessResult Watch(pid_t child, int out, int err, const ProcessOptions& options
         texts[i]->append(buffer, std::min<size_t>(size, options.output_limit - texts[i]->size()));
       }
     }
-    if (Interrupted() || stopwatch.Elapsed() > options.time_limit) {
+    if (!stopping && (Interrupted() || stopwatch.Elapsed() > options.time_limit)) {
       result.end = Interrupted() ? ProcessResult::End::kInterrupted : ProcessResult::End::kTimedOut;
-      return result;
+      stopping.emplace();
+      kill(child, SIGTERM);
     }
+    if (stopping && stopping->Elapsed() >= options.time_to_stop) return result;
   }
 }
 

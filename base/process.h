@@ -17,6 +17,9 @@ struct ProcessOptions {
   Seconds time_limit{60};
   uint64_t memory_limit = 0;       // Bytes of address space for each process. 0 for no limit.
   size_t output_limit = 16 << 20;  // For each stream. The rest is dropped.
+  // Above zero for a program that has children of its own to end: it gets SIGTERM, and this long
+  // before SIGKILL. It also gets SIGTERM when we are killed.
+  Seconds time_to_stop{0};
 };
 
 struct ProcessResult {

@@ -1,4 +1,4 @@
-// The files under guest/ and corpus/faults/ are part of the program, so it needs no checkout.
+// Guest code, models and templates are part of the program, so it needs no checkout.
 // Names are relative to the project's root: "guest/runtime/start.S".
 #pragma once
 

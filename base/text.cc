@@ -158,6 +158,15 @@ std::string Printable(std::string_view text) {
   return result;
 }
 
+std::string PercentEncoded(std::string_view bytes) {
+  std::string text;
+  for (const char c : bytes) {
+    const bool plain = std::isalnum(static_cast<uint8_t>(c)) != 0 || Contains("-_.,=/", {&c, 1});
+    text += plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<uint8_t>(c));
+  }
+  return text;
+}
+
 std::string WithCommas(uint64_t number) {
   if (number < 1000) return std::to_string(number);
   return fmt::format("{},{:03}", WithCommas(number / 1000), number % 1000);

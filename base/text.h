@@ -38,6 +38,9 @@ Result<Seconds> ParseDuration(std::string_view text);
 // With control characters and bytes that are not UTF-8 written as \xNN. Keeps tabs and line feeds.
 std::string Printable(std::string_view text);
 
+// For the path of a URL.
+std::string PercentEncoded(std::string_view bytes);
+
 // "1,234,567"
 std::string WithCommas(uint64_t number);
 // "1 build", "2 builds"

@@ -23,7 +23,8 @@ struct Option {
   Kind kind = Kind::kFlag;
   std::string value_name;  // For --help: "FILE", "N".
   std::string help;
-  Words choices;  // When not empty, the only values allowed.
+  Words choices;          // When not empty, the only values allowed.
+  bool optional = false;  // A positional that may be left out.
 };
 
 // The options that mean the same in every command that takes them.

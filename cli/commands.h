@@ -6,6 +6,9 @@
 namespace ctxfuzz {
 
 Command DoctorCommand();
+Command MergeCommand();
 Command ReplayCommand();
+Command ReportCommand();
+Command RunCommand();
 
 }  // namespace ctxfuzz

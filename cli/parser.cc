@@ -23,7 +23,7 @@ void AddOption(CLI::App& app, const Option& option) {
     added->multi_option_policy(list ? CLI::MultiOptionPolicy::TakeAll
                                     : CLI::MultiOptionPolicy::TakeLast);
   } else {
-    added->required();
+    added->required(!option.optional);
     if (list) added->expected(1, -1)->allow_extra_args();
   }
 }

@@ -1,0 +1,240 @@
+#include "fuzz/campaign/campaign.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <random>
+#include <thread>
+
+#include "base/interrupt.h"
+#include "base/parallel.h"
+#include "fuzz/campaign/corpus.h"
+#include "fuzz/campaign/job.h"
+#include "fuzz/campaign/ledger.h"
+
+namespace ctxfuzz {
+namespace {
+
+constexpr Timestamp kResumeWithin = 12 * 3600 * 1000;
+constexpr std::chrono::milliseconds kPoll(50);
+// During a night, a corpus is minimised each time it has doubled, from this many entries on.
+constexpr size_t kSmallCorpus = 1000;
+// A job that adds this part of its features has gained all that the plan rewards.
+constexpr double kFullGain = 0.01;
+
+// Runs jobs, each in a scratch folder that lasts as long as it does.
+class Jobs {
+ public:
+  Jobs(const CampaignStore& store, const CampaignConfig& config, const RunOptions& options)
+      : store_(store), config_(config), options_(options) {}
+
+  JobResult Replay(const std::string& signature) {
+    return InScratch([&](const JobPlace& place) {
+      return RunReplay(place, config_, store_.FindingFolder(signature));
+    });
+  }
+
+  JobResult Slice(const Search& search, const Turn& turn) {
+    return InScratch([&](const JobPlace& place) {
+      const auto run = [&] { return RunSlice(place, config_, search, turn, options_.runs); };
+      return search.guided() ? WithCorpus(place, search, run) : run();
+    });
+  }
+
+  JobResult Minimize(const Search& search) {
+    return InScratch([&](const JobPlace& place) {
+      return WithCorpus(place, search, [&] { return RunMinimization(place, config_, search); });
+    });
+  }
+
+  size_t CorpusSize(const Search& search) const {
+    return ListCorpus(store_.CorpusFolder(search.name)).size();
+  }
+
+ private:
+  JobResult InScratch(const std::function<JobResult(const JobPlace&)>& body) {
+    // Jobs of a killed run may still be ending in folders of their own.
+    const JobPlace place = {options_.program,
+                            store_.WorkFolder() / fmt::format("{}-{}", getpid(), serial_++)};
+    JobResult result = body(place);
+    std::error_code ignored;
+    std::filesystem::remove_all(place.scratch, ignored);
+    return result;
+  }
+
+  JobResult WithCorpus(const JobPlace& place, const Search& search,
+                       const std::function<JobResult()>& run) {
+    const Path corpus = store_.CorpusFolder(search.name);
+    const Path copy = place.scratch / "corpus";
+    const auto problem = [&](const Status& status) {
+      return search.name + ": cannot copy the corpus" +
+             status.error().message.substr(status.error().message.rfind(':'));
+    };
+    if (const Status copied = AddToCorpus(corpus, copy); !copied.ok()) {
+      return {{.search = search.name, .problem = problem(copied)}};
+    }
+    const CorpusEntries before = ListCorpus(copy);
+    JobResult result = run();
+    if (!result.record.problem.empty()) return result;
+    if (const Status added = AddToCorpus(copy, corpus, before); !added.ok()) {
+      result.record.problem = problem(added);
+    } else if (!result.interrupted) {
+      DropFromCorpus(corpus, before, ListCorpus(copy));
+    }
+    return result;
+  }
+
+  const CampaignStore& store_;
+  const CampaignConfig& config_;
+  const RunOptions& options_;
+  std::atomic<uint64_t> serial_ = 0;
+};
+
+double GainOf(const JobRecord& job) {
+  if (job.features == 0) return 0;
+  const double part = static_cast<double>(job.new_features) / static_cast<double>(job.features);
+  return std::min(part / kFullGain, 1.0);
+}
+
+// The middle of a run: workers take turns from the plan until it has none.
+class Searching {
+ public:
+  Searching(const CampaignConfig& config, const RunOptions& options, Jobs& jobs, Ledger& ledger)
+      : config_(config),
+        jobs_(jobs),
+        ledger_(ledger),
+        plan_(config.searches, {config.time, config.slice, options.workers, options.seed,
+                                options.shard, options.runs.has_value()}) {
+    for (const Search& search : config.searches)
+      minimized_sizes_.push_back(jobs.CorpusSize(search));
+  }
+
+  void Work() {
+    std::unique_lock lock(mutex_);
+    while (!Interrupted() && !out_of_room_ && !plan_.Finished(clock_.Elapsed())) {
+      const std::optional<Turn> turn = plan_.Next(clock_.Elapsed());
+      lock.unlock();
+      if (turn) {
+        Take(*turn);
+      } else {
+        std::this_thread::sleep_for(kPoll);
+      }
+      lock.lock();
+    }
+  }
+
+  // If it has grown past `factor` times its size after the last minimisation, and past `least`.
+  void MinimizeIfGrown(size_t index, size_t factor, size_t least) {
+    const Search& search = config_.searches[index];
+    const size_t size = jobs_.CorpusSize(search);
+    std::unique_lock lock(mutex_);
+    if (Interrupted() || size <= std::max(least, factor * minimized_sizes_[index])) return;
+    minimized_sizes_[index] = size;
+    lock.unlock();
+    ledger_.Add(jobs_.Minimize(search).record);
+    lock.lock();
+    minimized_sizes_[index] = jobs_.CorpusSize(search);
+  }
+
+  bool broken() const { return plan_.Broken(); }
+
+ private:
+  void Take(const Turn& turn) {
+    const Stopwatch stopwatch;
+    JobResult result = jobs_.Slice(config_.searches[turn.search], turn);
+    const bool failed = !result.record.problem.empty();
+    const double gain = GainOf(result.record);
+    const bool news = ledger_.Add(std::move(result.record));
+    if (result.interrupted) return;
+    if (!failed) MinimizeIfGrown(turn.search, 2, kSmallCorpus);
+    if (!ledger_.FitIn(config_.disk_megabytes << 20)) out_of_room_ = true;
+    const std::scoped_lock lock(mutex_);
+    if (failed) {
+      plan_.Failed(turn, clock_.Elapsed());
+    } else {
+      plan_.Succeeded(turn, stopwatch.Elapsed(), news ? 1 : gain);
+    }
+  }
+
+  const CampaignConfig& config_;
+  Jobs& jobs_;
+  Ledger& ledger_;
+  const Stopwatch clock_;
+  std::atomic<bool> out_of_room_ = false;
+  std::mutex mutex_;
+  Plan plan_;
+  std::vector<size_t> minimized_sizes_;
+};
+
+Result<RunRecord> NewRun(const CampaignStore& store, const RunOptions& options) {
+  std::random_device random;
+  RunRecord run = {.id = fmt::format("{:08x}{:08x}", random(), random()),
+                   .night = options.night,
+                   .shard = options.shard.name(),
+                   .seed = options.seed,
+                   .started = Now()};
+  if (!run.night.empty()) return run;
+  ASSIGN_OR_RETURN(const std::optional<RunRecord> last, store.LastRun(run.shard));
+  const std::string time = FormatTimestamp(run.started);
+  if (last && last->ending.empty() && run.started - last->last_alive < kResumeWithin) {
+    run.night = last->night;
+  } else if (options.shard.count > 1) {
+    run.night = time.substr(0, time.find(' '));
+  } else {
+    const bool taken = last && last->night.starts_with(time);
+    run.night = taken ? fmt::format("{}.{:03}", time, run.started % 1000) : time;
+  }
+  return run;
+}
+
+}  // namespace
+
+Result<Summary> RunCampaign(const CampaignFolder& folder, const CampaignConfig& config,
+                            const RunOptions& options) {
+  const CampaignStore& store = folder.store();
+  ASSIGN_OR_RETURN(const RunRecord run, NewRun(store, options));
+  RETURN_IF_ERROR(store.BeginRun(run, config.known_issues));
+  ASSIGN_OR_RETURN(const Summary before, Summarize(store));
+
+  Progress progress;
+  progress.Say(fmt::format("night {}: {} to replay, {}, seed {}", run.night,
+                           Plural(before.findings.size(), "finding"),
+                           Plural(config.searches.size(), "search"), run.seed));
+  Ledger ledger(folder, run, config.known_issues, before.findings, progress);
+  const std::jthread ticker([&](const std::stop_token& stop) {
+    const Stopwatch clock;
+    for (; !stop.stop_requested(); std::this_thread::sleep_for(kPoll)) {
+      progress.Update(fmt::format("{:.0f} s: {}", clock.Elapsed().count(), ledger.Describe()));
+    }
+  });
+  Jobs jobs(store, config, options);
+  ParallelFor(before.findings.size(), options.workers, [&](size_t i) {
+    if (!Interrupted()) ledger.Add(jobs.Replay(before.findings[i].finding.signature).record);
+  });
+  Searching searching(config, options, jobs, ledger);
+  ParallelFor(options.workers, options.workers, [&](size_t) { searching.Work(); });
+  ParallelFor(config.searches.size(), options.workers,
+              [&](size_t i) { searching.MinimizeIfGrown(i, 1, 0); });
+
+  const char* ending = Interrupted() ? kRunInterrupted : kRunDone;
+  const Words unstored = ledger.Close(searching.broken() ? kRunBroken : ending);
+  ASSIGN_OR_RETURN(Summary summary, Summarize(store, config.known_issues));
+  Append(summary.problems, unstored);
+  summary.broken = searching.broken() || !unstored.empty();
+  return summary;
+}
+
+Status MinimizeCorpora(const CampaignFolder& folder, const CampaignConfig& config,
+                       const RunOptions& options) {
+  Jobs jobs(folder.store(), config, options);
+  Words problems(config.searches.size());
+  ParallelFor(problems.size(), options.workers, [&](size_t i) {
+    const Search& search = config.searches[i];
+    if (jobs.CorpusSize(search) != 0) problems[i] = jobs.Minimize(search).record.problem;
+  });
+  std::erase(problems, "");
+  return problems.empty() ? Ok() : Error{problems[0]};
+}
+
+}  // namespace ctxfuzz

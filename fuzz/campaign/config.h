@@ -1,0 +1,51 @@
+// ctxfuzz.toml, and the searches that it comes to. docs/campaigns.md has the keys.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "emu/target.h"
+#include "reports/campaign/records.h"
+
+namespace ctxfuzz {
+
+// One command with fixed options on one target.
+struct Search {
+  std::string name;     // "switch-cortex-m3". Also that of its corpus.
+  std::string command;  // "switch", "kernel", "programs"
+  Words options;        // Without the compilers, the budget and the seed.
+  Words cc;             // Empty for a sample of the installed compilers, drawn anew for each job.
+  int weight = 1;
+
+  // Whether it keeps a corpus, and reports coverage.
+  bool guided() const { return command != "programs"; }
+};
+
+struct CampaignConfig {
+  std::vector<Search> searches;
+  Path directory;  // Where jobs run, so that a compiler's path may be relative.
+  Seconds time{600};
+  Seconds slice{120};  // The budget of one job.
+  Seconds grace{900};  // How much longer a job may take, to build and to shrink.
+  uint64_t disk_megabytes = 2048;
+  std::optional<int> jobs;
+  std::optional<uint64_t> seed;
+  Path out;  // Empty unless the file names it.
+  KnownIssues known_issues;
+};
+
+// From the command line. These take the place of the file's values.
+struct ConfigOverrides {
+  std::vector<const Target*> targets;
+  Words cc;
+  std::optional<uint64_t> builds;
+};
+
+// Paths in the file start from its folder. An empty `file` gives the default campaign.
+Result<CampaignConfig> LoadCampaignConfig(const Path& file, const ConfigOverrides& overrides = {});
+
+}  // namespace ctxfuzz

@@ -1,0 +1,132 @@
+#include "fuzz/campaign/job.h"
+
+#include <algorithm>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "base/process.h"
+#include "fuzz/campaign/job_output.h"
+
+namespace ctxfuzz {
+namespace {
+
+// With --runs nobody knows how long a job should take.
+constexpr Seconds kLongestJob(7 * 24 * 3600);
+// For a job to stop its compilers and print what it has. Ctrl-C must end the campaign within 2 s.
+constexpr Seconds kTimeToStop(1.2);
+constexpr size_t kMaxReasonBytes = 600;
+
+std::string WhyItFailed(const ProcessResult& result, Seconds limit) {
+  if (result.end == ProcessResult::End::kTimedOut) {
+    return fmt::format("the job hung, and was stopped after {:.0f} s", limit.count());
+  }
+  if (result.end == ProcessResult::End::kSignalled) {
+    return fmt::format("the job crashed: {}", strsignal(result.code));
+  }
+  // Progress comes before the message.
+  constexpr std::string_view kMark = "ctxfuzz: ";
+  const size_t start = result.err.rfind(kMark);
+  if (start == std::string::npos) return fmt::format("the job ended with status {}", result.code);
+  return std::string(Trim(result.err.substr(start + kMark.size(), kMaxReasonBytes)));
+}
+
+// The report that the child printed. Null if there is none, and `job` then says why.
+Json RunChild(const JobPlace& place, const CampaignConfig& config, Words arguments, Seconds budget,
+              JobResult& job) {
+  arguments.insert(arguments.begin(), place.program);
+  arguments.emplace_back("--json");
+  const Path temporary = place.scratch / "tmp";
+  const Status made = MakeDirectories(temporary);
+  const ProcessOptions options = {
+      .directory = config.directory,
+      .environment = {"TMPDIR=" + temporary.string(), "CTXFUZZ_CACHE=" + CacheDirectory().string()},
+      .time_limit = budget + config.grace,
+      .time_to_stop = kTimeToStop};
+  const Result<ProcessResult> result = made.ok() ? RunProcess(arguments, options) : made.error();
+  if (!result.ok()) {
+    job.record.problem = result.error().message;
+    return {};
+  }
+  job.interrupted = result->end == ProcessResult::End::kInterrupted;
+  job.record.stats.cpu_seconds = result->cpu_seconds;
+  Result<Json> report = ParseJson(result->out);
+  const bool reported = report.ok() && report->contains("verdict");
+  if (!job.interrupted && (!reported || result->end != ProcessResult::End::kExited)) {
+    job.record.problem = WhyItFailed(*result, options.time_limit);
+  }
+  return reported ? *std::move(report) : Json();
+}
+
+Words CommandOf(const JobPlace& place, const Search& search) {
+  Words arguments = {search.command, "--jobs=1", "--out=" + place.scratch.string()};
+  Append(arguments, search.options);
+  for (const std::string& cc : search.cc) arguments.push_back("--cc=" + cc);
+  if (search.guided()) arguments.push_back("--corpus=" + (place.scratch / "corpus").string());
+  return arguments;
+}
+
+// The name of the job's folder differs each time, and would make each problem look new.
+JobResult About(const std::string& subject, const JobPlace& place, JobResult job) {
+  std::string& problem = job.record.problem;
+  if (!problem.empty())
+    problem = subject + ": " + ReplaceAll(problem, place.scratch.string(), "JOB");
+  return job;
+}
+
+}  // namespace
+
+JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const Search& search,
+                   const Turn& turn, std::optional<uint64_t> runs) {
+  const Path coverage = place.scratch / "coverage.json";
+  Words arguments = CommandOf(place, search);
+  arguments.push_back(fmt::format("--seed={}", turn.seed));
+  arguments.push_back(runs ? fmt::format("--runs={}", *runs)
+                           : fmt::format("--time={:.3f}s", turn.budget.count()));
+  if (search.guided()) {
+    Append(arguments, {"--keep-going", "--coverage=" + coverage.string()});
+    for (const auto& [signature, why] : config.known_issues)
+      arguments.push_back("--mute=" + signature);
+  }
+  JobResult job = {{.search = search.name, .seed = turn.seed}};
+  const Json report = RunChild(place, config, arguments, runs ? kLongestJob : turn.budget, job);
+  const Status read = ReadJobOutput(report, place.scratch, job.record);
+  if (!read.ok() && job.record.problem.empty() && !job.interrupted) {
+    job.record.problem = read.error().message;
+  }
+  ReadCoverage(coverage, config.directory, job.record);
+  return About(search.name, place, std::move(job));
+}
+
+JobResult RunMinimization(const JobPlace& place, const CampaignConfig& config,
+                          const Search& search) {
+  Words arguments = CommandOf(place, search);
+  // One seed, so that each night judges the corpus by the same builds.
+  Append(arguments, {"--minimize", "--seed=1"});
+  JobResult job;
+  RunChild(place, config, arguments, Seconds(0), job);
+  return About("minimising " + search.name, place, std::move(job));
+}
+
+JobResult RunReplay(const JobPlace& place, const CampaignConfig& config, const Path& finding) {
+  Words arguments = {"replay", Absolute(finding)};
+  if (const Result<StoredFinding> stored = LoadFinding(finding); stored.ok()) {
+    for (const std::string& label : stored->finding.compilers) {
+      const auto allows = [&](const Search& search) { return HasWord(search.cc, label); };
+      if (std::ranges::any_of(config.searches, allows)) arguments.push_back("--cc=" + label);
+    }
+  }
+  JobResult job;
+  const Json report = RunChild(place, config, arguments, Seconds(0), job);
+  const std::string signature = finding.filename();
+  const std::string verdict = JsonText(report, "verdict");
+  const bool answered = !job.interrupted && job.record.problem.empty();
+  if (answered && verdict == VerdictName(Verdict::kInconclusive)) {
+    job.record.problem = WhyNothingWasChecked(report);
+  } else if (answered) {
+    job.record.sightings = {{signature, verdict == VerdictName(Verdict::kFindings) ? 1U : 0U}};
+    ReadFailingBuilds(report, job.record);
+  }
+  return About("replaying " + signature, place, std::move(job));
+}
+
+}  // namespace ctxfuzz

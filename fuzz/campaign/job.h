@@ -1,0 +1,37 @@
+// One job: a child process of ctxfuzz, whose crash or hang costs nothing but that job.
+//
+// All that it writes, temporary files included, goes into a folder of its own. Whatever goes wrong
+// ends up in JobRecord::problem.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "fuzz/campaign/plan.h"
+#include "reports/campaign/records.h"
+
+namespace ctxfuzz {
+
+struct JobPlace {
+  Path program;  // ctxfuzz.
+  Path scratch;  // Absolute. Made by the job, and removed by the caller.
+};
+
+struct JobResult {
+  JobRecord record;
+  bool interrupted = false;  // By Ctrl-C. What it had done by then is in the record.
+};
+
+// A guided search reads and adds to `place.scratch`/corpus. `runs` takes the place of the budget.
+JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const Search& search,
+                   const Turn& turn, std::optional<uint64_t> runs);
+
+// Drops from `place.scratch`/corpus what adds no coverage.
+JobResult RunMinimization(const JobPlace& place, const CampaignConfig& config,
+                          const Search& search);
+
+// Gives one sighting, or none if the replay could not tell. Of the compilers that the finding
+// names, it runs those that `config` names too, or else those that pass the screen of `replay`.
+JobResult RunReplay(const JobPlace& place, const CampaignConfig& config, const Path& finding);
+
+}  // namespace ctxfuzz

@@ -1,0 +1,21 @@
+// From what a job printed and wrote to a record for the store.
+#pragma once
+
+#include <string>
+
+#include "reports/campaign/records.h"
+
+namespace ctxfuzz {
+
+// Reads the stats and builds of `report`, and each finding under `out`, which a job that crashed
+// may have left too. An error if nothing was checked, or if nearly every program failed: such
+// findings say more about the set-up than about the code, and are dropped.
+Status ReadJobOutput(const Json& report, const Path& out, JobRecord& job);
+
+void ReadFailingBuilds(const Json& report, JobRecord& job);
+std::string WhyNothingWasChecked(const Json& report);
+
+// Reads what --coverage wrote, if anything. Sources are named from `root` where they are below it.
+void ReadCoverage(const Path& file, const Path& root, JobRecord& job);
+
+}  // namespace ctxfuzz

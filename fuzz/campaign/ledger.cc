@@ -1,0 +1,111 @@
+#include "fuzz/campaign/ledger.h"
+
+#include <algorithm>
+
+#include "reports/campaign/folders.h"
+
+namespace ctxfuzz {
+namespace {
+
+// While the store takes nothing, only jobs with findings wait beyond this many.
+constexpr size_t kMaxWaiting = 100;
+
+}  // namespace
+
+Ledger::Ledger(const CampaignFolder& folder, RunRecord run, KnownIssues known_issues,
+               const std::vector<TrackedFinding>& known, Progress& progress)
+    : folder_(folder),
+      run_(std::move(run)),
+      known_issues_(std::move(known_issues)),
+      progress_(progress) {
+  for (const TrackedFinding& tracked : known) {
+    present_[tracked.finding.signature] = tracked.standing != Standing::kFixed;
+  }
+}
+
+bool Ledger::Note(Sighting& sighting) {
+  const std::string& signature = sighting.signature;
+  const bool known = present_.contains(signature);
+  const bool seen = sighting.hits != 0;
+  if (seen) sighting.supersedes = reproducing_.insert(signature).second && known;
+  if (std::exchange(present_[signature], seen) == seen) return false;
+  if (!known_issues_.contains(signature)) {
+    unannounced_[signature] = !seen ? "fixed" : known ? "back again" : "new";
+  }
+  return seen;
+}
+
+Status Ledger::Flush() {
+  const CampaignStore& store = folder_.store();
+  while (!waiting_.empty()) {
+    RETURN_IF_ERROR(store.Record(run_, waiting_.front()));
+    const std::vector<Sighting> sightings = std::move(waiting_.front().sightings);
+    waiting_.erase(waiting_.begin());
+    for (const Sighting& sighting : sightings) {
+      RETURN_IF_ERROR(ExportFinding(store, sighting.signature));
+      const auto news = unannounced_.extract(sighting.signature);
+      if (!news) continue;
+      const Path path = store.FindingFolder(sighting.signature);
+      ASSIGN_OR_RETURN(const StoredFinding stored, LoadFinding(path));
+      progress_.Say(fmt::format("{}: {}  {}", news.mapped(), stored.finding.title, path.string()));
+    }
+  }
+  return Ok();
+}
+
+bool Ledger::Add(JobRecord job) {
+  const std::scoped_lock lock(mutex_);
+  bool news = false;
+  for (Sighting& sighting : job.sightings) news = Note(sighting) || news;
+  if (!job.problem.empty() && said_.insert(job.problem).second) {
+    progress_.Say("problem: " + job.problem);
+  }
+  job.number = jobs_++;
+  stats_ += job.stats;
+  if (news || waiting_.size() < kMaxWaiting) waiting_.push_back(std::move(job));
+  if (const Status stored = Flush(); !stored.ok() && said_.insert(stored.error().message).second) {
+    progress_.Say("problem: " + stored.error().message);
+    waiting_.push_back({.number = jobs_++, .problem = stored.error().message});
+  }
+  return news;
+}
+
+void Ledger::AddProblem(const std::string& problem) { Add({.problem = problem}); }
+
+bool Ledger::FitIn(uint64_t limit) {
+  std::unique_lock lock(mutex_);
+  const Result<bool> dropped = folder_.FitIn(limit);
+  lock.unlock();
+  if (!dropped.ok()) {
+    AddProblem("stopped early: " + dropped.error().message);
+  } else if (*dropped) {
+    AddProblem("corpus entries were dropped to stay within disk_mb");
+  }
+  return dropped.ok();
+}
+
+Words Ledger::Close(const std::string& ending) {
+  const std::scoped_lock lock(mutex_);
+  Status status = Flush();
+  if (status.ok()) status = folder_.store().EndRun(run_, ending);
+  if (status.ok()) status = ExportFindings(folder_.store());
+  if (status.ok()) return {};
+  Words problems = {
+      fmt::format("{} not stored: {}", Plural(waiting_.size(), "job"), status.error().message)};
+  for (const auto& [signature, news] : unannounced_) {
+    problems.push_back(fmt::format("not stored: {} is {}", signature, news));
+  }
+  return problems;
+}
+
+std::string Ledger::Describe() {
+  const std::scoped_lock lock(mutex_);
+  const auto open = [&](const auto& entry) {
+    return entry.second && !known_issues_.contains(entry.first);
+  };
+  return fmt::format("{}, {}, {}, {}", Plural(jobs_, "job"), Plural(stats_.operations, "operation"),
+                     Plural(stats_.programs, "program"),
+                     Plural(std::ranges::count_if(present_, open), "open finding"));
+}
+
+}  // namespace ctxfuzz

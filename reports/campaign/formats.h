@@ -1,0 +1,28 @@
+// A campaign's summary for people and for other tools. In each, users' text stays text.
+#pragma once
+
+#include <string>
+
+#include "reports/campaign/summary.h"
+
+namespace ctxfuzz {
+
+// New findings in full, a line for each other one, the problems, and a last line with the verdict.
+std::string FormatForTerminal(const Summary& summary);
+
+// The JSON object of every command, whose "findings" are the open ones, with more members.
+std::string FormatSummaryAsJson(const Summary& summary);
+
+// A test case for each finding and for each search.
+std::string FormatJunit(const Summary& summary);
+
+// SARIF 2.1.0.
+std::string FormatSarif(const Summary& summary);
+
+// Short enough for a CI job's summary or a mail.
+std::string FormatMarkdown(const Summary& summary);
+
+// Writes report.html, junit.xml, findings.sarif, summary.md and summary.json into `folder`.
+Status WriteReports(const Summary& summary, const CampaignStore& store, const Path& folder);
+
+}  // namespace ctxfuzz

@@ -1,0 +1,228 @@
+#include "reports/campaign/store.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/hash.h"
+#include "base/resources.h"
+
+namespace ctxfuzz {
+namespace {
+
+constexpr int64_t kFormat = 1;
+constexpr std::string_view kFileName = "campaign.db";
+constexpr size_t kMaxNameLength = 200;
+
+constexpr std::string_view kLastingTables[] = {"jobs", "sightings"};
+constexpr std::string_view kNightlyTables[] = {"mutes", "builds", "sources", "lines",
+                                               "transitions"};
+
+Status DropOldNights(const Database& database) {
+  for (const std::string_view table : kNightlyTables) {
+    RETURN_IF_ERROR(
+        database.Run(fmt::format("DELETE FROM main.{} WHERE night <> (SELECT night FROM main.runs "
+                                 "GROUP BY night ORDER BY min(started) DESC, night DESC LIMIT 1)",
+                                 table)));
+  }
+  return Ok();
+}
+
+Status KeepIfBest(const Database& database, const Sighting& sighting) {
+  uint64_t bytes = 0;
+  std::string hashes;
+  for (const auto& [name, content] : sighting.files) {
+    bytes += content.size();
+    hashes += HexHash(name) + HexHash(content);
+  }
+  ASSIGN_OR_RETURN(
+      const int64_t kept,
+      database.Integer("INSERT INTO reproducers VALUES (?1, 0, ?2, ?3) ON CONFLICT DO UPDATE "
+                       "SET generation = generation + ?4, bytes = ?2, hash = ?3 "
+                       "WHERE ?4 OR (?2, ?3) < (bytes, hash) RETURNING 1",
+                       {sighting.signature, bytes, HexHash(hashes), int64_t{sighting.supersedes}}));
+  if (kept == 0) return Ok();
+  RETURN_IF_ERROR(database.Run("DELETE FROM files WHERE signature = ?", {sighting.signature}));
+  for (const auto& [name, content] : sighting.files) {
+    RETURN_IF_ERROR(database.Run("INSERT INTO files VALUES (?, ?, CAST(? AS BLOB))",
+                                 {sighting.signature, name, content}));
+  }
+  return Ok();
+}
+
+Status RecordNightly(const Database& database, const std::string& night, const JobRecord& job) {
+  for (const BuildRecord& build : job.builds) {
+    RETURN_IF_ERROR(
+        database.Run("INSERT OR IGNORE INTO builds VALUES (?, ?, ?, ?, ?)",
+                     {night, build.target, build.compiler, build.outcome, build.detail}));
+  }
+  for (const SourceCoverage& source : job.coverage) {
+    RETURN_IF_ERROR(database.Run("INSERT OR IGNORE INTO sources VALUES (?, ?, CAST(? AS BLOB))",
+                                 {night, source.name, source.text}));
+    for (const auto& [line, reached] : source.lines) {
+      RETURN_IF_ERROR(database.Run("INSERT OR IGNORE INTO lines VALUES (?, ?, ?, ?)",
+                                   {night, source.name, int64_t{line}, int64_t{reached}}));
+    }
+  }
+  for (const Drawing& monitor : job.monitors) {
+    for (const Arrow& arrow : monitor.arrows) {
+      RETURN_IF_ERROR(database.Run(
+          "INSERT OR IGNORE INTO transitions VALUES (?, ?, ?, ?, ?, ?)",
+          {night, monitor.name, arrow.from, arrow.label, arrow.to, int64_t{arrow.taken}}));
+    }
+  }
+  return Ok();
+}
+
+Status MergeAttached(const Database& database) {
+  RETURN_IF_ERROR(database.Script(R"(
+      INSERT INTO main.runs SELECT * FROM other.runs WHERE true ON CONFLICT DO UPDATE
+        SET last_alive = excluded.last_alive, ending = excluded.ending
+        WHERE (excluded.last_alive, excluded.ending) > (last_alive, ending);
+      CREATE TEMP TABLE better AS
+        SELECT theirs.* FROM other.reproducers theirs LEFT JOIN main.reproducers ours
+        USING (signature) WHERE ours.signature IS NULL OR
+          (-theirs.generation, theirs.bytes, theirs.hash) < (-ours.generation, ours.bytes, ours.hash);
+      REPLACE INTO main.reproducers SELECT * FROM better;
+      DELETE FROM main.files WHERE signature IN (SELECT signature FROM better);
+      INSERT INTO main.files SELECT * FROM other.files
+        WHERE signature IN (SELECT signature FROM better);
+      DROP TABLE better;)"));
+  for (const std::string_view table : kLastingTables) {
+    RETURN_IF_ERROR(
+        database.Run(fmt::format("INSERT OR IGNORE INTO main.{0} SELECT * FROM other.{0}", table)));
+  }
+  for (const std::string_view table : kNightlyTables) {
+    RETURN_IF_ERROR(database.Run(fmt::format(
+        "INSERT OR IGNORE INTO main.{0} SELECT * FROM other.{0} WHERE night = (SELECT night FROM "
+        "main.runs GROUP BY night ORDER BY min(started) DESC, night DESC LIMIT 1)",
+        table)));
+  }
+  return DropOldNights(database);
+}
+
+// The store may be a stranger's, and these names become paths.
+Result<Words> PlainNames(const Database& database, const std::string& sql) {
+  Words names;
+  RETURN_IF_ERROR(database.Run(sql, {}, [&](SqlRow& row) { names.push_back(row.Text()); }));
+  for (const std::string& name : names) {
+    if (!IsPlainName(name)) return Fail("the store is damaged: it holds the name '{}'", name);
+  }
+  return names;
+}
+
+}  // namespace
+
+bool IsPlainName(std::string_view name) {
+  const auto plain = [](char c) {
+    return std::isalnum(static_cast<uint8_t>(c)) != 0 || c == '-' || c == '_' || c == '.';
+  };
+  return !name.empty() && name.size() <= kMaxNameLength && name[0] != '.' &&
+         std::ranges::all_of(name, plain);
+}
+
+Result<CampaignStore> CampaignStore::Open(const Path& folder) {
+  if (Exists(folder / kFileName)) return OpenOrCreate(folder);
+  return Fail("'{}' is not a campaign: it has no {}. Give the --out folder of `ctxfuzz run`",
+              folder.string(), kFileName);
+}
+
+Result<CampaignStore> CampaignStore::OpenOrCreate(const Path& folder) {
+  RETURN_IF_ERROR(MakeDirectories(folder));
+  ASSIGN_OR_RETURN(const Database database, Database::Open(folder / kFileName));
+  ASSIGN_OR_RETURN(const int64_t tables, database.Integer("SELECT count(*) FROM sqlite_schema"));
+  if (tables == 0) {
+    const std::string schema(*FindResource("reports/templates/schema.sql"));
+    RETURN_IF_ERROR(database.Transaction([&] { return database.Script(schema); }));
+  }
+  ASSIGN_OR_RETURN(const int64_t format, database.Integer("PRAGMA user_version"));
+  if (format != kFormat) {
+    return Fail("'{}' has format {}, and this ctxfuzz reads format {}",
+                (folder / kFileName).string(), format, kFormat);
+  }
+  return CampaignStore(folder, database);
+}
+
+Path CampaignStore::File() const { return folder_ / kFileName; }
+
+Path CampaignStore::FindingFolder(const std::string& signature) const {
+  return folder_ / "findings" / signature;
+}
+
+Path CampaignStore::CorpusFolder(const std::string& search) const {
+  return folder_ / "corpus" / search;
+}
+
+Path CampaignStore::WorkFolder() const { return Absolute(folder_ / ".ctxfuzz-work"); }
+
+Status CampaignStore::BeginRun(const RunRecord& run, const KnownIssues& known_issues) const {
+  return database_.Transaction([&]() -> Status {
+    RETURN_IF_ERROR(database_.Run("INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?5, '')",
+                                  {run.id, run.night, run.shard, run.seed, run.started}));
+    RETURN_IF_ERROR(database_.Run("DELETE FROM mutes WHERE night = ?", {run.night}));
+    for (const auto& [signature, reason] : known_issues) {
+      RETURN_IF_ERROR(
+          database_.Run("INSERT INTO mutes VALUES (?, ?, ?)", {run.night, signature, reason}));
+    }
+    return DropOldNights(database_);
+  });
+}
+
+Status CampaignStore::EndRun(const RunRecord& run, const std::string& ending) const {
+  return database_.Run("UPDATE runs SET ending = ?, last_alive = ? WHERE id = ?",
+                       {ending, Now(), run.id});
+}
+
+Result<std::optional<RunRecord>> CampaignStore::LastRun(const std::string& shard) const {
+  std::optional<RunRecord> run;
+  RETURN_IF_ERROR(database_.Run(
+      "SELECT * FROM runs WHERE shard = ? ORDER BY started DESC LIMIT 1", {shard}, [&](SqlRow& r) {
+        run = {r.Text(), r.Text(), r.Text(), r.Count(), r.Integer(), r.Integer(), r.Text()};
+      }));
+  return run;
+}
+
+Status CampaignStore::Record(const RunRecord& run, const JobRecord& job) const {
+  return database_.Transaction([&]() -> Status {
+    RETURN_IF_ERROR(EndRun(run, ""));
+    RETURN_IF_ERROR(database_.Run(
+        "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        {run.id, job.number, job.search, job.seed, job.stats.cpu_seconds, job.stats.operations,
+         job.stats.switches, job.stats.programs, job.features, job.new_features, job.problem}));
+    for (const Sighting& sighting : job.sightings) {
+      RETURN_IF_ERROR(
+          database_.Run("INSERT INTO sightings VALUES (?, ?, ?, ?, ?) "
+                        "ON CONFLICT DO UPDATE SET hits = hits + excluded.hits",
+                        {sighting.signature, run.id, job.number, Now(), sighting.hits}));
+      if (!sighting.files.empty()) RETURN_IF_ERROR(KeepIfBest(database_, sighting));
+    }
+    return RecordNightly(database_, run.night, job);
+  });
+}
+
+Status CampaignStore::Merge(const CampaignStore& other) const {
+  const std::string file = Absolute(other.File());
+  RETURN_IF_ERROR(database_.Run("ATTACH ? AS other", {file}));
+  const Status merged = database_.Transaction([&] { return MergeAttached(database_); });
+  RETURN_IF_ERROR(database_.Run("DETACH other"));
+  return merged;
+}
+
+Result<Words> CampaignStore::Signatures() const {
+  return PlainNames(database_, "SELECT signature FROM reproducers");
+}
+
+Result<Words> CampaignStore::Searches() const {
+  return PlainNames(database_, "SELECT DISTINCT search FROM jobs WHERE search <> ''");
+}
+
+Result<FindingFiles> CampaignStore::Reproducer(const std::string& signature) const {
+  FindingFiles files;
+  RETURN_IF_ERROR(database_.Run("SELECT name, content FROM files WHERE signature = ?", {signature},
+                                [&](SqlRow& row) {
+                                  const std::string name = row.Text();
+                                  files[name] = row.Text();
+                                }));
+  return files;
+}
+
+}  // namespace ctxfuzz

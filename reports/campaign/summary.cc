@@ -1,0 +1,246 @@
+#include "reports/campaign/summary.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <unordered_map>
+
+namespace ctxfuzz {
+namespace {
+
+// The number of each run's night.
+using NightOfRun = std::unordered_map<std::string, size_t>;
+
+Result<NightOfRun> LoadNights(const Database& database, Summary& summary) {
+  NightOfRun nights;
+  RETURN_IF_ERROR(database.Run(
+      "SELECT night, min(started), max(last_alive), group_concat(id) FROM runs GROUP BY night "
+      "ORDER BY 2, 1",
+      {}, [&](SqlRow& row) {
+        summary.nights.push_back({row.Text(), row.Integer(), row.Integer()});
+        for (const std::string& run : Split(row.Text(), ',')) {
+          nights[run] = summary.nights.size() - 1;
+        }
+      }));
+  if (nights.empty()) return Fail("the campaign has not run yet. Start it with `ctxfuzz run`");
+  return nights;
+}
+
+Status LoadWork(const Database& database, NightOfRun& nights, Summary& summary) {
+  return database.Run(
+      "SELECT min(run), search, count(*), sum(problem <> ''), sum(operations), sum(switches), "
+      "sum(programs), sum(cpu_seconds), max(features), sum(new_features) "
+      "FROM jobs JOIN runs ON run = id GROUP BY night, search",
+      {}, [&](SqlRow& row) {
+        Night& night = summary.nights[nights[row.Text()]];
+        const std::string search = row.Text();
+        const Work work = {row.Count(),
+                           row.Count(),
+                           {row.Count(), row.Count(), row.Count(), row.Real()},
+                           row.Count(),
+                           row.Count()};
+        night.work.jobs += work.jobs;
+        night.work.lost_jobs += work.lost_jobs;
+        night.work.stats += work.stats;
+        night.work.features += work.features;
+        night.work.new_features += work.new_features;
+        if (&night == &summary.night() && !search.empty()) summary.searches[search] = work;
+      });
+}
+
+void CountInTrends(const Evidence& evidence, std::vector<Night>& nights) {
+  bool was_there = false;
+  for (size_t i = evidence.begin()->first; i < nights.size(); ++i) {
+    const Standing standing = StandingOn(evidence, i);
+    if (standing == Standing::kFixed) {
+      nights[i].fixed_findings += was_there ? 1 : 0;
+    } else {
+      ++(standing == Standing::kStillThere ? nights[i].old_findings : nights[i].new_findings);
+    }
+    was_there = standing != Standing::kFixed;
+  }
+}
+
+Result<Finding> ParseFinding(const CampaignStore& store, const std::string& signature,
+                             const std::string& text) {
+  ASSIGN_OR_RETURN(const Json json, ParseJson(text));
+  ASSIGN_OR_RETURN(Finding finding, FindingFromJson(json));
+  finding.signature = signature;
+  finding.path = store.FindingFolder(signature);
+  return finding;
+}
+
+Status LoadFindings(const CampaignStore& store, NightOfRun& nights, const KnownIssues& known_issues,
+                    Summary& summary) {
+  struct Entry {
+    TrackedFinding tracked;
+    Evidence evidence;
+  };
+  std::unordered_map<std::string, Entry> entries;
+  // In the order of the table's key, so that this is one pass with no sorting.
+  RETURN_IF_ERROR(store.database().Run(
+      "SELECT signature, run, sum(hits), min(time) FILTER (WHERE hits), "
+      "max(time) FILTER (WHERE hits) FROM sightings GROUP BY signature, run",
+      {}, [&](SqlRow& row) {
+        auto& [tracked, evidence] = entries[row.Text()];
+        bool& seen = evidence[nights[row.Text()]];
+        const uint64_t hits = row.Count();
+        if (hits == 0) return;
+        seen = true;
+        const Timestamp first = row.Integer();
+        tracked.first_seen = tracked.count == 0 ? first : std::min(tracked.first_seen, first);
+        tracked.last_seen = std::max(tracked.last_seen, row.Integer());
+        tracked.count += hits;
+      }));
+  const size_t tonight = summary.nights.size() - 1;
+  return store.database().Run(
+      "SELECT signature, content FROM files WHERE name = 'finding.json'", {}, [&](SqlRow& row) {
+        const std::string signature = row.Text();
+        auto& [tracked, evidence] = entries[signature];
+        if (evidence.empty()) return;
+        Result<Finding> finding = ParseFinding(store, signature, row.Text());
+        // It stays open: a newer ctxfuzz may know its kind.
+        tracked.finding = finding.ok() ? *std::move(finding)
+                                       : Finding{.signature = signature,
+                                                 .title = "unreadable: " + finding.error().message};
+        tracked.standing = StandingOn(evidence, tonight);
+        tracked.confirmed = evidence.contains(tonight);
+        if (known_issues.contains(signature)) tracked.muted = known_issues.at(signature);
+        CountInTrends(evidence, summary.nights);
+        summary.findings.push_back(std::move(tracked));
+      });
+}
+
+Status LoadProblems(const Database& database, Summary& summary) {
+  const std::vector<SqlValue> night = {summary.night().name};
+  // The latest run of each shard says how that shard ended.
+  RETURN_IF_ERROR(
+      database.Run("SELECT shard, ending, max(started) FROM runs WHERE night = ? GROUP BY shard",
+                   night, [&](SqlRow& row) {
+                     const std::string shard = row.Text();
+                     const std::string ending = row.Text();
+                     const std::string who = shard == "1/1" ? "the run" : "shard " + shard;
+                     if (ending.empty())
+                       summary.problems.push_back(who + " was killed, or is still going");
+                     if (ending == kRunInterrupted)
+                       summary.problems.push_back(who + " was interrupted");
+                     if (ending == kRunBroken) {
+                       summary.broken = true;
+                       summary.problems.push_back(who + " stopped early: the set-up is broken");
+                     }
+                   }));
+  RETURN_IF_ERROR(database.Run(
+      "SELECT count(DISTINCT shard), max(CAST(substr(shard, instr(shard, '/') + 1) AS INTEGER)) "
+      "FROM runs WHERE night = ?",
+      night, [&](SqlRow& row) {
+        const uint64_t present = row.Count();
+        const uint64_t all = row.Count();
+        if (present >= all) return;
+        summary.problems.push_back(fmt::format("this is {} of {} shards", present, all));
+      }));
+  return database.Run(
+      "SELECT problem, count(*) FROM jobs JOIN runs ON run = id WHERE night = ? AND problem <> '' "
+      "GROUP BY problem",
+      night, [&](SqlRow& row) {
+        const std::string problem = row.Text();
+        const uint64_t count = row.Count();
+        summary.problems.push_back(count == 1 ? problem
+                                              : fmt::format("{} ({} times)", problem, count));
+      });
+}
+
+// The element of `list` that is being filled, given rows that come sorted by name.
+template <typename T>
+T& Named(std::vector<T>& list, const std::string& name) {
+  if (list.empty() || list.back().name != name) list.push_back({.name = name});
+  return list.back();
+}
+
+Status LoadChecked(const Database& database, Summary& summary) {
+  const std::vector<SqlValue> night = {summary.night().name};
+  RETURN_IF_ERROR(
+      database.Run("SELECT target, compiler, outcome, detail FROM builds WHERE night = ?", night,
+                   [&](SqlRow& r) {
+                     summary.builds.push_back({r.Text(), r.Text(), r.Text(), r.Text()});
+                   }));
+  RETURN_IF_ERROR(database.Run(
+      "SELECT name, line, max(reached) FROM lines WHERE night = ? GROUP BY 1, 2 ORDER BY 1", night,
+      [&](SqlRow& row) {
+        SourceCoverage& source = Named(summary.coverage, row.Text());
+        const auto line = static_cast<int>(row.Integer());
+        source.lines[line] = row.Integer() != 0;
+      }));
+  for (SourceCoverage& source : summary.coverage) {
+    RETURN_IF_ERROR(database.Run("SELECT content FROM sources WHERE night = ? AND name = ?",
+                                 {night[0], source.name},
+                                 [&](SqlRow& row) { source.text = row.Text(); }));
+  }
+  return database.Run(
+      "SELECT monitor, source, label, target, max(taken) FROM transitions WHERE night = ? "
+      "GROUP BY 1, 2, 3, 4 ORDER BY 1",
+      night, [&](SqlRow& row) {
+        Drawing& monitor = Named(summary.monitors, row.Text());
+        monitor.arrows.push_back({row.Text(), row.Text(), row.Text(), row.Integer() != 0});
+      });
+}
+
+Status Load(const CampaignStore& store, const std::optional<KnownIssues>& known_issues,
+            Summary& summary) {
+  const Database& database = store.database();
+  ASSIGN_OR_RETURN(NightOfRun nights, LoadNights(database, summary));
+  KnownIssues stored;
+  RETURN_IF_ERROR(database.Run("SELECT signature, reason FROM mutes", {}, [&](SqlRow& row) {
+    const std::string signature = row.Text();
+    stored[signature] = row.Text();
+  }));
+  RETURN_IF_ERROR(LoadWork(database, nights, summary));
+  RETURN_IF_ERROR(LoadFindings(store, nights, known_issues.value_or(stored), summary));
+  RETURN_IF_ERROR(LoadProblems(database, summary));
+  return LoadChecked(database, summary);
+}
+
+}  // namespace
+
+std::string Work::Describe() const {
+  return fmt::format("{}, {} and {} in {} and {:.0f} CPU-seconds",
+                     Plural(stats.operations, "operation"), Plural(stats.switches, "switch"),
+                     Plural(stats.programs, "program"), Plural(jobs, "job"), stats.cpu_seconds);
+}
+
+std::string TrackedFinding::Label() const {
+  if (standing == Standing::kFixed) return "fixed";
+  if (!muted.empty()) return "muted";
+  return ReplaceAll(StandingName(standing), "-", " ") + (confirmed ? "" : ", not replayed");
+}
+
+Verdict Summary::verdict() const {
+  if (std::ranges::any_of(findings, &TrackedFinding::open)) return Verdict::kFindings;
+  const bool all_checked =
+      std::ranges::all_of(searches, [](const auto& search) { return search.second.checked(); });
+  return !searches.empty() && all_checked && !broken ? Verdict::kClean : Verdict::kInconclusive;
+}
+
+std::string Summary::Headline() const {
+  Words parts;
+  uint64_t count = 0;
+  for (size_t i = 0; i < findings.size(); ++i) {
+    ++count;
+    if (i + 1 < findings.size() && findings[i + 1].Label() == findings[i].Label()) continue;
+    parts.push_back(WithCommas(std::exchange(count, 0)) + " " + findings[i].Label());
+  }
+  return parts.empty() ? "no findings" : Join(parts, ", ");
+}
+
+Result<Summary> Summarize(const CampaignStore& store,
+                          const std::optional<KnownIssues>& known_issues) {
+  Summary summary;
+  RETURN_IF_ERROR(store.database().Transaction([&] { return Load(store, known_issues, summary); }));
+  std::ranges::sort(summary.findings, {}, [](const TrackedFinding& f) {
+    const bool fixed = f.standing == Standing::kFixed;
+    return std::tuple(fixed, !f.open(), f.open() ? f.standing : Standing::kFixed,
+                      f.open() && !f.confirmed, -f.first_seen,
+                      std::string_view(f.finding.signature));
+  });
+  return summary;
+}
+
+}  // namespace ctxfuzz

@@ -1,0 +1,74 @@
+// All that the reports say about a campaign, as of its latest night.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reports/campaign/history.h"
+#include "reports/campaign/store.h"
+
+namespace ctxfuzz {
+
+struct TrackedFinding {
+  Finding finding;  // Of the smallest reproducer.
+  Standing standing = Standing::kNew;
+  bool confirmed = false;  // Whether the latest night has evidence for its standing.
+  Timestamp first_seen = 0;
+  Timestamp last_seen = 0;
+  uint64_t count = 0;  // Hits, over all nights.
+  std::string muted;   // The reason, if it is.
+
+  // Whether it makes the exit status 1.
+  bool open() const { return standing != Standing::kFixed && muted.empty(); }
+  // "new", "muted", "still there, not replayed"
+  std::string Label() const;
+};
+
+// The sum of some jobs.
+struct Work {
+  uint64_t jobs = 0;
+  uint64_t lost_jobs = 0;
+  Stats stats;
+  uint64_t features = 0;  // The most that one job of each search reached.
+  uint64_t new_features = 0;
+
+  bool checked() const { return stats.operations + stats.switches + stats.programs != 0; }
+  // "1,200 operations, 300 switches and 4 programs in 2 jobs and 9 CPU-seconds"
+  std::string Describe() const;
+};
+
+struct Night {
+  std::string name;
+  Timestamp started = 0;
+  Timestamp ended = 0;
+  Work work;
+  uint64_t new_findings = 0;  // With those that are back again.
+  uint64_t old_findings = 0;
+  uint64_t fixed_findings = 0;  // In this night.
+};
+
+struct Summary {
+  std::vector<Night> nights;             // Oldest first. Never empty.
+  std::vector<TrackedFinding> findings;  // Open ones by standing, then muted ones, then fixed ones.
+
+  // The rest is of the latest night.
+  std::map<std::string, Work> searches;
+  Words problems;
+  bool broken = false;  // A run stopped because nearly everything failed.
+  std::vector<BuildRecord> builds;
+  std::vector<SourceCoverage> coverage;
+  std::vector<Drawing> monitors;
+
+  const Night& night() const { return nights.back(); }
+  // Never clean if a search checked nothing.
+  Verdict verdict() const;
+  // "2 new, 1 still there, 1 muted", or "no findings".
+  std::string Headline() const;
+};
+
+// `known_issues` takes the place of those that the latest night was run with.
+Result<Summary> Summarize(const CampaignStore& store,
+                          const std::optional<KnownIssues>& known_issues = {});
+
+}  // namespace ctxfuzz

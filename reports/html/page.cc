@@ -1,0 +1,61 @@
+#include "reports/html/page.h"
+
+#include "reports/html/sections.h"
+
+namespace ctxfuzz {
+namespace {
+
+constexpr size_t kMaxCards = 200;
+constexpr size_t kMaxRows = 2'000;
+
+View WorkView(const std::string& name, const Work& work) {
+  return {{{"name", name},
+           {"jobs", WithCommas(work.jobs)},
+           {"lost", work.lost_jobs == 0 ? "" : WithCommas(work.lost_jobs)},
+           {"cpu", WithCommas(static_cast<uint64_t>(work.stats.cpu_seconds))},
+           {"operations", WithCommas(work.stats.operations)},
+           {"switches", WithCommas(work.stats.switches)},
+           {"programs", WithCommas(work.stats.programs)},
+           {"features", WithCommas(work.features)}}};
+}
+
+}  // namespace
+
+Result<std::string> FormatHtml(const Summary& summary, const CampaignStore& store) {
+  const Night& night = summary.night();
+  View page = {{{"night", night.name},
+                {"started", FormatTimestamp(night.started)},
+                {"ended", FormatTimestamp(night.ended)},
+                {"verdict", std::string(VerdictName(summary.verdict()))},
+                {"headline", summary.Headline()}},
+               {{"sum", {WorkView("All, with replays", night.work)}},
+                {"grid", {GridView(summary.builds)}},
+                {"trends", {TrendsView(summary.nights)}}}};
+  std::vector<View>& cards = page.lists["cards"];
+  std::vector<View>& rows = page.lists["rows"];
+  for (const TrackedFinding& tracked : summary.findings) {
+    if (tracked.open() && cards.size() < kMaxCards) {
+      ASSIGN_OR_RETURN(const FindingFiles files, store.Reproducer(tracked.finding.signature));
+      cards.push_back(FindingCard(tracked, files, summary.monitors));
+    } else if (rows.size() < kMaxRows) {
+      rows.push_back(FindingRow(tracked));
+    }
+  }
+  const size_t unlisted = summary.findings.size() - cards.size() - rows.size();
+  page.texts["unlisted"] = unlisted == 0 ? "" : Plural(unlisted, "more finding");
+  for (const std::string& text : summary.problems) {
+    page.lists["problems"].push_back({{{"text", text}}});
+  }
+  for (const auto& [name, work] : summary.searches) {
+    page.lists["searches"].push_back(WorkView(name, work));
+  }
+  for (const SourceCoverage& source : summary.coverage) {
+    page.lists["sources"].push_back(CoverageView(source));
+  }
+  for (const Drawing& monitor : summary.monitors) {
+    page.lists["monitors"].push_back(AutomatonView(monitor));
+  }
+  return Render("page.html", page);
+}
+
+}  // namespace ctxfuzz
