@@ -7,6 +7,7 @@ namespace ctxfuzz {
 
 Command DoctorCommand();
 Command MergeCommand();
+Command MonitorCommand();
 Command ReplayCommand();
 Command ReportCommand();
 Command RunCommand();

@@ -55,6 +55,7 @@ struct Finding {
   std::optional<uint32_t> address;
   std::string source;                        // "port.S:14"
   std::map<std::string, std::string> extra;  // More fields for JSON.
+  std::map<std::string, uint64_t> numbers;   // Likewise: "line", "hits".
   std::string path;                          // Its folder, once it is saved.
 };
 

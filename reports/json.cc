@@ -62,6 +62,7 @@ bool JsonFlag(const Json& object, const std::string& key) {
 
 Json FindingToJson(const Finding& finding) {
   Json json = finding.extra;
+  json.update(finding.numbers);
   json["kind"] = KindName(finding.kind);
   json["signature"] = finding.signature;
   json["title"] = finding.title;
@@ -122,6 +123,9 @@ std::string FormatReportAsJson(const Report& report) {
   for (const Skipped& skipped : report.skipped) {
     json["skipped"].push_back(
         {{"target", skipped.target}, {"compiler", skipped.compiler}, {"reason", skipped.reason}});
+  }
+  for (const auto& [target, compiler] : report.checked) {
+    json["checked"].push_back({{"target", target}, {"compiler", compiler}});
   }
   if (!report.inconclusive.empty()) json["reason"] = report.inconclusive;
   return FormatJson(json);

@@ -52,6 +52,7 @@ void Report::Merge(const Report& other) {
     }
   }
   stats += other.stats;
+  checked.insert(other.checked.begin(), other.checked.end());
   skipped.insert(skipped.end(), other.skipped.begin(), other.skipped.end());
   for (const std::string& note : other.notes) {
     if (!HasWord(notes, note)) notes.push_back(note);

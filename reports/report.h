@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +40,8 @@ struct Report {
   std::vector<Finding> findings;
   Stats stats;
   std::vector<Skipped> skipped;
+  // The target and the label of each configuration that ran. For JSON only.
+  std::set<std::pair<std::string, std::string>> checked;
   Words notes;               // Printed as they are, before the findings.
   std::string inconclusive;  // Why the input proves nothing, when it does not.
 

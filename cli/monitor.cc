@@ -1,0 +1,67 @@
+#include "cli/commands.h"
+#include "fuzz/monitor/check_trace.h"
+#include "fuzz/monitor/emit_c.h"
+#include "fuzz/monitor/load.h"
+
+namespace ctxfuzz {
+namespace {
+
+Result<int> Monitor(const Arguments& arguments) {
+  const bool emits = arguments.Has("--emit-c");
+  const bool refines = arguments.Has("--refines");
+  const std::string trace = arguments.Text("TRACE");
+  if (emits && (refines || arguments.json || !trace.empty())) {
+    return Fail("--emit-c takes one model, and writes to standard output");
+  }
+  if (!emits && trace.empty()) {
+    return Fail("give {} too. See `ctxfuzz monitor --help`",
+                refines ? "a second model" : "a trace");
+  }
+  ASSIGN_OR_RETURN(const monitor::ModelOptions options,
+                   monitor::ReadModelOptions(arguments.List("--set"), arguments.Has("--per-task") ||
+                                                                          arguments.Has("--per")));
+  ASSIGN_OR_RETURN(auto files, monitor::ReadModelFiles({arguments.Text("MODEL")}));
+  if (refines) {
+    ASSIGN_OR_RETURN(const auto others, monitor::ReadModelFiles({trace}));
+    files.insert(files.end(), others.begin(), others.end());
+    if (files.size() != 2) return Fail("--refines compares two models");
+  }
+  ASSIGN_OR_RETURN(const auto models, monitor::CompileModels(files, options));
+  if (emits) {
+    for (const monitor::Model& model : models) fmt::print("{}", monitor::EmitC(model));
+    return 0;
+  }
+  ASSIGN_OR_RETURN(const Report report,
+                   refines ? monitor::CheckRefinement(models[0], models[1])
+                           : monitor::CheckTrace(models, trace, arguments.Text("--per", "task")));
+  return Finish(report, arguments);
+}
+
+}  // namespace
+
+Command MonitorCommand() {
+  using enum Option::Kind;
+  return {
+      .name = "monitor",
+      .summary = "Check a recorded trace against an automaton or temporal properties",
+      .examples = {"ctxfuzz monitor lock.dot trace.txt",
+                   "ctxfuzz monitor stall.dot trace.txt --per-task --set threshold=100",
+                   "ctxfuzz monitor --refines strict.dot loose.dot",
+                   "ctxfuzz monitor --emit-c lock.dot > lock.h"},
+      .common = kJsonOption,
+      .options = {{"MODEL", kText, "FILE", "DOT, properties, or the name of a built-in model"},
+                  {.name = "TRACE",
+                   .kind = kText,
+                   .value_name = "FILE",
+                   .help = "One event a line, or - for standard input",
+                   .optional = true},
+                  {"--set", kList, "NAME=N", "The value of one of the model's constants"},
+                  {"--per-task", kFlag, "", "Run one instance for each value of task="},
+                  {"--per", kText, "KEY", "Run one instance for each value of KEY=, such as cpu"},
+                  {"--refines", kFlag, "",
+                   "With two models: is each trace of the first one of the second?"},
+                  {"--emit-c", kFlag, "", "Print the model as a C header"}},
+      .run = Monitor};
+}
+
+}  // namespace ctxfuzz
