@@ -35,6 +35,8 @@ add_executable(ctxfuzz cli/main.cc)
 target_link_libraries(ctxfuzz PRIVATE cli)
 target_compile_definitions(ctxfuzz PRIVATE CTXFUZZ_VERSION="${PROJECT_VERSION}")
 
+include(cmake/install.cmake)
+
 if(BUILD_TESTING)
   ctxfuzz_end_to_end_tests()
   ctxfuzz_benchmarks()

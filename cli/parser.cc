@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/interrupt.h"
+#include "cli/manual.h"
 
 namespace ctxfuzz {
 namespace {
@@ -51,6 +52,9 @@ int RunCommandLine(const std::vector<Command>& commands, const std::string& vers
   CLI::App app("A differential fuzzer for ARM context switches, schedulers and compilers.",
                "ctxfuzz");
   app.set_version_flag("--version", "ctxfuzz " + version);
+  const auto* man = app.add_flag("--man")->description("Print the man page");
+  const auto* completion =
+      app.add_flag("--completion")->description("Print the completion script for Bash");
   app.require_subcommand(0, 1);
   for (const Command& command : commands) {
     CLI::App* subcommand = app.add_subcommand(command.name, command.summary);
@@ -73,6 +77,10 @@ int RunCommandLine(const std::vector<Command>& commands, const std::string& vers
     if (!app.got_subcommand(command.name)) continue;
     const Result<int> status = Run(command, *app.get_subcommand(command.name));
     return status.ok() ? *status : Complain(status.error().message);
+  }
+  if (*man || *completion) {
+    fmt::print("{}", *man ? FormatManPage(commands, version) : FormatBashCompletion(commands));
+    return 0;
   }
   fmt::print(stderr, "{}", app.help());
   return kErrorStatus;

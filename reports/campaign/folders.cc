@@ -6,6 +6,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kMaxBytes = 64 << 20;
+// Says which reproducer a folder was made from.
+constexpr char kHashFile[] = ".reproducer";
 
 }  // namespace
 
@@ -27,11 +29,13 @@ Result<FindingFiles> ReadFindingFolder(const Path& folder) {
 }
 
 Status ExportFinding(const CampaignStore& store, const std::string& signature) {
-  ASSIGN_OR_RETURN(FindingFiles files, store.Reproducer(signature));
+  ASSIGN_OR_RETURN(const std::string hash, store.ReproducerHash(signature));
   const Path folder = store.FindingFolder(signature);
-  const Result<std::string> present = ReadFile(folder / "finding.json");
-  if (present.ok() && *present == files["finding.json"]) return Ok();
+  const Result<std::string> present = ReadFile(folder / kHashFile);
+  if (present.ok() && *present == hash && Exists(folder / "finding.json")) return Ok();
 
+  ASSIGN_OR_RETURN(FindingFiles files, store.Reproducer(signature));
+  files[kHashFile] = hash;
   const Path scratch = store.WorkFolder() / "export";
   const Path fresh = scratch / "new";
   std::error_code error;

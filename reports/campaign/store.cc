@@ -215,6 +215,13 @@ Result<Words> CampaignStore::Searches() const {
   return PlainNames(database_, "SELECT DISTINCT search FROM jobs WHERE search <> ''");
 }
 
+Result<std::string> CampaignStore::ReproducerHash(const std::string& signature) const {
+  std::string hash;
+  RETURN_IF_ERROR(database_.Run("SELECT hash FROM reproducers WHERE signature = ?", {signature},
+                                [&](SqlRow& row) { hash = row.Text(); }));
+  return hash;
+}
+
 Result<FindingFiles> CampaignStore::Reproducer(const std::string& signature) const {
   FindingFiles files;
   RETURN_IF_ERROR(database_.Run("SELECT name, content FROM files WHERE signature = ?", {signature},

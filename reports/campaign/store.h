@@ -40,6 +40,7 @@ class CampaignStore {
   Result<Words> Signatures() const;
   Result<Words> Searches() const;
   Result<FindingFiles> Reproducer(const std::string& signature) const;
+  Result<std::string> ReproducerHash(const std::string& signature) const;
 
  private:
   CampaignStore(Path folder, Database database)

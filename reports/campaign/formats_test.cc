@@ -1,0 +1,169 @@
+// One campaign, whose every text is hostile, in each format.
+#include "reports/campaign/formats.h"
+
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <nlohmann/json.hpp>
+#include <pugixml.hpp>
+
+#include "base/process.h"
+#include "reports/campaign/folders.h"
+#include "tests/support.h"
+
+namespace ctxfuzz {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+const std::string kHostile =
+    "\"'></pre><marquee><img src=x onerror=alert(1)>&amp;{{night}}]]> `[a](http://x)` | \x1b[2J";
+
+Sighting Sight(const std::string& signature) {
+  Json finding = FindingToJson({.kind = FindingKind::kRegister,
+                                .title = kHostile,
+                                .target = kHostile,
+                                .explanation = {kHostile},
+                                .details = {{kHostile, {kHostile}}},
+                                .compilers = {kHostile},
+                                .caveat = kHostile,
+                                .source = "my port.S:14"});
+  const Json timeline = {
+      {"events",
+       {{{"step", 1}, {"task", 2}, {"kind", "call"}, {"text", "yield"}},
+        {{"step", 2}, {"task", 5}, {"kind", "interrupt"}, {"text", "tick"}},
+        {{"step", 2}, {"task", -1}, {"kind", kHostile}, {"text", kHostile}},
+        {{"step", 3}, {"task", 5}, {"kind", "return"}, {"text", "returns"}}}},
+      {"registers", {{{"name", "r9"}, {"expected", "0x1"}, {"actual", "0x2"}, {"note", kHostile}}}},
+      {"disassembly", {kHostile}},
+      {"source",
+       {{"file", kHostile}, {"line", 14}, {"first_line", 13}, {"lines", {kHostile, "pop"}}}}};
+  return {signature, 1, {{"finding.json", finding.dump()}, {"timeline.json", timeline.dump()}}};
+}
+
+class FormatsTest : public testing::Test {
+ protected:
+  FormatsTest() {
+    const RunRecord first = {"a", "first", "1/1", 0, 1000};
+    Must(store_.BeginRun(first, {}));
+    Must(store_.Record(first, {.sightings = {Sight("a-old"), Sight("fixed"), Sight("muted")}}));
+    const RunRecord second = {"b", kHostile, "1/1", 0, 2000};
+    Must(store_.BeginRun(second, {{"muted", kHostile}}));
+    Must(store_.Record(
+        second,
+        {.search = "switch",
+         .stats = {.operations = 5},
+         .problem = kHostile + "\xff\xef\xbf\xbf\n# heading",
+         .sightings = {Sight("z-new"), {"a-old", 1}, {"fixed", 0}},
+         .builds = {{"m0", "gcc -O2", kBuildChecked},
+                    {"m3", "gcc -O2", kBuildFailed, kHostile},
+                    {"m0", "z" + kHostile, kBuildSkipped, kHostile}},
+         .coverage = {{kHostile, kHostile + "\nreturn;\n", {{1, true}, {2, false}}}},
+         .monitors = {
+             {kHostile, {{"", "", "a"}, {"a", kHostile, kHostile, true}, {"a", "x", "a"}}}}}));
+    summary_ = Must(Summarize(store_));
+  }
+
+  Scratch scratch_;
+  CampaignStore store_ = Must(CampaignStore::OpenOrCreate(scratch_.path()));
+  Summary summary_;
+};
+
+TEST_F(FormatsTest, TheTerminalGetsNoControlCharacters) {
+  const std::string text = FormatForTerminal(summary_);
+  EXPECT_THAT(text, Not(HasSubstr("\x1b")));
+  EXPECT_THAT(text, HasSubstr("findings: 1 new, 1 still there, 1 muted, 1 fixed."));
+}
+
+TEST_F(FormatsTest, JunitHasACaseForEachFindingAndSearch) {
+  const std::string text = FormatJunit(summary_);
+  EXPECT_THAT(text,
+              Not(testing::AnyOf(HasSubstr("\xff"), HasSubstr("\xef\xbf\xbf"), HasSubstr("&#27"))));
+  pugi::xml_document document;
+  ASSERT_TRUE(document.load_string(text.c_str()));
+  const pugi::xml_node suite = document.child("testsuites").child("testsuite");
+  EXPECT_EQ(suite.attribute("tests").as_int(), 5);
+  EXPECT_EQ(suite.attribute("failures").as_int(), 2);
+  EXPECT_EQ(suite.attribute("skipped").as_int(), 1);
+  EXPECT_EQ(suite.child("testcase").child("failure").attribute("message").value(),
+            "new: " + Printable(kHostile));
+}
+
+TEST_F(FormatsTest, SarifHasLocationsAndSuppressionsButNoLinks) {
+  const Json results = Must(ParseJson(FormatSarif(summary_)))["runs"][0]["results"];
+  ASSERT_EQ(results.size(), 3);
+  const Json& location = results[0]["locations"][0]["physicalLocation"];
+  EXPECT_EQ(location["artifactLocation"]["uri"], "my%20port.S");
+  EXPECT_EQ(location["region"]["startLine"], 14);
+  EXPECT_THAT(JsonText(results[0]["message"], "text"), HasSubstr("\\[a\\](http://x)"));
+  EXPECT_EQ(results[2]["suppressions"].size(), 1);
+}
+
+TEST_F(FormatsTest, MarkdownKeepsTextInsideCodeSpans) {
+  const std::string text = FormatMarkdown(summary_);
+  const Words parts = Split(ReplaceAll(text, "``", "\x01"), '\x01');
+  ASSERT_GT(parts.size(), 10);
+  for (size_t i = 0; i < parts.size(); i += 2) {
+    EXPECT_THAT(parts[i],
+                Not(testing::AnyOf(HasSubstr("<"), HasSubstr("http"), HasSubstr("# heading"))));
+  }
+  for (const std::string& line : SplitLines(text)) {
+    EXPECT_EQ(std::ranges::count(line, '|') == 6, line.starts_with('|')) << line;
+  }
+}
+
+TEST_F(FormatsTest, ThePageShowsAllItsPartsInChromium) {
+  if (!FindProgram("chromium")) GTEST_SKIP() << "chromium is not installed";
+  Must(WriteReports(summary_, store_, scratch_.path()));
+  const std::string page = scratch_.Write(
+      "inspect.html", Must(ReadFile(SourcePath("tests/data/campaign/inspect.html"))));
+  Words command = Must(SplitWords(
+      "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-sync "
+      "--disable-background-networking --disable-component-update --allow-file-access-from-files"));
+  if (geteuid() == 0) command.emplace_back("--no-sandbox");
+  Append(command,
+         {"--user-data-dir=" + (scratch_.path() / "profile").string(), "--dump-dom", page});
+  const std::string dom = Must(RunProcess(command, {.time_limit = Seconds(120)})).out;
+  const size_t start = dom.find("{\"foreign\"");
+  ASSERT_NE(start, std::string::npos) << dom;
+  const Json expected = {{"foreign", 0},
+                         {"loaded", 0},
+                         {"dead_links", 0},
+                         {"too_wide", false},
+                         {"pictures", 1},
+                         {"badges", {"new", "still there", "muted", "fixed"}},
+                         {"titles", Words(2, Printable(kHostile))},
+                         {"lanes", {"step", "idle", "task 2", "task 5", "interrupts", ""}},
+                         {"divergence", {"returns"}},
+                         {"actual", {"0x2"}},
+                         {"source", {"pop"}},
+                         {"grid", {"clean", "failed", "skipped", "untried"}},
+                         {"missed", {"return;"}},
+                         {"never", {"x"}},
+                         {"bars", 2}};
+  EXPECT_EQ(Must(ParseJson(dom.substr(start, dom.find("</pre>") - start))), expected);
+}
+
+TEST_F(FormatsTest, AStrangersStoreWritesNothingOutsideItsFolder) {
+  Must(store_.database().Run("INSERT INTO files VALUES ('z-new', '../../../escaped', '')"));
+  EXPECT_THAT(ErrorOf(ExportFindings(store_)), HasSubstr("damaged"));
+  Must(store_.database().Run("INSERT INTO reproducers VALUES ('../escaped', 0, 0, '')"));
+  EXPECT_THAT(ErrorOf(store_.Signatures()), HasSubstr("damaged"));
+}
+
+TEST(CampaignStore, ReadsFormatOneAndRefusesALaterOne) {
+  const Scratch scratch;
+  const Database database = Must(Database::Open(scratch.path() / "campaign.db"));
+  Must(database.Script(Must(ReadFile(SourcePath("tests/data/campaign/format1.sql")))));
+  const Summary summary = Must(Summarize(Must(CampaignStore::Open(scratch.path()))));
+  EXPECT_EQ(summary.Headline(), "1 back again");
+  EXPECT_EQ(summary.findings.at(0).count, 7);
+  EXPECT_EQ(summary.findings.at(0).finding.title, "register r9 was not restored");
+  EXPECT_EQ(summary.night().work.stats.operations, 900);
+  Must(database.Script("PRAGMA user_version = 2"));
+  EXPECT_THAT(ErrorOf(CampaignStore::Open(scratch.path())), HasSubstr("has format 2"));
+}
+
+}  // namespace
+}  // namespace ctxfuzz
