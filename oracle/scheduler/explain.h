@@ -1,0 +1,14 @@
+// Words for what the abstract scheduler found wrong.
+#pragma once
+
+#include "oracle/scheduler/scheduler.h"
+
+namespace ctxfuzz {
+
+ScheduleError ExplainBrokenLock(const State& state);
+ScheduleError ExplainNotReady(const State& state, const Calls& calls, TaskId ran);
+ScheduleError ExplainWrongResult(const Call& call, TaskId id, bool succeeded);
+ScheduleError ExplainWrongTask(const State& state, TaskId ran, bool ties_open);
+ScheduleError ExplainIdle(const State& state, const Calls& calls);
+
+}  // namespace ctxfuzz

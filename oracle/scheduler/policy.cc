@@ -1,0 +1,128 @@
+#include "oracle/scheduler/policy.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace ctxfuzz {
+namespace {
+
+struct Field {
+  std::string_view name;
+  std::string_view values;  // In the order of the enum.
+  int (*get)(const Policy&);
+  void (*set)(Policy&, int);
+};
+
+template <auto kMember>
+constexpr Field MakeField(std::string_view name, std::string_view values) {
+  return {name, values, [](const Policy& policy) { return static_cast<int>(policy.*kMember); },
+          [](Policy& policy, int value) {
+            policy.*kMember = static_cast<std::remove_cvref_t<decltype(policy.*kMember)>>(value);
+          }};
+}
+
+constexpr std::string_view kOrders = "open arrival priority priority-when-queued";
+constexpr std::string_view kMaybe = "open false true";
+
+constexpr Field kFields[] = {
+    MakeField<&Policy::ties>("preempted_task", "open keeps-place loses-turn"),
+    MakeField<&Policy::priority_change>("priority_change", "open goes-last"),
+    MakeField<&Policy::slice>("slice", "at-most exact"),
+    MakeField<&Policy::delay_of_zero>("delay_of_zero", "open yields returns fails"),
+    MakeField<&Policy::suspend_waiting>("suspend_waiting", "open ends-wait after-wait"),
+    MakeField<&Policy::resume_waiting>("resume_waiting", "open ignored ends-wait"),
+    MakeField<&Policy::semaphore_order>("semaphore_order", kOrders),
+    MakeField<&Policy::mutex_order>("mutex_order", kOrders),
+    MakeField<&Policy::hand_off>("hand_off", "open direct retry"),
+    MakeField<&Policy::inheritance>("inheritance", "open one-level transitive"),
+    MakeField<&Policy::boost_on_release>("boost_on_release", "open recomputed until-none-held"),
+    MakeField<&Policy::boost_on_timeout>("boost_on_timeout",
+                                         "open recomputed kept lowered-if-one-held"),
+    MakeField<&Policy::set_while_boosted>("set_while_boosted", "open recomputed lost-if-equal"),
+    MakeField<&Policy::extra_tick>("extra_tick", kMaybe),
+    MakeField<&Policy::lock_defers_ticks>("lock_defers_ticks", kMaybe),
+    MakeField<&Policy::unlock_reschedules>("unlock_reschedules", kMaybe),
+    MakeField<&Policy::idle_frees_tasks>("idle_frees_tasks", kMaybe),
+};
+
+struct Profile {
+  std::string_view name;
+  std::string_view base;
+  std::string_view fields;
+};
+
+constexpr Profile kProfiles[] = {
+    {"loose", "", ""},
+    {"reference", "",
+     "preempted_task=keeps-place priority_change=goes-last slice=exact delay_of_zero=returns "
+     "suspend_waiting=after-wait resume_waiting=ignored semaphore_order=priority "
+     "mutex_order=priority hand_off=direct inheritance=transitive boost_on_release=recomputed "
+     "boost_on_timeout=recomputed set_while_boosted=recomputed extra_tick=false "
+     "lock_defers_ticks=false unlock_reschedules=true idle_frees_tasks=false"},
+    {"freertos", "",
+     "preempted_task=loses-turn slice=exact delay_of_zero=yields suspend_waiting=ends-wait "
+     "resume_waiting=ignored semaphore_order=priority-when-queued "
+     "mutex_order=priority-when-queued hand_off=retry inheritance=one-level "
+     "boost_on_release=until-none-held boost_on_timeout=lowered-if-one-held extra_tick=false "
+     "lock_defers_ticks=true unlock_reschedules=true idle_frees_tasks=true"},
+    // The wrapper's osDelay(0) never reaches the kernel. Its result differs between releases.
+    {"freertos-cmsis", "freertos", "delay_of_zero=returns"},
+    {"threadx", "",
+     "preempted_task=keeps-place slice=exact delay_of_zero=returns suspend_waiting=after-wait "
+     "resume_waiting=ignored semaphore_order=arrival mutex_order=priority hand_off=direct "
+     "inheritance=one-level boost_on_release=recomputed boost_on_timeout=kept extra_tick=false "
+     "lock_defers_ticks=false unlock_reschedules=true idle_frees_tasks=false"},
+    // Before 5.5.3, osDelay(0) succeeds. From then on it fails.
+    {"rtx5", "",
+     "preempted_task=keeps-place delay_of_zero=returns suspend_waiting=ends-wait "
+     "resume_waiting=ends-wait semaphore_order=priority mutex_order=priority hand_off=direct "
+     "inheritance=one-level boost_on_release=recomputed boost_on_timeout=recomputed "
+     "set_while_boosted=lost-if-equal extra_tick=false lock_defers_ticks=false "
+     "unlock_reschedules=false idle_frees_tasks=false"},
+};
+
+}  // namespace
+
+Result<Policy> FindPolicy(std::string_view name) {
+  Words names;
+  for (const Profile& profile : kProfiles) {
+    names.emplace_back(profile.name);
+    if (profile.name != Lowercase(name)) continue;
+    Policy policy = profile.base.empty() ? Policy() : *FindPolicy(profile.base);
+    policy.name = profile.name;
+    const Words settings = *SplitWords(profile.fields);
+    for (const std::string& setting : settings) {
+      const Words parts = Split(setting, '=');
+      CHECK(SetPolicyField(policy, parts[0], parts[1]).ok());
+    }
+    return policy;
+  }
+  return Fail("unknown policy '{}'. Choose one of: {}", name, Join(names, ", "));
+}
+
+Status SetPolicyField(Policy& policy, std::string_view field, std::string_view value) {
+  Words names;
+  for (const Field& known : kFields) {
+    names.emplace_back(known.name);
+    if (known.name != Lowercase(field)) continue;
+    const Words values = Split(known.values, ' ');
+    const auto found = std::ranges::find(values, Lowercase(value));
+    if (found == values.end()) {
+      return Fail("{} cannot be '{}'. Choose one of: {}", field, value, Join(values, ", "));
+    }
+    known.set(policy, static_cast<int>(found - values.begin()));
+    return Ok();
+  }
+  return Fail("a policy has no field '{}'. It has: {}", field, Join(names, ", "));
+}
+
+std::vector<std::pair<std::string, std::string>> PolicyFields(const Policy& policy) {
+  std::vector<std::pair<std::string, std::string>> fields;
+  for (const Field& field : kFields) {
+    fields.emplace_back(field.name, Split(field.values, ' ')[field.get(policy)]);
+  }
+  return fields;
+}
+
+}  // namespace ctxfuzz

@@ -1,0 +1,68 @@
+// The rules on which kernels differ. The oracle reads nothing else about a kernel, so a new one is
+// a row in policy.cc. docs/policies.md explains each field. A default of kOpen accepts whatever
+// any of the other values would.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/result.h"
+
+namespace ctxfuzz {
+
+struct Policy {
+  // Which of the most urgent ready tasks runs.
+  enum class Ties : uint8_t { kOpen, kKeepsPlace, kLosesTurn };
+  // Where a ready task goes among its new equals.
+  enum class PriorityChange : uint8_t { kOpen, kGoesLast };
+  enum class Slice : uint8_t { kAtMost, kExact };
+  enum class DelayOfZero : uint8_t { kOpen, kYields, kReturns, kFails };
+  enum class SuspendWaiting : uint8_t { kOpen, kEndsWait, kAfterWait };
+  enum class ResumeWaiting : uint8_t { kOpen, kIgnored, kEndsWait };
+  enum class WakeOrder : uint8_t { kOpen, kArrival, kPriority, kPriorityWhenQueued };
+  enum class HandOff : uint8_t { kOpen, kDirect, kRetry };
+  enum class Inheritance : uint8_t { kOpen, kOneLevel, kTransitive };
+  enum class BoostOnRelease : uint8_t { kOpen, kRecomputed, kUntilNoneHeld };
+  enum class BoostOnTimeout : uint8_t { kOpen, kRecomputed, kKept, kLoweredIfOneHeld };
+  // Setting the priority of a task that holds a mutex.
+  enum class SetWhileBoosted : uint8_t { kOpen, kRecomputed, kLostIfEqual };
+  enum class Maybe : uint8_t { kOpen, kNo, kYes };
+
+  std::string name = "loose";
+  Ties ties = Ties::kOpen;
+  PriorityChange priority_change = PriorityChange::kOpen;
+  Slice slice = Slice::kAtMost;
+  DelayOfZero delay_of_zero = DelayOfZero::kOpen;
+  SuspendWaiting suspend_waiting = SuspendWaiting::kOpen;
+  ResumeWaiting resume_waiting = ResumeWaiting::kOpen;
+  WakeOrder semaphore_order = WakeOrder::kOpen;
+  WakeOrder mutex_order = WakeOrder::kOpen;
+  HandOff hand_off = HandOff::kOpen;
+  Inheritance inheritance = Inheritance::kOpen;
+  BoostOnRelease boost_on_release = BoostOnRelease::kOpen;
+  BoostOnTimeout boost_on_timeout = BoostOnTimeout::kOpen;
+  SetWhileBoosted set_while_boosted = SetWhileBoosted::kOpen;
+  Maybe extra_tick = Maybe::kOpen;         // A timeout of n lasts n + 1 ticks.
+  Maybe lock_defers_ticks = Maybe::kOpen;  // Until the scheduler is unlocked.
+  Maybe unlock_reschedules = Maybe::kOpen;
+  Maybe idle_frees_tasks =
+      Maybe::kOpen;  // An ended task's memory is in use until the kernel idles.
+
+  // These two come from the binding, since they depend on the kernel's configuration.
+  uint8_t slice_ticks = 0;
+  bool preempts = true;
+};
+
+// "reference", "freertos", "freertos-cmsis", "threadx", "rtx5" or "loose", in any letter case.
+Result<Policy> FindPolicy(std::string_view name);
+
+// Sets a field by its name in TOML: ("hand_off", "direct"). The error lists what is allowed.
+Status SetPolicyField(Policy& policy, std::string_view field, std::string_view value);
+
+// Each field that SetPolicyField takes, with its value.
+std::vector<std::pair<std::string, std::string>> PolicyFields(const Policy& policy);
+
+}  // namespace ctxfuzz

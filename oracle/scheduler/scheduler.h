@@ -1,0 +1,92 @@
+// The abstract scheduler. It is told what tasks and handlers asked for, and who got the processor,
+// and judges the kernel only when that is at rest: a task is back from its call, or all is idle.
+//
+// Between two such moments an interrupt may land in the middle of a call, and the kernel may put
+// its work off. Then every order of the atomic steps is allowed, so the oracle keeps a set of
+// states, and fails only when none of them explains what it sees.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "oracle/scheduler/rules.h"
+
+namespace ctxfuzz {
+
+struct ScheduleError {
+  enum class Rule : uint8_t { kWrongTask, kNotReady, kWrongResult, kIdleWithWork, kLockBroken };
+
+  Rule rule;
+  std::string title;        // "task 2 ran instead of task 5"
+  std::string explanation;  // What each task concerned was doing.
+  TaskId expected = kNoTask;
+};
+
+class Scheduler {
+ public:
+  // Task 0 is running and is the only one.
+  Scheduler(Policy policy, Urgency first);
+  void Reset(Urgency first);
+
+  // The running task makes a call.
+  void Begin(const Call& call);
+  // A handler makes a call: a tick, a give or a resume.
+  void Interrupt(const Call& call);
+  // The processor goes to `id`. The last one before a `Return` may be left out.
+  void Dispatch(TaskId id);
+
+  // `id` is back from its call, or has just started. `succeeded` is what the call returned.
+  std::optional<ScheduleError> Return(TaskId id, bool succeeded);
+  std::optional<ScheduleError> Idle();
+
+  // Past this many states the oracle gives up on a run, and judges nothing more in it.
+  static constexpr size_t kMaxStates = 512;
+  bool gave_up() const { return gave_up_; }
+
+  // Never empty, unless there has been an error.
+  const std::vector<State>& states() const { return states_; }
+  const Calls& calls() const { return calls_; }
+  const Policy& policy() const { return policy_; }
+
+ private:
+  struct Event {
+    enum class Kind : uint8_t { kBegin, kInterrupt, kDispatch } kind;
+    Call call;
+  };
+
+  void Settle();
+  void Apply(const Event& event);
+  void RunToRest();
+  void RunInEveryOrder();
+  bool StepToRest(size_t index);
+  template <typename Action>
+  void Fork(size_t index, bool keep_original, Action action);
+  template <typename Predicate>
+  bool Keep(Predicate predicate);
+  void DropDuplicates();
+  bool AtRest(const State& state) const;
+  bool ResultAgrees(const State& state, TaskId id, bool succeeded) const;
+  void NoteRunning(State& state, TaskId id) const;
+
+  Policy policy_;
+  std::vector<State> states_;
+  Calls calls_;
+  TaskId running_{};
+
+  // Since the kernel was last at rest.
+  std::vector<Event> events_;
+  TaskId last_dispatched_{};
+  bool racy_ = false;
+  bool selected_ = false;  // The kernel has picked the running task anew.
+  bool lock_broken_ = false;
+  bool woke_several_ = false;
+
+  TaskSet in_kernel_ = 0;
+  TaskSet disturbed_ = 0;  // Left in the middle of a call, at an unknown step of it.
+  bool interrupted_under_lock_ = false;
+  bool gave_up_ = false;
+};
+
+}  // namespace ctxfuzz
