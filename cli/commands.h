@@ -11,5 +11,6 @@ Command MonitorCommand();
 Command ReplayCommand();
 Command ReportCommand();
 Command RunCommand();
+Command SwitchCommand();
 
 }  // namespace ctxfuzz

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "fuzz/sequences/stored.h"
 #include "reports/store.h"
 
 namespace ctxfuzz {
@@ -8,7 +9,10 @@ namespace {
 using Replayer = Result<Report> (*)(const StoredFinding&, const ReplayOptions&);
 
 // By the "command" of finding.json.
-const std::map<std::string, Replayer> kReplayers = {};
+const std::map<std::string, Replayer> kReplayers = {
+    {"switch", ReplaySequence},
+    {"kernel", ReplaySequence},
+};
 
 Result<int> Replay(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const StoredFinding stored, LoadFinding(arguments.Text("PATH")));

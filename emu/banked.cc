@@ -29,7 +29,7 @@ bool IsThreadMode(uint32_t cpsr) {
 class Banked final : public ExceptionModel {
  public:
   Banked(Engine& engine, const MachineOptions& options, Observer* const& observer)
-      : engine_(engine), observer_(observer), hostile_(options.hostile_entry) {}
+      : engine_(engine), observer_(observer), options_(options) {}
 
   void Save() override { saved_lines_ = lines_; }
   void Restore() override {
@@ -42,6 +42,7 @@ class Banked final : public ExceptionModel {
   int Preempting() override {
     return AnyPending() && !Masked() ? kFirstIrq + std::countr_zero(lines_) : 0;
   }
+  bool CanTake(int) override { return !Masked(); }
   bool WouldWake() override { return AnyPending(); }
 
   Transfer Enter(int exception, uint32_t pc) override;
@@ -83,7 +84,7 @@ class Banked final : public ExceptionModel {
 
   Engine& engine_;
   Observer* const& observer_;
-  bool hostile_;
+  MachineOptions options_;
   uint32_t lines_ = 0;
   uint32_t saved_lines_ = 0;
   std::optional<Returning> returning_;
@@ -93,9 +94,7 @@ Transfer Banked::Enter(int exception, uint32_t pc) {
   const uint32_t cpsr = engine_.Get(UC_ARM_REG_CPSR);
   const bool svc = exception == kSvCall;
   observer_->OnException(exception, IsThreadMode(cpsr) ? Origin::kThread : Origin::kHandler);
-  if (hostile_ && IsThreadMode(cpsr)) {
-    ScribbleBelow(engine_, engine_.Get(UC_ARM_REG_SP));
-  }
+  if (IsThreadMode(cpsr)) ScribbleBelow(engine_, engine_.Get(UC_ARM_REG_SP), options_);
   engine_.Set(UC_ARM_REG_CPSR, (cpsr & ~(kModeBits | kThumb | kPsrItBits)) | kIrqMasked |
                                    (svc ? kModeSupervisor : kModeIrq));
   engine_.Set(UC_ARM_REG_SPSR, cpsr);

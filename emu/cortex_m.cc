@@ -52,7 +52,7 @@ class CortexM final : public ExceptionModel {
   CortexM(Engine& engine, const MachineOptions& options, Observer* const& observer)
       : engine_(engine),
         observer_(observer),
-        hostile_(options.hostile_entry),
+        options_(options),
         v8_(engine.target().architecture == Architecture::kV8M),
         state_{Nvic(engine.target(), options.priority_bits, options.count_systick)},
         saved_(state_) {}
@@ -63,6 +63,7 @@ class CortexM final : public ExceptionModel {
   void Pend(int exception) override { state_.nvic.Pend(exception); }
   bool AnyPending() const override { return state_.nvic.AnyPending(); }
   int Preempting() override { return AnyPending() ? state_.nvic.Preempting(masks()) : 0; }
+  bool CanTake(int exception) override { return state_.nvic.CanPreempt(exception, masks()); }
   bool WouldWake() override {
     return state_.nvic.Preempting({0, masks().basepri, masks().faultmask}) != 0;
   }
@@ -105,7 +106,7 @@ class CortexM final : public ExceptionModel {
 
   Engine& engine_;
   Observer* const& observer_;
-  bool hostile_;
+  MachineOptions options_;
   bool v8_;
   State state_;
   State saved_;
@@ -162,7 +163,7 @@ Transfer CortexM::Enter(int exception, uint32_t pc) {
   } else if (extended) {
     engine_.GetMany(kFloatFrameRegisters, memory + sizeof frame, sizeof(uint64_t));
   }
-  if (hostile_) ScribbleBelow(engine_, base);
+  ScribbleBelow(engine_, base, options_);
 
   const uint32_t exc_return =
       (v8_ ? 0xffffffa0 : 0xffffffe1) | (process_stack ? kReturnProcessStack : 0) |
@@ -189,7 +190,7 @@ Transfer CortexM::Vector(int exception, uint32_t exc_return) {
   // it.
   const uint32_t registers[] = {0xbad00000, 0xbad00001, 0xbad00002,
                                 0xbad00003, 0xbad0000c, exc_return};
-  const size_t first = hostile_ && exception != kSvCall ? 0 : 5;
+  const size_t first = options_.hostile_entry && exception != kSvCall ? 0 : 5;
   engine_.SetMany(std::span(kFrameRegisters).subspan(first), registers + first, sizeof(uint32_t));
   return {.pc = handler};
 }

@@ -33,6 +33,7 @@ class ExceptionModel {
   virtual bool AnyPending() const = 0;
   // The exception to take before the next instruction, or 0.
   virtual int Preempting() = 0;
+  virtual bool CanTake(int exception) = 0;
   // Whether WFI would fall through.
   virtual bool WouldWake() = 0;
 
@@ -74,7 +75,8 @@ std::unique_ptr<ExceptionModel> MakeBanked(Engine& engine, const MachineOptions&
                                            Observer* const& observer);
 
 // Overwrites the stack below `sp`, as a handler would be free to.
-inline void ScribbleBelow(Engine& engine, uint32_t sp) {
+inline void ScribbleBelow(Engine& engine, uint32_t sp, const MachineOptions& options) {
+  if (!options.hostile_entry || sp < options.scribble_floor) return;
   if (uint8_t* below = engine.Ram(sp - kScribbleBytes, kScribbleBytes)) {
     std::memset(below, kScribbleByte, kScribbleBytes);
   }

@@ -39,7 +39,8 @@ constexpr uint8_t kClrexCode[] = {0xbf, 0xf3, 0x2f, 0x8f, 0xfe, 0xe7};  // clrex
 struct Site {
   InstructionClass kind;
   uint8_t tag;
-  uint16_t block_length;  // In instructions.
+  uint16_t block_length : 15;  // In instructions.
+  uint16_t thumb : 1;
 };
 
 template <int kFirst, int kCount>
@@ -63,6 +64,11 @@ class UnicornMachine final : public Machine, private Bus {
     LookAgain();
   }
 
+  void RaiseAtOnce(int exception) override {
+    Raise(exception);
+    raised_at_once_ = true;
+  }
+
   void Watch(uint32_t pc, uint8_t tag) override { sites_[(pc % CF_CODE_SIZE) / 2].tag = tag; }
   void SetStepping(bool on) override {
     stepping_ = on;
@@ -73,6 +79,8 @@ class UnicornMachine final : public Machine, private Bus {
     edges_ = counters.data();
     edge_mask_ = counters.size() - 1;
   }
+
+  std::vector<uint32_t> Executed() const override;
 
   uint64_t now() const override { return flow_.now; }
   uint32_t pc() const override { return flow_.pc; }
@@ -94,6 +102,7 @@ class UnicornMachine final : public Machine, private Bus {
 
   bool InHandler() const override { return model_->InHandler(); }
   bool InterruptsMasked() override { return model_->Masked(); }
+  bool CanTake(int exception) override { return model_->CanTake(exception); }
   bool AnyPending() const override { return model_->AnyPending(); }
   uint8_t* Ram(uint32_t address, uint32_t size) const override {
     return engine_->Ram(address, size);
@@ -159,6 +168,8 @@ class UnicornMachine final : public Machine, private Bus {
 
   bool by_block_;
   bool stepping_ = false;
+  bool raised_at_once_ = false;
+  uint32_t code_end_ = 0;
   uint64_t budget_end_ = kNever;
   std::optional<Stop> stop_;
   Flow saved_flow_;
@@ -170,6 +181,9 @@ class UnicornMachine final : public Machine, private Bus {
 Status UnicornMachine::Start(const Target& target, const Image& image,
                              const MachineOptions& options) {
   ASSIGN_OR_RETURN(engine_, Engine::Open(target, image, *this));
+  for (const Segment& segment : image.segments()) {
+    if (segment.address < CF_CODE_SIZE) code_end_ = segment.address + segment.size;
+  }
   if (target.thumb_only()) {
     model_ = MakeCortexM(*engine_, options, observer_);
     std::ranges::copy(kClrexCode, engine_->code() + kClrexStub);
@@ -229,12 +243,18 @@ void UnicornMachine::Attend(uint32_t pc) {
   Site& site = sites_[(pc % CF_CODE_SIZE) / 2];
   const uint8_t* code = engine_->code() + pc % CF_CODE_SIZE;
   if (site.kind == kUndecoded) {
-    site.kind = Classify(Fetch(code, engine_->InThumbState()), engine_->target());
+    site.thumb = engine_->InThumbState();
+    site.kind = Classify(Fetch(code, site.thumb), engine_->target());
   }
   Announce(pc, site);
   if (stop_) {
     if (!in_it_block) --flow_.now;
     return;
+  }
+  if (std::exchange(raised_at_once_, false) && !in_it_block) {
+    --flow_.now;
+    if (Interrupt(pc)) return;
+    ++flow_.now;
   }
   if (site.kind == kPlain) return;
   if (site.kind == kMissing) return Halt({.reason = StopReason::kUndefined});
@@ -242,8 +262,8 @@ void UnicornMachine::Attend(uint32_t pc) {
     if (!in_it_block) EnterItBlock(pc + 2, code[0], false);
     return;
   }
-  const bool thumb = engine_->target().thumb_only() || engine_->InThumbState();
-  if (const std::optional<Stop> fault = model_->Before(site.kind, Fetch(code, thumb))) Halt(*fault);
+  if (const std::optional<Stop> fault = model_->Before(site.kind, Fetch(code, site.thumb)))
+    Halt(*fault);
   flow_.monitor_open |= site.kind == kLoadExclusive;
   flow_.may_have_returned |= site.kind == kExceptionReturn;
   flow_.may_preempt |= site.kind == kSetsMask && model_->AnyPending();
@@ -257,11 +277,11 @@ void UnicornMachine::AttendBlock(uint32_t pc, uint32_t size) {
   }
   Site& site = sites_[(pc % CF_CODE_SIZE) / 2];
   if (site.kind == kUndecoded) {
-    const bool thumb = engine_->InThumbState();
+    site.thumb = engine_->InThumbState();
     site.block_length = 0;
     uint32_t at = pc % CF_CODE_SIZE;
     do {
-      const Instruction instruction = Fetch(engine_->code() + at, thumb);
+      const Instruction instruction = Fetch(engine_->code() + at, site.thumb);
       if (Classify(instruction, engine_->target()) == kMissing) {
         flow_.pc = at;
         return Halt({.reason = StopReason::kUndefined});
@@ -457,6 +477,20 @@ void UnicornMachine::WatchMemory(uint32_t address, uint32_t size) {
   };
   engine_->AddHook(UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE, access, this, address,
                    uint64_t{address} + size - 1);
+}
+
+std::vector<uint32_t> UnicornMachine::Executed() const {
+  std::vector<uint32_t> executed;
+  for (uint32_t start = 0; start < code_end_; start += 2) {
+    const Site& site = sites_[start / 2];
+    if (site.kind == kUndecoded) continue;
+    uint32_t pc = start;
+    for (int i = 0; i < (by_block_ ? site.block_length : 1); ++i) {
+      executed.push_back(pc);
+      pc += Fetch(engine_->code() + pc, site.thumb).size;
+    }
+  }
+  return executed;
 }
 
 void UnicornMachine::ReadRegisters(RegisterFile& file) {

@@ -73,6 +73,8 @@ struct MachineOptions {
   // Have exception entry destroy what it may: the stack below the frame, and on a Cortex-M r0-r3
   // and r12.
   bool hostile_entry = true;
+  // Stacks below this address are left alone, since they may have no room to spare.
+  uint32_t scribble_floor = CF_RAM_BASE;
   int priority_bits = 8;
 };
 
@@ -98,6 +100,10 @@ class Machine {
   // Makes an exception pending. With banked modes there are only those from kFirstIrq on.
   virtual void Raise(int exception) = 0;
 
+  // From `OnReach`, outside an IT block: raises it ahead of the watched instruction, which is
+  // reported again when the core comes back to it.
+  virtual void RaiseAtOnce(int exception) = 0;
+
   // `tag` is passed to `OnReach`. A tag of 0 removes the watch.
   virtual void Watch(uint32_t pc, uint8_t tag) = 0;
   virtual void SetStepping(bool on) = 0;
@@ -107,6 +113,9 @@ class Machine {
 
   // Counts each jump in one of `counters`, whose size is a power of two.
   virtual void CountEdges(std::span<uint8_t> counters) = 0;
+
+  // Each instruction that has run since the machine was opened.
+  virtual std::vector<uint32_t> Executed() const = 0;
 
   virtual uint64_t now() const = 0;
 
@@ -124,6 +133,8 @@ class Machine {
   virtual bool InHandler() const = 0;
   virtual bool InterruptsMasked() = 0;
   virtual bool AnyPending() const = 0;
+  // Whether `exception` would be taken at once, if it were raised now.
+  virtual bool CanTake(int exception) = 0;
 
   // Null unless all of it is in RAM.
   virtual uint8_t* Ram(uint32_t address, uint32_t size) const = 0;

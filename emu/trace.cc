@@ -26,13 +26,21 @@ void Trace::Record(Machine& machine) { Add(machine, {machine.pc(), "", {}}); }
 
 void Trace::Note(Machine& machine, std::string text) { Add(machine, {0, std::move(text), {}}); }
 
-uint32_t Trace::LastWriter(RegisterMask registers) const {
+uint32_t Trace::LastInstruction() const {
   for (const Entry& entry : entries_ | std::views::reverse) {
-    for (const Change& change : entry.changes) {
-      if (entry.note.empty() && (registers >> change.index & 1) != 0) return entry.pc;
-    }
+    if (entry.note.empty()) return entry.pc;
   }
   return 0;
+}
+
+std::vector<uint32_t> Trace::Writers(RegisterMask registers) const {
+  std::vector<uint32_t> writers;
+  for (const Entry& entry : entries_ | std::views::reverse) {
+    RegisterMask changed = 0;
+    for (const Change& change : entry.changes) changed |= RegisterRange(change.index, 1);
+    if (entry.note.empty() && (changed & registers) != 0) writers.push_back(entry.pc);
+  }
+  return writers;
 }
 
 std::vector<std::string> Trace::Format(const Target& target, const Image& image) const {

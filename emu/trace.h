@@ -22,8 +22,11 @@ class Trace {
   // A line of its own, such as "interrupt 15".
   void Note(Machine& machine, std::string text);
 
-  // The last instruction that changed one of `registers`, or 0.
-  uint32_t LastWriter(RegisterMask registers) const;
+  // 0 if there is none.
+  uint32_t LastInstruction() const;
+
+  // The instructions that changed one of `registers`, newest first.
+  std::vector<uint32_t> Writers(RegisterMask registers) const;
 
   // One line for each instruction and note, oldest first.
   std::vector<std::string> Format(const Target& target, const Image& image) const;

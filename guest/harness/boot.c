@@ -29,6 +29,19 @@ int cf_create_task(uint32_t id, int32_t priority, void (*entry)(void), void* sta
   return cf_create(id, priority, entry, stack, cf_mailboxes[id].fifth_argument);
 }
 
+/* The C library's heap lies between the image's data and the tasks' stacks. */
+extern char end[];
+char *cf_break = end;
+
+__attribute__((weak)) void *_sbrk(int size) {
+  char *start = cf_break;
+  if (start + size > (char *)CF_STACKS_BASE) return (void *)-1;
+  cf_break += size;
+  /* An earlier sequence may have used it. */
+  while (size > 0) ((volatile char *)start)[--size] = 0;
+  return start;
+}
+
 void cf_boot(void) {
 #if __ARM_ARCH_PROFILE == 'M'
   /* The low line is half way between the high one and the least urgent. The urgent one stays 0. */

@@ -16,7 +16,7 @@
     end_function cf_assertion_failed
 
     .balign 4
-    .irp name, _sbrk, _write, _read, _close, _lseek, _fstat, _isatty, _kill, _getpid
+    .irp name, _write, _read, _close, _lseek, _fstat, _isatty, _kill, _getpid
     weak_function \name
     .endr
     movs r0, #0

@@ -31,6 +31,8 @@ cf_report:
     function cf_step
     ldr r2, [r1, #CF_IN_SP]
     mov sp, r2
+    str r1, [sp] /* Two words of the caller's own, which the call must leave alone. */
+    str r2, [sp, #4]
     /* r8-r12 and lr first, then r4-r7, then the arguments. */
     movs r0, #CF_IN_CORE + 32
     adds r0, r0, r1
@@ -67,6 +69,7 @@ cf_report:
     function cf_step
     ldr r2, [r1, #CF_IN_SP]
     mov sp, r2
+    stm r2, {r1, r2} /* Two words of the caller's own, which the call must leave alone. */
 #ifdef __ARM_FP
     ldr r2, [r1, #CF_FLOAT_USE]
     cmp r2, #CF_FLOAT_REGISTERS

@@ -2,6 +2,11 @@
    so that an interrupt has something to lose. Their four arguments differ from step to step. */
 #include "asm.h"
 
+/* Straight-line sequences call this between operations, with a result in r12. */
+    function cf_mark
+    bx lr
+    end_function cf_mark
+
     function cf_nothing
     bx lr
     end_function cf_nothing

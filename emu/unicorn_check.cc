@@ -1,4 +1,4 @@
-#include "emu/self_test.h"
+#include "emu/unicorn_check.h"
 
 #include <vector>
 

@@ -1,0 +1,105 @@
+#include "cli/sequence_options.h"
+
+#include "emu/unicorn_check.h"
+#include "fuzz/sequences/corpus.h"
+#include "fuzz/sequences/sensitivity.h"
+#include "fuzz/sequences/sweep.h"
+
+namespace ctxfuzz {
+namespace {
+
+constexpr Seconds kDefaultTime{20};
+constexpr size_t kDefaultBuilds = 8;
+// Unless --seed is given, the matrix is sampled the same way each time, so its images stay cached.
+constexpr uint64_t kDefaultMatrixSeed = 0;
+
+SessionOptions ReadSessionOptions(const Arguments& arguments) {
+  return {
+      .search = {.time = arguments.runs ? arguments.time : arguments.time.value_or(kDefaultTime),
+                 .runs = arguments.runs,
+                 .seed = arguments.seed,
+                 .jobs = arguments.jobs,
+                 .corpus = arguments.Text("--corpus"),
+                 .muted = arguments.List("--mute")},
+      .out = arguments.out,
+      .keep_going = arguments.Has("--keep-going"),
+      .coverage = arguments.Text("--coverage")};
+}
+
+}  // namespace
+
+std::vector<Option> WithSequenceOptions(std::vector<Option> own) {
+  using enum Option::Kind;
+  own.insert(own.end(),
+             {{"-I", kList, "DIR", "A folder of headers for your sources"},
+              {"-D", kList, "NAME=VALUE", "A macro for your sources"},
+              {"--sweep", kFlag, "", "Try an interrupt at every instruction of every operation"},
+              {"--priority-bits", kNumber, "N", "How many priority bits the NVIC has, 2 to 8"},
+              {"--corpus", kText, "DIR", "Start from the sequences kept here, and add to them"},
+              {"--minimize", kFlag, "", "Only drop those of --corpus that add no coverage"},
+              {"--keep-going", kFlag, "", "Spend the whole budget, even after a finding"},
+              {"--mute", kList, "SIGNATURE", "Go on past this known finding"},
+              {"--coverage", kText, "FILE", "Write which source lines ran, as JSON"}});
+  return own;
+}
+
+Result<std::vector<Placement>> ChoosePlacements(const Arguments& arguments,
+                                                const std::vector<const Target*>& targets,
+                                                const MatrixAxes& axes) {
+  std::vector<Placement> placements;
+  for (const Target* target : targets) {
+    if (!target->runs_on_unicorn()) {
+      return Fail("Unicorn has no {}, so only `ctxfuzz check` runs it. Try cortex-m33",
+                  target->name);
+    }
+    ASSIGN_OR_RETURN(
+        const std::vector<Config> configs,
+        ChooseConfigs(*target, arguments.cc, axes, arguments.builds.value_or(kDefaultBuilds),
+                      arguments.Number("--seed").value_or(kDefaultMatrixSeed)));
+    for (const Config& config : configs) placements.emplace_back(target, config);
+  }
+  return placements;
+}
+
+Words PreprocessorFlags(const Arguments& arguments) {
+  Words flags;
+  for (const std::string& folder : arguments.List("-I"))
+    flags.push_back("-I" + Absolute(folder).string());
+  for (const std::string& macro : arguments.List("-D")) flags.push_back("-D" + macro);
+  return flags;
+}
+
+Result<int> FuzzSubject(const Subject& given, const std::vector<Placement>& placements,
+                        const Arguments& arguments, bool straight_line, Report report) {
+  Subject subject = given;
+  if (const std::optional<uint64_t> bits = arguments.Number("--priority-bits")) {
+    if (*bits < 2 || *bits > 8) return Fail("--priority-bits takes 2 to 8");
+    subject.traits.priority_bits = static_cast<int>(*bits);
+  }
+  if (arguments.Has("--minimize") && !arguments.Has("--corpus"))
+    return Fail("--minimize needs --corpus");
+  if (!subject.traits.preemptive && (arguments.Has("--sweep") || straight_line)) {
+    return Fail("--sweep and --straight-line need a preemptive port, and this one is cooperative");
+  }
+  RETURN_IF_ERROR(CheckUnicorn());
+  SessionOptions options = ReadSessionOptions(arguments);
+  options.straight_line = straight_line;
+  {
+    Progress progress;
+    ASSIGN_OR_RETURN(const std::vector<SubjectBuild> builds,
+                     BuildAll(subject, placements, arguments.jobs, report, progress));
+    if (arguments.Has("--minimize")) {
+      RETURN_IF_ERROR(MinimizeCorpus(builds, options.search.corpus, report));
+    } else if (arguments.Has("--sweep")) {
+      RETURN_IF_ERROR(Sweep(subject, builds, options, report, progress));
+    } else if (arguments.Has("--sensitivity")) {
+      RETURN_IF_ERROR(MeasureSensitivity(subject, builds, options, report, progress));
+    } else {
+      RETURN_IF_ERROR(FuzzBuilds(subject, builds, options, report, progress));
+    }
+  }
+  report.stats.measures["seed"] = static_cast<double>(arguments.seed);
+  return Finish(report, arguments);
+}
+
+}  // namespace ctxfuzz

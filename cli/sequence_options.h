@@ -1,0 +1,26 @@
+// What `switch` and `kernel` have in common.
+#pragma once
+
+#include <vector>
+
+#include "cli/command.h"
+#include "fuzz/sequences/session.h"
+
+namespace ctxfuzz {
+
+// `own`, then the options that both commands take.
+std::vector<Option> WithSequenceOptions(std::vector<Option> own);
+
+// The user's --cc on each target, or else a sample of the matrix.
+Result<std::vector<Placement>> ChoosePlacements(const Arguments& arguments,
+                                                const std::vector<const Target*>& targets,
+                                                const MatrixAxes& axes);
+
+// -I and -D, as a compiler takes them.
+Words PreprocessorFlags(const Arguments& arguments);
+
+// Builds, fuzzes in the way that the options ask for, and prints the report.
+Result<int> FuzzSubject(const Subject& subject, const std::vector<Placement>& placements,
+                        const Arguments& arguments, bool straight_line, Report report = {});
+
+}  // namespace ctxfuzz

@@ -1,0 +1,60 @@
+#include "cli/commands.h"
+#include "cli/sequence_options.h"
+#include "fuzz/sequences/port.h"
+
+namespace ctxfuzz {
+namespace {
+
+// A fault brings the target and the configuration that show it, unless the user names others.
+Result<int> SwitchWithFault(Arguments arguments) {
+  ASSIGN_OR_RETURN(const Fault fault, FindFault(arguments.Text("--fault")));
+  if (!arguments.Has("--target")) {
+    ASSIGN_OR_RETURN(arguments.targets[0], FindTarget(fault.target));
+  }
+  if (arguments.cc.empty() && !arguments.builds) arguments.cc = {fault.cc};
+  ASSIGN_OR_RETURN(const std::vector<Placement> placements,
+                   ChoosePlacements(arguments, arguments.targets, {}));
+  return FuzzSubject(FaultSubject(fault), placements, arguments,
+                     fault.straight_line || arguments.Has("--straight-line"));
+}
+
+Result<int> Switch(const Arguments& arguments) {
+  const Words ports = arguments.List("--port");
+  if (arguments.Has("--fault")) {
+    if (!ports.empty())
+      return Fail("--fault plants a fault in the built-in code, so it cannot go with --port");
+    return SwitchWithFault(arguments);
+  }
+  ASSIGN_OR_RETURN(
+      const std::vector<Placement> placements,
+      ChoosePlacements(arguments, arguments.targets, ports.empty() ? MatrixAxes() : PortAxes()));
+  Subject subject = BuiltInSubject(!arguments.Has("--cooperative"));
+  if (!ports.empty()) {
+    ASSIGN_OR_RETURN(subject, PortSubject(ports, PreprocessorFlags(arguments), placements));
+  }
+  subject.traits.preserve_fpscr |= arguments.Has("--preserve");
+  return FuzzSubject(subject, placements, arguments, arguments.Has("--straight-line"));
+}
+
+}  // namespace
+
+Command SwitchCommand() {
+  using enum Option::Kind;
+  return {
+      .name = "switch",
+      .summary = "Fuzz a context switch, built in or your own, under the reference kernel",
+      .examples = {"ctxfuzz switch --target all --time 1m",
+                   "ctxfuzz switch --port my_switch.S --target cortex-m4f",
+                   "ctxfuzz switch --port pendsv.S --cc \"clang-19 -Os\" --sweep"},
+      .common = kAllCommonOptions,
+      .options = WithSequenceOptions(
+          {{"--port", kList, "FILE", "A .S, .s or .c file of your port. Repeat it for more"},
+           {"--cooperative", kFlag, "", "Without --port: use the built-in cooperative port"},
+           {"--preserve", kList, "WHAT", "More that a cooperative port must keep", {"fpscr"}},
+           {"--fault", kText, "NAME", "Plant one of the faults that selftest lists"},
+           {"--straight-line", kFlag, "", "Also compile sequences to direct calls"},
+           {"--sensitivity", kFlag, "", "List the switch's instructions that nothing would miss"}}),
+      .run = Switch};
+}
+
+}  // namespace ctxfuzz

@@ -1,0 +1,103 @@
+#include "fuzz/sequences/blame.h"
+
+#include "base/parallel.h"
+#include "fuzz/sequences/straight_line.h"
+
+namespace ctxfuzz {
+namespace {
+
+struct Variation {
+  std::string words;  // "without -flto"
+  Config config;
+};
+
+// Each differs from `config` in one flag.
+std::vector<Variation> Variations(const Target& target, const Config& config) {
+  std::vector<Variation> variations;
+  for (const std::string& flag : config.flags) {
+    if (!flag.starts_with("-f") && !flag.starts_with("-m")) continue;
+    Words others = config.flags;
+    std::erase(others, flag);
+    variations.push_back({"without " + flag, MakeConfig(config.compiler, others)});
+  }
+  Words additions = {LastFlag(config.flags, {"-O"}) == "-O0" ? "-O2" : "-O0"};
+  if (FloatAbiOf(target, config.flags) != FloatAbi::kSoft)
+    additions.emplace_back("-mfloat-abi=soft");
+  if (additions[0] == "-O0") additions.emplace_back("-fno-strict-aliasing");
+  for (const std::string& flag : additions)
+    variations.push_back({"with " + flag, WithFlags(config, {flag})});
+  return variations;
+}
+
+Result<Words> Cures(const Subject& subject, const Blame::Failing& failing, bool straight_line,
+                    int jobs) {
+  const Target& target = *failing.build->target;
+  const std::vector<Variation> variations = Variations(target, failing.build->config);
+  Words cures(variations.size());
+  ParallelFor(variations.size(), jobs, [&](size_t i) {
+    const Result<SubjectBuild> build = BuildSubject(subject, target, variations[i].config);
+    if (!build.ok() || build->image == nullptr) return;
+    RunCounts counts;
+    const auto again = Reproduce(subject, *build, failing.sequence, straight_line, counts);
+    if (again.ok() && !*again) cures[i] = variations[i].words;
+  });
+  std::erase(cures, "");
+  return cures;
+}
+
+}  // namespace
+
+Result<std::optional<Sighting>> Reproduce(const Subject& subject, const SubjectBuild& build,
+                                          const Sequence& sequence, bool straight_line,
+                                          RunCounts& counts) {
+  if (straight_line) return TryStraightLine(subject, build, {sequence}, counts);
+  ASSIGN_OR_RETURN(Examiner examiner, Examiner::Open(build));
+  Result<std::optional<Sighting>> sighting = examiner.Reproduce(sequence);
+  counts += examiner.counts();
+  return sighting;
+}
+
+Result<Blame> AssignBlame(const Subject& subject, const std::vector<SubjectBuild>& builds,
+                          const SubjectBuild& origin, const Sighting& sighting, bool straight_line,
+                          int jobs) {
+  std::vector<const SubjectBuild*> peers;
+  for (const SubjectBuild& build : builds) {
+    if (build.target == origin.target) peers.push_back(&build);
+  }
+  std::vector<std::optional<Sighting>> outcomes(peers.size());
+  ParallelFor(peers.size(), jobs, [&](size_t i) {
+    RunCounts counts;
+    const auto outcome = peers[i] == &origin ? std::optional(sighting)
+                                             : Reproduce(subject, *peers[i], sighting.sequence,
+                                                         straight_line, counts);
+    if (outcome.ok()) outcomes[i] = *outcome;
+  });
+  Blame blame;
+  Words passing;
+  for (size_t i = 0; i < peers.size(); ++i) {
+    if (outcomes[i]) blame.failing.push_back({peers[i], outcomes[i]->sequence});
+    if (!outcomes[i]) passing.push_back(peers[i]->config.label);
+  }
+  if (passing.empty()) {
+    blame.scope =
+        peers.size() == 1 ? origin.config.label : fmt::format("all {} builds", peers.size());
+    return blame;
+  }
+  blame.scope = fmt::format("{} of {} builds", blame.failing.size(), peers.size());
+  for (const Blame::Failing& failing : blame.failing)
+    blame.lines.push_back("fails   " + failing.build->config.label);
+  for (const std::string& label : passing) blame.lines.push_back("passes  " + label);
+  ASSIGN_OR_RETURN(const Words cures,
+                   Cures(subject, {&origin, sighting.sequence}, straight_line, jobs));
+  if (!cures.empty()) {
+    blame.lines.push_back(fmt::format("{} passes {}", origin.config.label, Join(cures, ", or ")));
+  }
+  if (HasWord(cures, "with -fno-strict-aliasing")) {
+    blame.caveat =
+        "it goes away under -fno-strict-aliasing, as both aliasing faults in the source and real "
+        "compiler bugs do";
+  }
+  return blame;
+}
+
+}  // namespace ctxfuzz

@@ -1,0 +1,151 @@
+// The Runner's one implementation. It is spread over three files:
+//   runner.cc             booting, the snapshot, and what a stop of the machine means
+//   runner_steps.cc       a task is back from one call and makes the next
+//   runner_interrupts.cc  exceptions, handlers and idling
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "fuzz/sequences/call_check.h"
+#include "fuzz/sequences/injector.h"
+#include "fuzz/sequences/interrupt_check.h"
+#include "fuzz/sequences/planner.h"
+#include "fuzz/sequences/runner.h"
+#include "fuzz/sequences/stacks.h"
+#include "fuzz/sequences/switch_check.h"
+#include "oracle/scheduler/refinement.h"
+#include "oracle/scheduler/scheduler.h"
+
+namespace ctxfuzz {
+
+class CheckedRunner final : public Runner, private Observer {
+ public:
+  CheckedRunner(const Target& target, const Image& image, const KernelTraits& traits,
+                RunnerOptions options, const Guest& guest, std::unique_ptr<Machine> machine);
+  void Boot();
+
+  std::optional<Failure> Run(const Sequence& sequence) override { return Run(sequence, {}); }
+  std::optional<Failure> Run(const Sequence& sequence, std::span<const Script> scripts) override;
+  const RunCounts& counts() const override { return counts_; }
+  const Guest& guest() const override { return guest_; }
+  Machine& machine() override { return *machine_; }
+  int late_interrupts() const override { return late_interrupts_; }
+  std::vector<uint32_t> peripherals() const override {
+    return {peripherals_.begin(), peripherals_.end()};
+  }
+
+ private:
+  // Why an address is watched. One may have several reasons.
+  enum Tag : uint8_t {
+    kStep = 1 << 0,  // cf_step or cf_mark.
+    kFunction = 1 << 1,
+    kHandler = 1 << 2,
+    kAssertion = 1 << 3,
+    kSwitchEntry = 1 << 4,
+    kSwitchReturn = 1 << 5,
+    kIdleLoop = 1 << 6,
+    kRepeat = 1 << 7,
+  };
+
+  struct TaskRecord {
+    enum class Doing : uint8_t { kStarting, kCalling, kInScript, kResting };
+
+    Doing doing = Doing::kStarting;
+    uint32_t entry_sp = 0;
+    OpKind workload = OpKind::kWork;
+    bool integer_only = false;
+    bool ran_script = false;
+    const Script* script = nullptr;
+    size_t script_position = 0;
+  };
+
+  // runner.cc
+  void OnReach(uint32_t pc, uint8_t tag) override;
+  void OnInstruction(uint32_t pc) override;
+  bool OnUnmapped(const MemoryAccess& access) override;
+  void Watch(uint32_t address, Tag tag, bool on = true);
+  uint32_t Watch(std::string_view symbol, Tag tag);
+  void Execute(const Sequence& sequence, uint64_t budget);
+  void SaveSnapshot();
+  void SetClock(const Op& op);
+  bool Fail(std::optional<Failure> failure);
+  Failure FailureOf(const Stop& stop) const;
+  Failure AssertionFailure(uint32_t pc, std::string how) const;
+  void CheckAlignment(uint32_t pc);
+  void Log(TimelineEvent event);
+  void Cover(uint32_t kind, uint32_t feature);
+
+  // runner_steps.cc
+  void OnStep(bool in_script);
+  bool CheckStart(TaskId id);
+  bool CheckReturn(TaskId id, bool in_script);
+  bool CheckWorkload(TaskId id);
+  bool CheckRest(TaskId id);
+  bool CheckSchedule(const std::optional<ScheduleError>& error);
+  void BeginNext(TaskId id);
+  void BeginScripted(TaskId id);
+  bool Begin(TaskId id, const Call& call, const Op& op, uint32_t* arguments);
+  cf_mailbox& Mailbox(TaskId id) const { return mailboxes_[Index(id)]; }
+
+  // runner_interrupts.cc
+  void OnAlarm() override;
+  void OnException(int exception, Origin origin) override;
+  void OnReturn(bool to_thread) override;
+  void OnSleep() override;
+  void OnHandler(uint32_t pc);
+  void OnIdleLoop();
+  void OnWatchdog();
+  void Idle();
+  void BeginInterrupt(const OpInterrupt& interrupt, const std::optional<Call>& call);
+  bool CheckSp(TaskId id, uint32_t sp, const char* when);
+
+  const Target& target_;
+  const Image& image_;
+  KernelTraits traits_;
+  RunnerOptions options_;
+  Guest guest_;
+  std::unique_ptr<Machine> machine_;
+  cf_mailbox* mailboxes_;
+  std::optional<ConcreteKernel> concrete_;
+  std::map<uint32_t, uint8_t> tags_;
+  uint32_t mark_pc_ = 0;
+  uint32_t handler_asks_pc_ = 0;
+
+  Scheduler scheduler_;
+  Planner planner_;
+  Stacks stacks_;
+  Injector injector_;
+  InterruptCheck interrupt_check_;
+  SwitchCheck switch_check_;
+
+  // Set by booting.
+  bool booted_ = false;
+  std::optional<Failure> boot_failure_;
+  std::vector<uint8_t> saved_data_;
+  uint32_t first_entry_sp_ = 0;
+  uint32_t idle_sp_ = 0;
+  bool knows_idle_loop_ = false;
+
+  // Of the present run.
+  OpCursor cursor_;
+  std::span<const Script> scripts_;
+  std::set<const Script*> scripts_used_;
+  std::array<TaskRecord, kMaxTasks> tasks_;
+  std::optional<Failure> failure_;
+  uint32_t step_ = 0;
+  TaskId last_task_{};   // To come back from a call.
+  TaskId dispatched_{};  // To be given the processor.
+  uint32_t interrupted_pc_ = 0;
+  std::vector<bool> increments_;
+  std::vector<std::optional<Call>> handler_calls_;
+  uint32_t repeat_watch_ = 0;
+  int idle_laps_ = 0;
+  int idle_rests_ = 0;
+  int late_interrupts_ = 0;
+
+  RunCounts counts_;
+  std::set<uint32_t> peripherals_;
+};
+
+}  // namespace ctxfuzz

@@ -1,0 +1,56 @@
+// The catalogue of planted faults in corpus/faults/. Each is a small patch to the reference kernel
+// or a built-in port:
+//
+//   What the fault is, in a sentence or two.
+//   target: cortex-m3
+//   cc: arm-none-eabi-gcc -O2
+//   port: cooperative
+//   kind: register
+//   --- ports/cooperative_thumb2.S
+//    a line of context
+//   -a line to remove
+//   +a line to add
+//
+// White space and comments at the ends of lines do not count when a hunk is matched.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/files.h"
+#include "base/result.h"
+#include "base/text.h"
+#include "reports/finding.h"
+
+namespace ctxfuzz {
+
+struct Hunk {
+  std::string file;  // Below guest/.
+  Words before;
+  Words after;
+};
+
+struct Fault {
+  std::string name;
+  std::string description;
+  std::string target = "cortex-m3";
+  std::string cc = "arm-none-eabi-gcc -O2";
+  bool preemptive = false;
+  bool straight_line = false;      // It shows only in sequences compiled to direct calls.
+  std::vector<FindingKind> kinds;  // What it may rightly be reported as.
+  std::vector<Hunk> hunks;
+};
+
+Result<Fault> ParseFault(std::string_view name, std::string_view text);
+Result<std::vector<Fault>> AllFaults();
+// A name from the catalogue, or the path of a file in its format.
+Result<Fault> FindFault(const std::string& name);
+
+// The hunk must match exactly once.
+Result<std::string> ApplyHunk(std::string_view text, const Hunk& hunk);
+
+// A folder in the cache that is like guest/, with the hunks applied.
+Result<Path> PlantFault(const std::vector<Hunk>& hunks);
+
+}  // namespace ctxfuzz

@@ -1,0 +1,101 @@
+// Runs sequences on one image with every check on. The image boots once. Each run starts from a
+// snapshot of that moment, so its outcome depends on the sequence alone.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "emu/image.h"
+#include "emu/machine.h"
+#include "emu/trace.h"
+#include "fuzz/sequences/failure.h"
+#include "fuzz/sequences/guest.h"
+#include "fuzz/sequences/sequence.h"
+#include "oracle/scheduler/policy.h"
+
+namespace ctxfuzz {
+
+// How to treat the kernel in an image.
+struct KernelTraits {
+  bool preemptive = false;
+  bool reference = false;       // Ours, so the refinement check can read its data.
+  bool preserve_fpscr = false;  // Asked of a cooperative port. A preemptive kernel always must.
+  Policy policy;
+  int priority_bits = 0;      // 0 for what the binding says.
+  RegisterMask reserved = 0;  // By -ffixed-rN.
+};
+
+struct TimelineEvent {
+  enum class Kind : uint8_t { kCall, kReturn, kInterrupt, kIdle };
+
+  Kind kind;
+  uint32_t step;
+  TaskId task;
+  std::string text;
+  // For a call.
+  Call call{};
+  Op op{};
+  std::array<uint32_t, 5> arguments{};
+};
+
+// A task's part of a sequence, compiled to direct calls. See straight_line.h.
+struct Script {
+  TaskId task;
+  std::string function;
+  std::vector<TimelineEvent> calls;
+};
+
+struct RunnerOptions {
+  // Slower checks that name a fault nearer its cause. They find nothing that the others miss.
+  bool careful = false;
+  bool scribble = true;  // Overwrite the stack below each exception frame.
+  // For libFuzzer. Its size is a power of two.
+  std::span<uint8_t> coverage;
+  std::vector<TimelineEvent>* timeline = nullptr;
+  Trace* trace = nullptr;
+  std::function<void(Machine&)> on_instruction;
+  std::function<void(Machine&)> on_interrupt;  // As one of ours is taken.
+};
+
+struct RunCounts {
+  uint64_t sequences = 0;
+  uint64_t operations = 0;
+  uint64_t switches = 0;
+  uint64_t interrupts = 0;
+  uint64_t instructions = 0;
+  uint64_t abandoned = 0;  // Sequences cut short because too many states were possible.
+
+  RunCounts& operator+=(const RunCounts& more);
+};
+
+class Runner {
+ public:
+  // `image` must outlive the runner. An image that fails to boot opens, and fails every run.
+  static Result<std::unique_ptr<Runner>> Open(const Target& target, const Image& image,
+                                              const KernelTraits& traits,
+                                              RunnerOptions options = {});
+  virtual ~Runner() = default;
+
+  virtual std::optional<Failure> Run(const Sequence& sequence) = 0;
+
+  // Each task takes the first of `scripts` that is its own and has not been used.
+  virtual std::optional<Failure> Run(const Sequence& sequence, std::span<const Script> scripts) = 0;
+
+  virtual const RunCounts& counts() const = 0;
+  virtual const Guest& guest() const = 0;
+  virtual Machine& machine() = 0;
+
+  // How many of the last run's interrupts came due only after the kernel was at rest again.
+  virtual int late_interrupts() const = 0;
+
+  // The addresses of peripherals that the kernel has touched. Reads gave 0 and writes were dropped.
+  virtual std::vector<uint32_t> peripherals() const = 0;
+};
+
+}  // namespace ctxfuzz

@@ -1,0 +1,163 @@
+// Exceptions, handlers and idling.
+#include "fuzz/sequences/checked_runner.h"
+
+namespace ctxfuzz {
+namespace {
+
+// More rests than this with no task in between would outlast the longest timeout.
+constexpr int kMostIdleRests = 300;
+
+}  // namespace
+
+void CheckedRunner::OnAlarm() {
+  if (!traits_.preemptive || !injector_.OnAlarm()) return OnWatchdog();
+  const uint32_t repeat_pc = injector_.repeat_pc();
+  if (repeat_pc == 0 || repeat_pc == repeat_watch_) return;
+  Watch(std::exchange(repeat_watch_, repeat_pc), kRepeat, false);
+  Watch(repeat_pc, kRepeat);
+}
+
+// While booting, this is how we find the idle loop of a kernel that does not sleep. Later it can
+// only be a second such loop, or a hang.
+void CheckedRunner::OnWatchdog() {
+  const bool off_task = machine_->InHandler() || dispatched_ == kNoTask;
+  const auto nothing_ready = [&] {
+    Scheduler copy = scheduler_;
+    return !copy.Idle();
+  };
+  if (!traits_.reference && off_task && nothing_ready() && !machine_->AnyPending()) {
+    if (!booted_ && !knows_idle_loop_) {
+      knows_idle_loop_ = true;
+      idle_sp_ = machine_->Get(kSp);
+      Watch(machine_->pc(), kIdleLoop);
+    }
+    return Idle();
+  }
+  if (!traits_.reference && off_task && !machine_->AnyPending() && !machine_->InterruptsMasked() &&
+      !machine_->InHandler()) {
+    return Idle();
+  }
+  Fail(FailureOf({.reason = StopReason::kBudget, .pc = machine_->pc()}));
+}
+
+// A whole lap that nothing disturbed means that the kernel has no work left.
+void CheckedRunner::OnIdleLoop() {
+  if (machine_->Get(kSp) != idle_sp_) return;
+  if (machine_->AnyPending()) {
+    idle_laps_ = 0;
+  } else if (++idle_laps_ == 2) {
+    Idle();
+  }
+}
+
+void CheckedRunner::OnSleep() {
+  // A task, or a handler in the middle of its work, may sleep for reasons of its own.
+  if (dispatched_ == kNoTask || machine_->InHandler()) return Idle();
+  if (!injector_.AnyWaiting()) {
+    Fail(FailureOf({.reason = StopReason::kAsleep, .pc = machine_->pc()}));
+  }
+}
+
+void CheckedRunner::Idle() {
+  if (options_.timeline != nullptr && idle_rests_ == 0) {
+    Log({TimelineEvent::Kind::kIdle, step_, kNoTask, "idle"});
+  }
+  dispatched_ = kNoTask;
+  if (!CheckSchedule(scheduler_.Idle()) || !CheckRest(kNoTask)) return;
+  if (injector_.AnyWaiting()) {
+    ++late_interrupts_;
+  } else {
+    const std::optional<OpInterrupt> wake_up = planner_.PlanWakeUp();
+    if (!wake_up || idle_rests_ == kMostIdleRests) return machine_->RequestStop();
+    injector_.Add(*wake_up);
+  }
+  ++idle_rests_;
+  injector_.RaiseWaiting(false);
+}
+
+bool CheckedRunner::CheckSp(TaskId id, uint32_t sp, const char* when) {
+  if (stacks_.Holds(id, sp)) return true;
+  return !Fail(
+      Failure{.kind = FindingKind::kStack,
+              .rule = "sp outside the stack",
+              .title = fmt::format("task {} {} with sp outside its stack", Index(id), when),
+              .explanation = {fmt::format("sp = {:#010x}, and the stack is {:#010x} to {:#010x}",
+                                          sp, stacks_.bottom(id), stacks_.top(id))},
+              .pc = machine_->pc()});
+}
+
+void CheckedRunner::OnException(int exception, Origin origin) {
+  const bool ours = exception >= kSysTick;
+  if (ours) {
+    idle_laps_ = 0;
+    ++counts_.interrupts;
+    interrupted_pc_ = machine_->pc();
+    if (options_.on_interrupt && origin != Origin::kTailChain) options_.on_interrupt(*machine_);
+  }
+  if (exception == kSysTick) BeginInterrupt(injector_.Take(CF_LINE_TICK), Call{CallKind::kTick});
+  if (origin == Origin::kTailChain || !traits_.preemptive) return;
+  const uint32_t sp = machine_->Get(kSp);
+  // Only our own kernel is known never to leave a task's stack in thread mode.
+  const bool on_task = traits_.reference && target_.thumb_only() && origin == Origin::kThread &&
+                       dispatched_ != kNoTask && booted_;
+  const TaskId task = on_task ? dispatched_ : stacks_.Nearest(sp);
+  if (task != kNoTask && !CheckSp(task, sp, "was interrupted")) return;
+  // SVC is a call, and may change what a call may.
+  const bool in_handler = target_.thumb_only() && origin == Origin::kHandler;
+  if (exception != kSvCall && (task != kNoTask || in_handler)) {
+    interrupt_check_.Record(*machine_, task);
+  }
+}
+
+void CheckedRunner::OnReturn(bool to_thread) {
+  if (!traits_.preemptive) return;
+  const uint32_t sp = machine_->Get(kSp);
+  const TaskId task = stacks_.Nearest(sp);
+  if (task != kNoTask) idle_laps_ = 0;
+  if (task != kNoTask || to_thread) {
+    if (task != kNoTask && !CheckSp(task, sp, "was resumed")) return;
+    scheduler_.Dispatch(dispatched_ = task);
+  }
+  if (task != kNoTask || !to_thread) Fail(interrupt_check_.Compare(*machine_, task, step_));
+}
+
+void CheckedRunner::BeginInterrupt(const OpInterrupt& interrupt, const std::optional<Call>& call) {
+  if (call) {
+    planner_.NoteBegin(kNoTask, *call);
+    scheduler_.Interrupt(*call);
+  }
+  Cover(1, interrupted_pc_ * 2 + (call ? 1 : 0));
+  if (options_.timeline == nullptr) return;
+  const char* plain = interrupt.kind == InterruptKind::kUrgent ? "urgent interrupt" : "interrupt";
+  const std::string what = !call                           ? plain
+                           : call->kind == CallKind::kTick ? "tick"
+                                                           : "interrupt: " + Describe(*call, 0);
+  const Symbol* function = image_.FunctionAt(interrupted_pc_);
+  const bool resting = function != nullptr && (function->name == "cf_step" || idle_rests_ != 0);
+  Log({TimelineEvent::Kind::kInterrupt, step_, dispatched_,
+       resting ? what : fmt::format("{}, at {}", what, image_.Where(interrupted_pc_))});
+}
+
+void CheckedRunner::OnHandler(uint32_t pc) {
+  if (pc == handler_asks_pc_) {
+    const OpInterrupt interrupt = injector_.Take(machine_->Get(0));
+    const std::optional<Call> call = planner_.PlanInterrupt(interrupt);
+    BeginInterrupt(interrupt, call);
+    handler_calls_.push_back(call);
+    if (call) machine_->Set(0, call->kind == CallKind::kGive ? call->object : Index(call->task));
+    machine_->Set(1, call ? guest_.from_handler[static_cast<int>(call->kind)] : guest_.nothing);
+    machine_->Set(2, interrupt.uses_fpu);
+    return;
+  }
+  if (handler_calls_.empty()) return;
+  const std::optional<Call> call = handler_calls_.back();
+  handler_calls_.pop_back();
+  if (call && call->kind == CallKind::kGive && machine_->Get(0) == 0) {
+    Fail(Failure{.kind = FindingKind::kSchedule,
+                 .rule = "wrong result",
+                 .title = "a call failed that should have succeeded",
+                 .explanation = {"a handler: " + Describe(*call, 0)}});
+  }
+}
+
+}  // namespace ctxfuzz

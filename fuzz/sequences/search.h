@@ -1,0 +1,55 @@
+// Shares a budget among workers, one build each, until it is spent or one of them fails.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "fuzz/sequences/subject.h"
+
+namespace ctxfuzz {
+
+struct SearchOptions {
+  // With `runs` alone, one seed gives the same outcome whatever `jobs` is.
+  std::optional<Seconds> time;
+  std::optional<uint64_t> runs;
+  uint64_t seed = 0;
+  int jobs = 1;
+  Path corpus;
+  Words muted;
+};
+
+// What the workers on one build saw.
+struct BuildYield {
+  uint64_t operations = 0;
+  uint32_t features = 0;
+  uint32_t new_features = 0;
+  std::vector<Sequence> samples;
+  std::set<uint32_t> executed;
+  std::set<uint32_t> peripherals;
+  bool buried = false;
+  std::string crash;  // How a worker died, if one did.
+};
+
+struct SearchResult {
+  struct Hit {
+    size_t build;
+    Sequence sequence;
+  };
+
+  std::optional<Hit> hit;
+  RunCounts counts;
+  uint64_t muted_hits = 0;
+  double cpu_seconds = 0;
+  std::vector<BuildYield> yields;  // One for each build.
+};
+
+// No other thread may be running, since this forks.
+Result<SearchResult> Search(const Subject& subject, const std::vector<SubjectBuild>& builds,
+                            const SearchOptions& options, Progress* progress);
+
+// The folder of `--corpus DIR` that holds sequences of today's format.
+inline Path SequenceFolder(const Path& corpus) { return corpus / "sequences-1"; }
+
+}  // namespace ctxfuzz

@@ -1,0 +1,21 @@
+// Findings of `switch` and `kernel` on disk, and their replay.
+#pragma once
+
+#include "fuzz/sequences/examiner.h"
+#include "reports/report.h"
+#include "reports/store.h"
+
+namespace ctxfuzz {
+
+// Describes `sighting`, assigns blame over `builds`, and saves it below `out`.
+Result<Finding> ReportSighting(const Subject& subject, const std::vector<SubjectBuild>& builds,
+                               const SubjectBuild& origin, const Sighting& sighting,
+                               bool straight_line, const Path& out, int jobs);
+
+// Builds the sources again, so that a fix counts. If interrupts are part of it and it does not
+// fail, they are also tried at other instructions: a change that only shifts code is no fix.
+Result<Report> ReplaySequence(const StoredFinding& stored, const ReplayOptions& options);
+
+void AddCounts(Stats& stats, const RunCounts& counts);
+
+}  // namespace ctxfuzz

@@ -1,0 +1,160 @@
+#include "fuzz/sequences/subject.h"
+
+#include <atomic>
+#include <regex>
+
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "base/resources.h"
+#include "toolchain/accepted_flags.h"
+
+namespace ctxfuzz {
+namespace {
+
+// Each port's file is empty on the cores that it is not for.
+const Words kCooperativePorts = {"cooperative_arm.S", "cooperative_thumb1.S",
+                                 "cooperative_thumb2.S", "cooperative_vfp.S"};
+const Words kPreemptivePorts = {"preemptive_banked.S", "preemptive_v6m.S", "preemptive_v7m.S"};
+
+// What the vector table and the kernel's assembly call, in case it is written in C.
+const Words kEntryPoints = {"cf_boot",   "SVC_Handler", "PendSV_Handler", "IRQ_Handler",
+                            "ctxSwitch", "taskPick",    "taskSelect",     "irqDispatch"};
+
+void AddUnits(Recipe& recipe, const Path& folder, const Words& names, const Words& flags) {
+  for (const std::string& name : names) recipe.units.push_back({folder / name, flags});
+}
+
+Status AddReferenceKernel(Recipe& recipe, const Subject& subject, const Path& guest) {
+  Path root = guest;
+  if (!subject.planted.empty()) {
+    ASSIGN_OR_RETURN(root, PlantFault(subject.planted));
+  }
+  const bool preemptive = subject.traits.preemptive;
+  Words flags = {fmt::format("-DKERNEL_PREEMPTIVE={:d}", preemptive)};
+  if (recipe.units.empty()) {
+    AddUnits(recipe, root / "ports", preemptive ? kPreemptivePorts : kCooperativePorts, {});
+  }
+  AddUnits(recipe, root / "kernel", {"arch.S", "curtid.c", "sched.c", "task.c"}, flags);
+  if (preemptive) AddUnits(recipe, root / "kernel", {"wait.c", "sync.c"}, flags);
+  Append(flags, {"-I" + (root / "kernel").string(), "-I" + (guest / "harness").string()});
+  AddUnits(recipe, root / "bindings", {"reference.c"}, flags);
+  return Ok();
+}
+
+Result<Words> KeptByBinding(const Unit& binding) {
+  static const std::regex kKeep(R"(CF_KEEP\(\s*(\w+)\s*\))");
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(Absolute(binding.source, binding.directory)));
+  Words names;
+  for (std::sregex_iterator match(text.begin(), text.end(), kKeep), end; match != end; ++match) {
+    names.push_back((*match)[1]);
+  }
+  return names;
+}
+
+// The extension comes first on the command line, and the binding by way of -include.
+Status Extend(Unit& binding, const BindingExtension& extension, const TempDir& folder) {
+  Append(binding.flags, {"-include", Absolute(binding.source, binding.directory)});
+  binding.source = folder.path() / "straight_line.c";
+  return WriteFile(binding.source, extension.source);
+}
+
+RegisterMask ReservedRegisters(const Words& flags) {
+  RegisterMask reserved = 0;
+  for (int i = 4; i <= 11; ++i) {
+    if (HasWord(flags, fmt::format("-ffixed-r{}", i))) reserved |= RegisterRange(i, 1);
+  }
+  return reserved;
+}
+
+}  // namespace
+
+Subject BuiltInSubject(bool preemptive) {
+  Subject subject = {.name = preemptive ? "preemptive" : "cooperative"};
+  subject.traits = {.preemptive = preemptive,
+                    .reference = true,
+                    .preserve_fpscr = true,
+                    .policy = *FindPolicy("reference")};
+  return subject;
+}
+
+Subject FaultSubject(const Fault& fault) {
+  Subject subject = BuiltInSubject(fault.preemptive);
+  subject.name = fault.name;
+  subject.planted = fault.hunks;
+  return subject;
+}
+
+Result<Words> HarnessIncludes() {
+  ASSIGN_OR_RETURN(const Path resources, ResourceDirectory());
+  return Words{"-I" + (resources / "guest/harness").string()};
+}
+
+Result<SubjectBuild> BuildSubject(const Subject& subject, const Target& target,
+                                  const Config& config, const BindingExtension& extension) {
+  ASSIGN_OR_RETURN(const Path resources, ResourceDirectory());
+  const Path guest = resources / "guest";
+  SubjectBuild build = {&target, config, nullptr, subject.traits};
+  build.traits.reserved = ReservedRegisters(config.flags);
+  Recipe recipe = subject.own;
+  for (Unit& unit : recipe.units) {
+    RETURN_IF_ERROR(DropRejectedFlags(target, config, unit.flags, build.dropped_flags));
+    build.traits.reserved |= ReservedRegisters(unit.flags);
+  }
+  if (subject.traits.reference) RETURN_IF_ERROR(AddReferenceKernel(recipe, subject, guest));
+
+  ASSIGN_OR_RETURN(const Words kept, KeptByBinding(recipe.units.back()));
+  for (const Words& names : {kept, kEntryPoints, GuestSymbols(), extension.keep}) {
+    Append(recipe.keep, names);
+  }
+  ASSIGN_OR_RETURN(const TempDir scratch, TempDir::Create());
+  if (!extension.source.empty()) RETURN_IF_ERROR(Extend(recipe.units.back(), extension, scratch));
+
+  // Weak definitions come last, so that a binding's weak ones win over the harness's.
+  const Words flags = {"-I" + (guest / "runtime").string()};
+  AddUnits(recipe, guest / "harness", {"tasks.S", "work.S", "compute.c", "boot.c"}, flags);
+  if (subject.traits.preemptive) AddUnits(recipe, guest / "harness", {"interrupts.S"}, flags);
+  AddUnits(recipe, guest, {"harness/defaults.S", "runtime/start.S"}, flags);
+
+  ASSIGN_OR_RETURN(build.artifact, Build(target, config, recipe));
+  if (!build.artifact.built()) return build;
+  ASSIGN_OR_RETURN(Image image, Image::Load(build.artifact.path));
+  build.image = std::make_shared<const Image>(std::move(image));
+  build.artifact.dependencies.resize(subject.own.units.size());
+  return build;
+}
+
+Result<std::vector<SubjectBuild>> BuildAll(const Subject& subject,
+                                           const std::vector<Placement>& placements, int jobs,
+                                           Report& report, Progress& progress) {
+  std::vector<std::optional<Result<SubjectBuild>>> results(placements.size());
+  std::atomic<size_t> done = 0;
+  ParallelFor(placements.size(), jobs, [&](size_t i) {
+    progress.Update(fmt::format("building {} of {}", done + 1, placements.size()));
+    results[i] = BuildSubject(subject, *placements[i].first, placements[i].second);
+    ++done;
+  });
+  std::vector<SubjectBuild> builds;
+  for (std::optional<Result<SubjectBuild>>& result : results) {
+    ASSIGN_OR_RETURN(const SubjectBuild build, *result);
+    if (!build.dropped_flags.empty()) {
+      const std::string note =
+          fmt::format("{} rejects these flags, which are left out: {}", build.config.compiler.name,
+                      Join(build.dropped_flags, " "));
+      if (!HasWord(report.notes, note)) report.notes.push_back(note);
+    }
+    if (build.image != nullptr) {
+      builds.push_back(build);
+    } else {
+      report.skipped.push_back(
+          {std::string(build.target->name), build.config.label, build.artifact.Reason()});
+    }
+  }
+  if (!builds.empty()) return builds;
+  const SubjectBuild& first = **results.front();
+  return Fail(
+      "nothing builds. For {}, {} says:\n{}", first.target->name, first.config.label,
+      Trim(first.artifact.diagnostics.empty() ? first.artifact.Reason()
+                                              : first.artifact.diagnostics.substr(0, 2000)));
+}
+
+}  // namespace ctxfuzz

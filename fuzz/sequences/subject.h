@@ -1,0 +1,65 @@
+// What is being fuzzed, and its images.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emu/image.h"
+#include "fuzz/sequences/faults.h"
+#include "fuzz/sequences/runner.h"
+#include "reports/progress.h"
+#include "reports/report.h"
+#include "toolchain/build.h"
+#include "toolchain/matrix.h"
+
+namespace ctxfuzz {
+
+struct Subject {
+  std::string name;  // Part of each finding's signature.
+  KernelTraits traits;
+  // The user's files: a port for the reference kernel, or a kernel with its binding last. With no
+  // units, the built-in ports are used.
+  Recipe own;
+  std::vector<Hunk> planted;
+  MatrixAxes axes;
+};
+
+// The reference kernel on its built-in ports.
+Subject BuiltInSubject(bool preemptive);
+Subject FaultSubject(const Fault& fault);
+
+struct SubjectBuild {
+  const Target* target;
+  Config config;
+  std::shared_ptr<const Image> image;  // Null if it did not build.
+  KernelTraits traits;
+  Artifact artifact;
+  Words dropped_flags;  // The user's own, which this compiler rejects.
+
+  Result<std::unique_ptr<Runner>> Open(RunnerOptions options = {}) const {
+    return Runner::Open(*target, *image, traits, std::move(options));
+  }
+};
+
+// More C for the binding's own translation unit, and the functions of it to keep.
+struct BindingExtension {
+  std::string source;
+  Words keep;
+};
+
+Result<SubjectBuild> BuildSubject(const Subject& subject, const Target& target,
+                                  const Config& config, const BindingExtension& extension = {});
+
+using Placement = std::pair<const Target*, Config>;
+
+// Those that build. The others go to `report.skipped`. It is an error if none does.
+Result<std::vector<SubjectBuild>> BuildAll(const Subject& subject,
+                                           const std::vector<Placement>& placements, int jobs,
+                                           Report& report, Progress& progress);
+
+// The include flags that a binding needs.
+Result<Words> HarnessIncludes();
+
+}  // namespace ctxfuzz

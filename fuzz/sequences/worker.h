@@ -1,0 +1,65 @@
+// One libFuzzer process on one build. libFuzzer keeps global state and ends its process, so each
+// worker is a child, and talks to its parent through shared memory.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "fuzz/sequences/subject.h"
+
+namespace ctxfuzz {
+
+struct WorkOrder {
+  const Subject* subject;
+  const SubjectBuild* build;
+  uint32_t seed;
+  std::optional<uint64_t> runs;
+  std::optional<Seconds> time;
+  Path corpus;  // The folder that libFuzzer reads and adds to. Empty for none.
+  Words muted;  // Signatures.
+};
+
+// Sequences of a fixed size, to fit in shared memory.
+struct StoredSequence {
+  uint32_t size;
+  std::array<Op, kMaxOps> ops;
+
+  void Set(const Sequence& sequence);
+  Sequence Get() const { return {ops.begin(), ops.begin() + size}; }
+};
+
+// Starts out as zeros.
+struct WorkerStatus {
+  enum class End : uint8_t { kNotYet, kBudget, kFailure, kBuried, kError };
+
+  End end;  // kBuried: a muted fault fails most sequences, which hides all else.
+  RunCounts counts;
+  uint64_t muted_hits;
+  uint32_t features;
+  uint32_t features_at_start;
+  StoredSequence current;
+  uint32_t sample_count;  // Of the latest sequences that added coverage.
+  std::array<StoredSequence, 24> samples;
+  std::array<char, 512> error;
+  std::array<uint32_t, 16> peripherals;
+  uint32_t executed_count;
+  std::array<uint32_t, 1 << 16> executed;
+};
+
+// Call in a forked child. Ends the process.
+[[noreturn]] void RunWorker(const WorkOrder& order, WorkerStatus& status);
+
+// Which counters have been seen how high, in libFuzzer's buckets.
+class FeatureSet {
+ public:
+  static constexpr size_t kCounters = 1 << 15;
+
+  // Returns how many are new.
+  uint32_t Add(std::span<const uint8_t, kCounters> counters);
+
+ private:
+  std::array<uint8_t, kCounters> seen_{};
+};
+
+}  // namespace ctxfuzz
