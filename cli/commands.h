@@ -11,6 +11,9 @@ Command MonitorCommand();
 Command ReplayCommand();
 Command ReportCommand();
 Command RunCommand();
+Command InitCommand();
+Command KernelCommand();
+Command SelftestCommand();
 Command SwitchCommand();
 
 }  // namespace ctxfuzz

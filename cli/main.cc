@@ -3,8 +3,9 @@
 
 int main(int argc, char** argv) {
   const std::vector<ctxfuzz::Command> commands = {
-      ctxfuzz::SwitchCommand(), ctxfuzz::RunCommand(),     ctxfuzz::ReportCommand(),
-      ctxfuzz::MergeCommand(),  ctxfuzz::MonitorCommand(), ctxfuzz::ReplayCommand(),
+      ctxfuzz::SwitchCommand(),   ctxfuzz::KernelCommand(),  ctxfuzz::InitCommand(),
+      ctxfuzz::SelftestCommand(), ctxfuzz::RunCommand(),     ctxfuzz::ReportCommand(),
+      ctxfuzz::MergeCommand(),    ctxfuzz::MonitorCommand(), ctxfuzz::ReplayCommand(),
       ctxfuzz::DoctorCommand(),
   };
   return ctxfuzz::RunCommandLine(commands, CTXFUZZ_VERSION, argc, argv);

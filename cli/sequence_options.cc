@@ -61,6 +61,37 @@ Result<std::vector<Placement>> ChoosePlacements(const Arguments& arguments,
   return placements;
 }
 
+std::vector<Option> KernelOptions() {
+  using enum Option::Kind;
+  return {
+      {"--api", kText, "API", "freertos, threadx, cmsis-rtos2, or the .c file of your binding"},
+      {"--compile-commands", kText, "FILE", "Your firmware's compile_commands.json, or its folder"},
+      {"--filter", kText, "REGEX",
+       "Use only files whose paths match, with their hooks and handlers"},
+      {"--source", kList, "FILE", "A file of the kernel, if there is no compile_commands.json"},
+      {"--policy", kText, "NAME", "A profile, or a .toml file. Default: told from the symbols"}};
+}
+
+Result<ImportedKernel> ImportKernelOf(const Arguments& arguments) {
+  if (!arguments.Has("--api"))
+    return Fail("say which kernel it is with --api. See `ctxfuzz kernel --help`");
+  if (arguments.targets.size() > 1)
+    return Fail("a kernel is built for one core, so give one --target");
+  Progress progress;
+  return ImportKernel({.api = arguments.Text("--api"),
+                       .compile_commands = arguments.Text("--compile-commands"),
+                       .filter = arguments.Text("--filter"),
+                       .sources = arguments.List("--source"),
+                       .flags = PreprocessorFlags(arguments),
+                       .target = arguments.Has("--target") ? arguments.targets[0] : nullptr,
+                       .policy = arguments.Text("--policy"),
+                       .cc = arguments.cc,
+                       .builds = arguments.builds.value_or(kDefaultBuilds),
+                       .seed = arguments.Number("--seed").value_or(kDefaultMatrixSeed),
+                       .jobs = arguments.jobs},
+                      progress);
+}
+
 Words PreprocessorFlags(const Arguments& arguments) {
   Words flags;
   for (const std::string& folder : arguments.List("-I"))

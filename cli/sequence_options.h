@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "fuzz/firmware/kernel.h"
 #include "fuzz/sequences/session.h"
 
 namespace ctxfuzz {
@@ -15,6 +16,10 @@ std::vector<Option> WithSequenceOptions(std::vector<Option> own);
 Result<std::vector<Placement>> ChoosePlacements(const Arguments& arguments,
                                                 const std::vector<const Target*>& targets,
                                                 const MatrixAxes& axes);
+
+// The options that say which kernel is the user's, but for -I and -D, and what they come to.
+std::vector<Option> KernelOptions();
+Result<ImportedKernel> ImportKernelOf(const Arguments& arguments);
 
 // -I and -D, as a compiler takes them.
 Words PreprocessorFlags(const Arguments& arguments);

@@ -86,10 +86,12 @@ void Injector::RaiseWaiting(bool at_once) {
   }
 }
 
-void Injector::Repeat() {
-  if (!MayRaise(state_.repeated)) return;
+bool Injector::Repeat() {
+  if (!MayRaise(state_.repeated) || !machine_.CanTake(kFirstIrq + LineOf(state_.repeated)))
+    return false;
   --state_.repeats;
   Raise(state_.repeated, true);
+  return true;
 }
 
 OpInterrupt Injector::Take(uint32_t line) {

@@ -37,7 +37,8 @@ class Injector {
 
   // The instruction at which a repeating interrupt wants to strike again, or 0.
   uint32_t repeat_pc() const { return state_.repeats > 0 ? state_.repeat_pc : 0; }
-  void Repeat();
+  // Returns whether it will, ahead of that instruction.
+  bool Repeat();
 
   // The handler of `line` has started. Returns what it was raised for.
   OpInterrupt Take(uint32_t line);

@@ -70,7 +70,6 @@ Result<Subject> PortSubject(const Words& files, const Words& flags,
     subject.name = Join(names, " ");
     subject.traits.preserve_fpscr = false;
     subject.own = recipe;
-    subject.axes = PortAxes();
     return subject;
   }
   return Error{problem};

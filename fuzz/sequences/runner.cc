@@ -21,7 +21,7 @@ struct Limits {
   uint32_t stack_reserve;
 };
 Limits LimitsOf(const KernelTraits& traits) {
-  if (!traits.reference) return {0xff, 2048, 1280};
+  if (!traits.reference) return {(1 << CF_KERNEL_TASKS) - 1, 2048, 1280};
   if (traits.preemptive) return {0x7fffffff, 4096, 2048};  // Id 31 is the idle task.
   return {0xffffffff, 40960, 2048};
 }
@@ -273,11 +273,8 @@ void CheckedRunner::CheckAlignment(uint32_t pc) {
 
 void CheckedRunner::OnReach(uint32_t pc, uint8_t tag) {
   if (tag == kFunction) return CheckAlignment(pc);
-  if ((tag & kRepeat) != 0 && pc == injector_.repeat_pc() && !machine_->InterruptsMasked()) {
-    // The instruction is reported again after the interrupt.
-    injector_.Repeat();
-    if (machine_->AnyPending() && !machine_->InHandler()) return;
-  }
+  // The instruction is reported again after the interrupt.
+  if ((tag & kRepeat) != 0 && pc == injector_.repeat_pc() && injector_.Repeat()) return;
   if ((tag & kFunction) != 0) CheckAlignment(pc);
   if (const std::optional<TaskId> arriving = switch_check_.arriving();
       (tag & kSwitchReturn) != 0 && Fail(switch_check_.Leave(*machine_, step_))) {

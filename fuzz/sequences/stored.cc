@@ -7,6 +7,7 @@
 #include "fuzz/sequences/blame.h"
 #include "fuzz/sequences/describe.h"
 #include "reports/stored_recipe.h"
+#include "toolchain/screen.h"
 
 namespace ctxfuzz {
 namespace {
@@ -18,6 +19,7 @@ Result<Json> SubjectToJson(const Subject& subject, const Blame& blame, FindingFi
                {"reference", traits.reference},
                {"preserve_fpscr", traits.preserve_fpscr},
                {"priority_bits", traits.priority_bits},
+               {"abi_flags", subject.abi_flags},
                {"policy_name", traits.policy.name}};
   for (const auto& [field, value] : PolicyFields(traits.policy)) json["policy"][field] = value;
   for (const Hunk& hunk : subject.planted) {
@@ -40,6 +42,8 @@ Result<Subject> SubjectFromJson(const Json& json) {
       .reference = JsonFlag(json, "reference"),
       .preserve_fpscr = JsonFlag(json, "preserve_fpscr"),
       .priority_bits = static_cast<int>(std::min<uint64_t>(JsonNumber(json, "priority_bits"), 8))};
+  subject.abi_flags = JsonWords(json, "abi_flags");
+  RETURN_IF_ERROR(ScreenFlags(subject.abi_flags));
   subject.traits.policy.name = JsonText(json, "policy_name");
   const Json& policy = JsonMember(json, "policy");
   for (const auto& [field, unused] : PolicyFields(Policy())) {

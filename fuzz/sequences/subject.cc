@@ -1,9 +1,7 @@
 #include "fuzz/sequences/subject.h"
 
 #include <atomic>
-#include <regex>
 
-#include "base/hash.h"
 #include "base/parallel.h"
 #include "base/resources.h"
 #include "toolchain/accepted_flags.h"
@@ -29,6 +27,7 @@ Status AddReferenceKernel(Recipe& recipe, const Subject& subject, const Path& gu
   if (!subject.planted.empty()) {
     ASSIGN_OR_RETURN(root, PlantFault(subject.planted));
   }
+  Append(recipe.keep, {"curtid", "TaskPool", "ReadyQueue", "readyMask", "tickCount"});
   const bool preemptive = subject.traits.preemptive;
   Words flags = {fmt::format("-DKERNEL_PREEMPTIVE={:d}", preemptive)};
   if (recipe.units.empty()) {
@@ -39,16 +38,6 @@ Status AddReferenceKernel(Recipe& recipe, const Subject& subject, const Path& gu
   Append(flags, {"-I" + (root / "kernel").string(), "-I" + (guest / "harness").string()});
   AddUnits(recipe, root / "bindings", {"reference.c"}, flags);
   return Ok();
-}
-
-Result<Words> KeptByBinding(const Unit& binding) {
-  static const std::regex kKeep(R"(CF_KEEP\(\s*(\w+)\s*\))");
-  ASSIGN_OR_RETURN(const std::string text, ReadFile(Absolute(binding.source, binding.directory)));
-  Words names;
-  for (std::sregex_iterator match(text.begin(), text.end(), kKeep), end; match != end; ++match) {
-    names.push_back((*match)[1]);
-  }
-  return names;
 }
 
 // The extension comes first on the command line, and the binding by way of -include.
@@ -102,8 +91,7 @@ Result<SubjectBuild> BuildSubject(const Subject& subject, const Target& target,
   }
   if (subject.traits.reference) RETURN_IF_ERROR(AddReferenceKernel(recipe, subject, guest));
 
-  ASSIGN_OR_RETURN(const Words kept, KeptByBinding(recipe.units.back()));
-  for (const Words& names : {kept, kEntryPoints, GuestSymbols(), extension.keep}) {
+  for (const Words& names : {kEntryPoints, GuestSymbols(), extension.keep}) {
     Append(recipe.keep, names);
   }
   ASSIGN_OR_RETURN(const TempDir scratch, TempDir::Create());
@@ -115,7 +103,9 @@ Result<SubjectBuild> BuildSubject(const Subject& subject, const Target& target,
   if (subject.traits.preemptive) AddUnits(recipe, guest / "harness", {"interrupts.S"}, flags);
   AddUnits(recipe, guest, {"harness/defaults.S", "runtime/start.S"}, flags);
 
-  ASSIGN_OR_RETURN(build.artifact, Build(target, config, recipe));
+  Config with_abi = config;
+  with_abi.flags.insert(with_abi.flags.begin(), subject.abi_flags.begin(), subject.abi_flags.end());
+  ASSIGN_OR_RETURN(build.artifact, Build(target, with_abi, recipe));
   if (!build.artifact.built()) return build;
   ASSIGN_OR_RETURN(Image image, Image::Load(build.artifact.path));
   build.image = std::make_shared<const Image>(std::move(image));

@@ -22,8 +22,8 @@ struct Subject {
   // The user's files: a port for the reference kernel, or a kernel with its binding last. With no
   // units, the built-in ports are used.
   Recipe own;
+  Words abi_flags;  // The firmware's FPU and float ABI. They go before a configuration's flags.
   std::vector<Hunk> planted;
-  MatrixAxes axes;
 };
 
 // The reference kernel on its built-in ports.

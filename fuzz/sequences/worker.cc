@@ -151,13 +151,14 @@ void RunWorker(const WorkOrder& order, WorkerStatus& status) {
     worker.End(WorkerStatus::End::kError);
   }
   // No timers, threads or signal handlers of libFuzzer's: they would make runs differ.
-  Words words = {"ctxfuzz",        fmt::format("-seed={}", std::max(order.seed, 1U)),
-                 "-len_control=0", fmt::format("-max_len={}", kMaxOps * sizeof(Op)),
-                 "-verbosity=0",   "-reload=0",
-                 "-timeout=0",     "-rss_limit_mb=0",
-                 "-cross_over=0",  "-reduce_inputs=0",
-                 "-use_cmp=0",     "-use_memmem=0",
-                 "-mutate_depth=2"};
+  // Its entropic schedule would take a quarter of the time.
+  Words words = {"ctxfuzz",         fmt::format("-seed={}", std::max(order.seed, 1U)),
+                 "-len_control=0",  fmt::format("-max_len={}", kMaxOps * sizeof(Op)),
+                 "-verbosity=0",    "-reload=0",
+                 "-timeout=0",      "-rss_limit_mb=0",
+                 "-cross_over=0",   "-reduce_inputs=0",
+                 "-use_cmp=0",      "-use_memmem=0",
+                 "-mutate_depth=2", "-entropic=0"};
   for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz"}) {
     words.push_back(fmt::format("-handle_{}=0", signal));
   }

@@ -3,10 +3,7 @@
 #include "kernel.h"
 
 CF_KEEP(curtid);
-CF_KEEP(TaskPool);
-CF_KEEP(ReadyQueue);
-CF_KEEP(readyMask);
-CF_KEEP(tickCount);
+CF_KEEP(taskPick);
 
 const struct cf_binding cf_binding = {
     .least_urgent = 0,

@@ -23,6 +23,8 @@ void cf_create_first_task(void) {
   }
 }
 
+int cf_is_task_stack(const void* memory) { return (uint32_t)memory >= CF_STACKS_BASE; }
+
 /* cf_create with the four arguments that fit in registers. */
 int cf_create_task(uint32_t id, int32_t priority, void (*entry)(void), void* stack);
 int cf_create_task(uint32_t id, int32_t priority, void (*entry)(void), void* stack) {
@@ -31,14 +33,14 @@ int cf_create_task(uint32_t id, int32_t priority, void (*entry)(void), void* sta
 
 /* The C library's heap lies between the image's data and the tasks' stacks. */
 extern char end[];
-char *cf_break = end;
+char* cf_break = end;
 
-__attribute__((weak)) void *_sbrk(int size) {
-  char *start = cf_break;
-  if (start + size > (char *)CF_STACKS_BASE) return (void *)-1;
+__attribute__((weak)) void* _sbrk(int size) {
+  char* start = cf_break;
+  if (start + size > (char*)CF_STACKS_BASE) return (void*)-1;
   cf_break += size;
   /* An earlier sequence may have used it. */
-  while (size > 0) ((volatile char *)start)[--size] = 0;
+  while (size > 0) ((volatile char*)start)[--size] = 0;
   return start;
 }
 

@@ -6,13 +6,17 @@
 
 #include <stdint.h>
 
-#define CF_TASKS 32 /* Ids are below this. A user's kernel sees only the first 8. */
+#define CF_TASKS 32
+#define CF_KERNEL_TASKS 8 /* Ids are below this, except in the reference kernel. */
 #define CF_SEMAPHORES 3
 #define CF_MUTEXES 3
 #define CF_FOREVER 0xffffffffu
 
 /* Names a symbol that only assembly refers to, which link-time optimisation would drop. */
-#define CF_KEEP(symbol) struct cf_keep_##symbol
+#define CF_KEEP(symbol) const char cf_keep_##symbol = 0
+
+/* If the kernel has no `vector`, such as PendSV_Handler, but has `own`, that is the handler. */
+#define CF_HANDLER(vector, own) const char cf_alias_##vector##_is_##own = 0
 
 /* New fields go at the end, and zero is always their default. */
 struct cf_binding {
@@ -50,6 +54,7 @@ void cf_scheduler_unlock(void);
 
 /* ctxfuzz provides these. */
 void cf_create_first_task(void);
+int cf_is_task_stack(const void* memory);
 void cf_assertion_failed(void) __attribute__((noreturn));
 
 #endif

@@ -9,11 +9,17 @@
     .endm
 
     function cf_assertion_failed
-    .irp name, __assert_func, __assert, abort, assert_failed, Error_Handler, __stack_chk_fail
+    .irp name, __assert_func, __assert, abort, __stack_chk_fail
     weak_function \name
     .endr
     udf #1
     end_function cf_assertion_failed
+
+/* For hooks. */
+    function cf_returns_zero
+    movs r0, #0
+    bx lr
+    end_function cf_returns_zero
 
     .balign 4
     .irp name, _write, _read, _close, _lseek, _fstat, _isatty, _kill, _getpid

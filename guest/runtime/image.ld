@@ -49,4 +49,13 @@ SECTIONS {
   PROVIDE(end = __bss_end__);
   PROVIDE(_end = __bss_end__);
   cf_stack_top = ORIGIN(ram) + LENGTH(ram);
+
+  /* What kernels expect of a firmware's own start-up file and linker script. */
+  PROVIDE(_vectors = ORIGIN(code));
+  PROVIDE(__Vectors = ORIGIN(code));
+  PROVIDE(g_pfnVectors = ORIGIN(code));
+  PROVIDE(__isr_vector = ORIGIN(code));
+  PROVIDE(_estack = cf_stack_top);
+  PROVIDE(__StackTop = cf_stack_top);
+  PROVIDE(__RAM_segment_used_end__ = __bss_end__);
 }

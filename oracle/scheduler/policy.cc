@@ -23,7 +23,7 @@ constexpr Field MakeField(std::string_view name, std::string_view values) {
 }
 
 constexpr std::string_view kOrders = "open arrival priority priority-when-queued";
-constexpr std::string_view kMaybe = "open false true";
+constexpr std::string_view kMaybe = "open no yes";
 
 constexpr Field kFields[] = {
     MakeField<&Policy::ties>("preempted_task", "open keeps-place loses-turn"),
@@ -58,28 +58,28 @@ constexpr Profile kProfiles[] = {
      "preempted_task=keeps-place priority_change=goes-last slice=exact delay_of_zero=returns "
      "suspend_waiting=after-wait resume_waiting=ignored semaphore_order=priority "
      "mutex_order=priority hand_off=direct inheritance=transitive boost_on_release=recomputed "
-     "boost_on_timeout=recomputed set_while_boosted=recomputed extra_tick=false "
-     "lock_defers_ticks=false unlock_reschedules=true idle_frees_tasks=false"},
+     "boost_on_timeout=recomputed set_while_boosted=recomputed extra_tick=no "
+     "lock_defers_ticks=no unlock_reschedules=yes idle_frees_tasks=no"},
     {"freertos", "",
      "preempted_task=loses-turn slice=exact delay_of_zero=yields suspend_waiting=ends-wait "
      "resume_waiting=ignored semaphore_order=priority-when-queued "
      "mutex_order=priority-when-queued hand_off=retry inheritance=one-level "
-     "boost_on_release=until-none-held boost_on_timeout=lowered-if-one-held extra_tick=false "
-     "lock_defers_ticks=true unlock_reschedules=true idle_frees_tasks=true"},
-    // The wrapper's osDelay(0) never reaches the kernel. Its result differs between releases.
+     "boost_on_release=until-none-held boost_on_timeout=lowered-if-one-held extra_tick=no "
+     "lock_defers_ticks=yes unlock_reschedules=yes idle_frees_tasks=yes"},
+    // The wrapper's osDelay(0) never reaches the kernel.
     {"freertos-cmsis", "freertos", "delay_of_zero=returns"},
     {"threadx", "",
      "preempted_task=keeps-place slice=exact delay_of_zero=returns suspend_waiting=after-wait "
      "resume_waiting=ignored semaphore_order=arrival mutex_order=priority hand_off=direct "
-     "inheritance=one-level boost_on_release=recomputed boost_on_timeout=kept extra_tick=false "
-     "lock_defers_ticks=false unlock_reschedules=true idle_frees_tasks=false"},
-    // Before 5.5.3, osDelay(0) succeeds. From then on it fails.
+     "inheritance=one-level boost_on_release=recomputed boost_on_timeout=kept extra_tick=no "
+     "lock_defers_ticks=no unlock_reschedules=yes idle_frees_tasks=no"},
+    // Whether osDelay(0) is an error differs between releases. It never yields.
     {"rtx5", "",
      "preempted_task=keeps-place delay_of_zero=returns suspend_waiting=ends-wait "
      "resume_waiting=ends-wait semaphore_order=priority mutex_order=priority hand_off=direct "
      "inheritance=one-level boost_on_release=recomputed boost_on_timeout=recomputed "
-     "set_while_boosted=lost-if-equal extra_tick=false lock_defers_ticks=false "
-     "unlock_reschedules=false idle_frees_tasks=false"},
+     "set_while_boosted=lost-if-equal extra_tick=no lock_defers_ticks=no "
+     "unlock_reschedules=no idle_frees_tasks=no"},
 };
 
 }  // namespace
@@ -115,6 +115,11 @@ Status SetPolicyField(Policy& policy, std::string_view field, std::string_view v
     return Ok();
   }
   return Fail("a policy has no field '{}'. It has: {}", field, Join(names, ", "));
+}
+
+Words PolicyValues(std::string_view field) {
+  const Field* known = std::ranges::find(kFields, field, &Field::name);
+  return known == std::end(kFields) ? Words() : Split(known->values, ' ');
 }
 
 std::vector<std::pair<std::string, std::string>> PolicyFields(const Policy& policy) {

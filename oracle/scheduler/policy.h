@@ -62,6 +62,9 @@ Result<Policy> FindPolicy(std::string_view name);
 // Sets a field by its name in TOML: ("hand_off", "direct"). The error lists what is allowed.
 Status SetPolicyField(Policy& policy, std::string_view field, std::string_view value);
 
+// What `field` can be set to.
+std::vector<std::string> PolicyValues(std::string_view field);
+
 // Each field that SetPolicyField takes, with its value.
 std::vector<std::pair<std::string, std::string>> PolicyFields(const Policy& policy);
 

@@ -1,0 +1,33 @@
+#include "fuzz/firmware/kernel.h"
+
+#include "cli/commands.h"
+#include "cli/sequence_options.h"
+
+namespace ctxfuzz {
+namespace {
+
+Result<int> Kernel(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const ImportedKernel kernel, ImportKernelOf(arguments));
+  return FuzzSubject(kernel.subject, kernel.placements, arguments,
+                     !arguments.Has("--no-straight-line"), {.notes = kernel.notes});
+}
+
+}  // namespace
+
+Command KernelCommand() {
+  std::vector<Option> options = KernelOptions();
+  options.push_back(
+      {"--no-straight-line", Option::Kind::kFlag, "", "Do not compile sequences to direct calls"});
+  return {.name = "kernel",
+          .summary = "Fuzz your own kernel, as your firmware builds it",
+          .examples =
+              {"ctxfuzz kernel --api freertos --compile-commands build/compile_commands.json",
+               "ctxfuzz kernel --api cmsis-rtos2 --compile-commands build --filter Middlewares/",
+               "ctxfuzz kernel --api binding.c --source os.c --source port.S -I inc --target "
+               "cortex-m4f"},
+          .common = kAllCommonOptions,
+          .options = WithSequenceOptions(options),
+          .run = Kernel};
+}
+
+}  // namespace ctxfuzz

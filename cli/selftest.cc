@@ -1,0 +1,99 @@
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "emu/unicorn_check.h"
+#include "fuzz/sequences/catalogue.h"
+#include "reports/json.h"
+
+namespace ctxfuzz {
+namespace {
+
+constexpr Seconds kDefaultTime{30};
+constexpr const char* kOutcomes[] = {"caught", "missed", "wrong-kind", "skipped"};
+
+double Median(const std::vector<double>& sorted) {
+  return sorted.empty() ? 0 : sorted[sorted.size() / 2];
+}
+double Worst(const std::vector<double>& sorted) { return sorted.empty() ? 0 : sorted.back(); }
+
+Result<std::vector<Fault>> ChooseFaults(const Words& names) {
+  if (names.empty()) return AllFaults();
+  std::vector<Fault> faults;
+  for (const std::string& name : names) {
+    ASSIGN_OR_RETURN(faults.emplace_back(), FindFault(name));
+  }
+  return faults;
+}
+
+// A miss is the harness's own finding. A fault that cannot be built leaves the question open.
+int Print(const std::vector<FaultTrial>& trials, size_t wanted, Stats stats, bool as_json) {
+  using enum FaultTrial::Outcome;
+  stats.cpu_seconds = CpuSeconds();
+  Json json = *ParseJson(FormatReportAsJson({.stats = stats}));
+  std::string table = fmt::format("{:<32} {:<11} {:<10} {:>7} {:>7}  {}\n", "fault", "target",
+                                  "outcome", "median", "worst", "reported as");
+  std::vector<double> times;
+  for (const FaultTrial& trial : trials) {
+    const char* outcome = kOutcomes[static_cast<int>(trial.outcome)];
+    json["faults"].push_back({{"name", trial.fault.name},
+                              {"target", trial.fault.target},
+                              {"outcome", outcome},
+                              {"detail", trial.detail},
+                              {"cpu_seconds", trial.cpu_seconds}});
+    table += fmt::format("{:<32} {:<11} {:<10} {:>6.2f}s {:>6.2f}s  {}\n", trial.fault.name,
+                         trial.fault.target, outcome, Median(trial.cpu_seconds),
+                         Worst(trial.cpu_seconds), trial.detail);
+    if (trial.outcome == kCaught) std::ranges::copy(trial.cpu_seconds, std::back_inserter(times));
+  }
+  std::ranges::sort(times);
+  const size_t caught = std::ranges::count(trials, kCaught, &FaultTrial::outcome);
+  const size_t skipped = std::ranges::count(trials, kSkipped, &FaultTrial::outcome);
+  const Verdict verdict = caught + skipped < trials.size() ? Verdict::kFindings
+                          : caught < wanted                ? Verdict::kInconclusive
+                                                           : Verdict::kClean;
+  json["verdict"] = VerdictName(verdict);
+  table += fmt::format("\ncaught {} of {}. CPU time to catch: median {:.2f}s, worst {:.2f}s\n",
+                       caught, wanted, Median(times), Worst(times));
+  fmt::print("{}", as_json ? FormatJson(json) : Printable(table));
+  return static_cast<int>(verdict);
+}
+
+Result<int> Selftest(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const std::vector<Fault> faults, ChooseFaults(arguments.List("--fault")));
+  if (arguments.Has("--list")) {
+    for (const Fault& fault : faults)
+      fmt::print("{:<32} {}\n", Printable(fault.name), Printable(fault.description));
+    return 0;
+  }
+  RETURN_IF_ERROR(CheckUnicorn());
+  const CatalogueOptions options = {
+      .first_seed = arguments.Number("--seed").value_or(1),
+      .seeds = std::max<uint64_t>(arguments.Number("--seeds").value_or(1), 1),
+      .time = arguments.runs ? arguments.time : arguments.time.value_or(kDefaultTime),
+      .runs = arguments.runs,
+      .jobs = arguments.jobs};
+  Stats stats;
+  std::vector<FaultTrial> trials;
+  {
+    Progress progress;
+    ASSIGN_OR_RETURN(trials, TryFaults(faults, options, stats, progress));
+  }
+  return Print(trials, faults.size(), stats, arguments.json);
+}
+
+}  // namespace
+
+Command SelftestCommand() {
+  using enum Option::Kind;
+  return {.name = "selftest",
+          .summary = "Plant each fault of the catalogue, and show how soon it is caught",
+          .examples = {"ctxfuzz selftest --seeds 5", "ctxfuzz selftest --fault no-clrex"},
+          .common = kBudgetOptions | kJobsOption | kJsonOption,
+          .options = {{"--fault", kList, "NAME", "Only this one, or the one in this file"},
+                      {"--seeds", kNumber, "N", "How many seeds to try for each. Default: 1"},
+                      {"--list", kFlag, "", "Only say what each fault is"}},
+          .run = Selftest};
+}
+
+}  // namespace ctxfuzz

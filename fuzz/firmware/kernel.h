@@ -1,0 +1,36 @@
+// From a firmware's build to something that can be fuzzed. None of its files is changed.
+#pragma once
+
+#include <string>
+
+#include "fuzz/sequences/subject.h"
+
+namespace ctxfuzz {
+
+struct KernelRequest {
+  std::string api;  // The name of a built-in binding, or the path of one.
+  Path compile_commands;
+  std::string filter;  // A regular expression that the paths of the kernel's files contain.
+  Words sources;
+  Words flags;                     // -I and -D, for every file.
+  const Target* target = nullptr;  // Null to take it from the flags.
+  std::string policy;              // A profile or a file. Empty to tell by the symbols.
+  Words cc;
+  size_t builds = 0;
+  uint64_t seed = 0;
+  int jobs = 1;
+};
+
+struct ImportedKernel {
+  Subject subject;
+  // The user's --cc. Or else the firmware's own configuration, then a sample of the matrix.
+  std::vector<Placement> placements;
+  Words notes;
+};
+
+Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& progress);
+
+// The target that runs code built with these flags. The error says which cores can be emulated.
+Result<const Target*> TargetOfFlags(const Words& flags);
+
+}  // namespace ctxfuzz

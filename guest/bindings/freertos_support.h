@@ -1,0 +1,87 @@
+/* What FreeRTOS needs from an application, for the bindings that run on it. */
+#include <stdlib.h>
+
+#include "FreeRTOS.h"
+#include "ctxfuzz_binding.h"
+#include "task.h"
+
+/* The ports' inline assembly refers to these. */
+CF_KEEP(pxCurrentTCB);
+CF_KEEP(vTaskSwitchContext);
+CF_KEEP(vPortSVCHandler_C);
+CF_KEEP(vRestoreContextOfFirstTask);
+
+CF_HANDLER(SVC_Handler, vPortSVCHandler);
+CF_HANDLER(PendSV_Handler, xPortPendSVHandler);
+CF_HANDLER(SysTick_Handler, xPortSysTickHandler);
+
+#if defined(configPRIO_BITS)
+#define CF_FREERTOS_PRIORITY_BITS configPRIO_BITS
+#elif defined(__NVIC_PRIO_BITS)
+#define CF_FREERTOS_PRIORITY_BITS __NVIC_PRIO_BITS
+#else
+#define CF_FREERTOS_PRIORITY_BITS 0
+#endif
+
+/* ARMv6-M masks every interrupt, whatever the configuration says. */
+#if defined(configMAX_SYSCALL_INTERRUPT_PRIORITY) && __ARM_ARCH_ISA_THUMB > 1
+#define CF_FREERTOS_CEILING configMAX_SYSCALL_INTERRUPT_PRIORITY
+#else
+#define CF_FREERTOS_CEILING 0
+#endif
+
+#define CF_FREERTOS_SETTINGS                                                           \
+  .slice_ticks = configUSE_PREEMPTION && configUSE_TIME_SLICING,                       \
+  .never_preempts = !configUSE_PREEMPTION, .priority_bits = CF_FREERTOS_PRIORITY_BITS, \
+  .max_call_priority = CF_FREERTOS_CEILING, .tick_counter = "xTickCount"
+
+/* The next allocation of this size gets this stack, since ctxfuzz must own every task's. */
+static void* offered_stack;
+static size_t offered_size;
+
+void* pvPortMalloc(size_t size) {
+  void* memory;
+  vTaskSuspendAll();
+  if (offered_stack != NULL && size == offered_size) {
+    memory = offered_stack;
+    offered_stack = NULL;
+  } else {
+    memory = malloc(size);
+  }
+  (void)xTaskResumeAll();
+  return memory;
+}
+
+void vPortFree(void* memory) {
+  if (cf_is_task_stack(memory)) return;
+  vTaskSuspendAll();
+  free(memory);
+  (void)xTaskResumeAll();
+}
+
+#if configUSE_TICKLESS_IDLE
+/* ctxfuzz gives every tick itself, so none can be slept through. */
+void vPortSuppressTicksAndSleep(TickType_t ticks) { (void)ticks; }
+#endif
+
+#if configSUPPORT_STATIC_ALLOCATION && !configKERNEL_PROVIDED_STATIC_MEMORY
+#if tskKERNEL_VERSION_MAJOR > 11 || (tskKERNEL_VERSION_MAJOR == 11 && tskKERNEL_VERSION_MINOR > 0)
+typedef configSTACK_DEPTH_TYPE cf_stack_depth;
+#else
+typedef uint32_t cf_stack_depth;
+#endif
+
+#define CF_TASK_MEMORY(function, depth)                                         \
+  __attribute__((weak)) void function(StaticTask_t** task, StackType_t** stack, \
+                                      cf_stack_depth* size) {                   \
+    static StaticTask_t own_task;                                               \
+    static StackType_t own_stack[depth] __attribute__((aligned(8)));            \
+    *task = &own_task;                                                          \
+    *stack = own_stack;                                                         \
+    *size = depth;                                                              \
+  }
+CF_TASK_MEMORY(vApplicationGetIdleTaskMemory, 256)
+#if configUSE_TIMERS
+CF_TASK_MEMORY(vApplicationGetTimerTaskMemory, 256)
+#endif
+#endif
