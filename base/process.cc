@@ -144,6 +144,8 @@ Result<ProcessResult> RunProcess(const Words& arguments, const ProcessOptions& o
   if (Interrupted()) return ProcessResult{.end = ProcessResult::End::kInterrupted};
   const std::optional<Path> program = FindProgram(arguments[0]);
   if (!program) return Fail("cannot run '{}': no such program", arguments[0]);
+  // The children of a killed child become ours, so that their CPU time is counted.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
   const Words environment = EnvironmentWith(options.environment);
   Pipe out;
   Pipe err;
@@ -162,8 +164,10 @@ Result<ProcessResult> RunProcess(const Words& arguments, const ProcessOptions& o
   kill(-child, SIGKILL);
   int status = 0;
   rusage usage{};
-  wait4(child, &status, 0, &usage);
-  result.cpu_seconds = SecondsOf(usage);
+  for (pid_t which = child; wait4(which, which == child ? &status : nullptr, 0, &usage) > 0;
+       which = -child) {
+    result.cpu_seconds += SecondsOf(usage);
+  }
   if (result.end == ProcessResult::End::kExited) {
     if (WIFSIGNALED(status)) result.end = ProcessResult::End::kSignalled;
     result.code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);

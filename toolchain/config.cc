@@ -2,7 +2,24 @@
 
 #include <algorithm>
 
+#include "base/hash.h"
+
 namespace ctxfuzz {
+namespace {
+
+// A relative path means another program in another folder, so paths are made absolute.
+Path TypedMark(std::string_view text) {
+  std::string identity(text);
+  if (const Result<Words> words = SplitWords(text); words.ok()) {
+    for (const std::string& word : *words) {
+      if (!word.starts_with('-'))
+        identity += "\n" + FindProgram(word).value_or(Exists(word) ? Absolute(word) : "").string();
+    }
+  }
+  return CacheDirectory() / "typed-1" / HexHash(identity);
+}
+
+}  // namespace
 
 Result<Config> ParseConfig(std::string_view text) {
   ASSIGN_OR_RETURN(const Words words, SplitWords(text));
@@ -20,9 +37,15 @@ Result<std::vector<Config>> ParseConfigs(const Words& texts) {
   for (const std::string& text : texts) {
     if (HasWord(Labels(configs), text)) continue;
     ASSIGN_OR_RETURN(Config config, ParseConfig(text));
+    if (!WasTypedByUser(text)) RETURN_IF_ERROR(WriteFile(TypedMark(text), text));
     configs.push_back(std::move(config));
   }
   return configs;
+}
+
+bool WasTypedByUser(std::string_view text) {
+  const Result<std::string> typed = ReadFile(TypedMark(text));
+  return typed.ok() && *typed == text;
 }
 
 Config MakeConfig(const Compiler& compiler, const Words& flags) {

@@ -23,7 +23,10 @@ struct Config {
 
 // The words before the first that starts with '-' are the compiler, so wrappers work.
 Result<Config> ParseConfig(std::string_view text);
+// For what the user has typed. Each is remembered in the cache, for WasTypedByUser.
 Result<std::vector<Config>> ParseConfigs(const Words& texts);
+// Whether this user ever gave `text` as a configuration, with the same programs behind its names.
+bool WasTypedByUser(std::string_view text);
 
 Config MakeConfig(const Compiler& compiler, const Words& flags);
 // `config` with more flags at its end.

@@ -105,6 +105,7 @@ Status ScreenFlags(const Words& flags) {
 }
 
 Result<Config> ParseStoredConfig(std::string_view text) {
+  if (WasTypedByUser(text)) return ParseConfig(text);
   const auto refuse = [&](const std::string& why) {
     return Fail("the finding was built with '{}', but {}. Name a compiler yourself, with --cc",
                 text, why);

@@ -14,8 +14,8 @@ namespace ctxfuzz {
 // warnings or symbol resolution. The error names the first other one.
 Status ScreenFlags(const Words& flags);
 
-// Like ParseConfig, but the flags must pass the screen, and the compiler must be one that is
-// installed on PATH under a compiler's usual name. Nothing else is ever started.
+// Like ParseConfig, for a configuration that this user has typed before, or else one whose flags
+// pass the screen and whose compiler is on PATH under a usual name. Nothing else is ever started.
 Result<Config> ParseStoredConfig(std::string_view text);
 
 }  // namespace ctxfuzz
