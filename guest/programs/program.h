@@ -1,0 +1,26 @@
+/* What the runtime of programs and the host agree on. C, assembly and C++ include this file. */
+#ifndef CTXFUZZ_GUEST_PROGRAMS_PROGRAM_H_
+#define CTXFUZZ_GUEST_PROGRAMS_PROGRAM_H_
+
+#include "../runtime/layout.h"
+
+/* The top megabyte of RAM is the stack. The heap lies between it and the data. */
+#define CF_PROGRAM_STACK_TOP (CF_RAM_BASE + CF_RAM_SIZE)
+#define CF_PROGRAM_STACK_LIMIT (CF_PROGRAM_STACK_TOP - 0x100000)
+#define CF_HANDLER_STACK_SIZE 0x40000
+
+/* Operations of Arm's semihosting interface. */
+#define CF_HOST_WRITE_CHARACTER 0x03
+#define CF_HOST_ERRNO 0x13
+#define CF_HOST_EXIT 0x20
+
+/* Exit statuses, as a shell shows SIGABRT and SIGSEGV. */
+#define CF_STATUS_ABORTED 134
+#define CF_STATUS_FAULTED 139
+/* The address sanitizer found a bad access. */
+#define CF_STATUS_BAD_ACCESS 173
+
+/* Puts the address sanitizer's shadow in the megabyte below the stack. */
+#define CF_SHADOW_OFFSET (CF_PROGRAM_STACK_LIMIT - 0x100000 - (CF_RAM_BASE >> 3))
+
+#endif

@@ -1,0 +1,126 @@
+/* What a hosted C program needs around it: a call to main, and newlib's system calls. All that a
+   program might define for itself is weak. -DCF_VOID_MAIN ignores what main returns. */
+#include <errno.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "program.h"
+
+#define WEAK __attribute__((weak))
+
+typedef void Function(void);
+extern Function *__preinit_array_start[], *__preinit_array_end[];
+extern Function *__init_array_start[], *__init_array_end[];
+extern Function *__fini_array_start[], *__fini_array_end[];
+extern char __bss_end__[];
+extern const uint32_t cf_interrupt_at;
+extern uint32_t cf_vectors[];
+Function cf_interrupt, HardFault_Handler;
+int cf_host(int operation, const void *argument);
+int main(int argc, char **argv, char **environment);
+
+WEAK void _exit(int status) {
+  /* The host keeps only the low byte, which must not turn a failure into a success. */
+  const uint32_t block[] = {0x20026, status != 0 && (status & 255) == 0 ? 255 : status & 255};
+  for (;;) cf_host(CF_HOST_EXIT, block);
+}
+
+WEAK void abort(void) { _exit(CF_STATUS_ABORTED); }
+WEAK int _kill(int process, int signal) { _exit(128 + signal); }
+WEAK int _getpid(void) { return 1; }
+WEAK void _fini(void) {}
+void cf_fault(void) { _exit(CF_STATUS_FAULTED); }
+
+WEAK int _write(int file, const char *text, int size) {
+  for (int i = 0; i < size; i++) cf_host(CF_HOST_WRITE_CHARACTER, text + i);
+  return size;
+}
+
+WEAK int _read(int file, char *text, int size) { return 0; }
+WEAK int _close(int file) { return 0; }
+WEAK int _lseek(int file, int offset, int whence) { return 0; }
+WEAK int _isatty(int file) { return 1; }
+
+WEAK int _fstat(int file, struct stat *status) {
+  *status = (struct stat){.st_mode = S_IFCHR};
+  return 0;
+}
+
+WEAK void *_sbrk(int size) {
+  static char *top = __bss_end__;
+  if (size > (char *)CF_PROGRAM_STACK_LIMIT - top) {
+    errno = ENOMEM;
+    return (void *)-1;
+  }
+  top += size;
+  return top - size;
+}
+
+/* What hardening and instrumentation flags call. */
+WEAK uintptr_t __stack_chk_guard = 0x5afe57ac;
+WEAK void __stack_chk_fail(void) { abort(); }
+WEAK void __cyg_profile_func_enter(void *function, void *caller) {}
+WEAK void __cyg_profile_func_exit(void *function, void *caller) {}
+WEAK void __sync_synchronize(void) {}
+
+/* On QEMU code is writable, so vectors and instructions can be replaced. */
+static uint16_t replaced[2];
+
+static volatile uint16_t *InterruptedCode(void) { return (uint16_t *)(cf_interrupt_at & ~1u); }
+
+static void SetVector(int number, Function *handler) {
+  volatile uint32_t *vectors = cf_vectors;
+#if __ARM_ARCH_PROFILE == 'M'
+  vectors[number] = (uint32_t)handler;
+#else
+  vectors[number] = 0xea000000 | (((uint32_t)handler - 4 * number - 8) >> 2); /* b handler */
+#endif
+}
+
+static void PrepareQemu(void) {
+#if __ARM_ARCH_PROFILE == 'M'
+  const int svc_vector = 11;
+#else
+  const int svc_vector = 2;
+  for (int number = 0; number <= 4; number++) {
+    if (number != svc_vector) SetVector(number, HardFault_Handler);
+  }
+#endif
+  volatile uint16_t *code = InterruptedCode();
+  if (cf_interrupt_at == 0) return;
+  SetVector(svc_vector, cf_interrupt);
+  replaced[0] = code[0];
+  replaced[1] = code[1];
+  code[0] = cf_interrupt_at & 1 ? 0xdf00 : 0; /* svc 0, in Thumb or ARM code */
+  if (!(cf_interrupt_at & 1)) code[1] = 0xef00;
+}
+
+uint32_t cf_on_interrupt(volatile uint32_t *stack) {
+  volatile uint16_t *code = InterruptedCode();
+  code[0] = replaced[0];
+  code[1] = replaced[1];
+  /* On a Cortex-M the first few words are this handler's own frame. */
+  const int first = (uint32_t)cf_interrupt & 1 ? 10 : 1;
+  for (int i = first; i < 1024; i++) stack[-i] = 0xb5b5b5b5;
+  return (uint32_t)code;
+}
+
+static void RunDestructors(void) {
+  for (Function **f = __fini_array_end; f != __fini_array_start;) (*--f)();
+}
+
+void cf_start(void) {
+  static char name[] = "program";
+  static char *arguments[] = {name, 0};
+  /* The emulator leaves the operation's number in r0. */
+  if (cf_host(CF_HOST_ERRNO, 0) != CF_HOST_ERRNO) PrepareQemu();
+  if (&__fini_array_start[0] != &__fini_array_end[0]) atexit(RunDestructors);
+  for (Function **f = __preinit_array_start; f != __preinit_array_end; f++) (*f)();
+  for (Function **f = __init_array_start; f != __init_array_end; f++) (*f)();
+  int status = main(1, arguments, arguments + 1);
+#ifdef CF_VOID_MAIN
+  status = 0;
+#endif
+  exit(status);
+}
