@@ -5,9 +5,12 @@
 
 namespace ctxfuzz {
 
+Command CheckCommand();
 Command DoctorCommand();
 Command MergeCommand();
 Command MonitorCommand();
+Command ProgramsCommand();
+Command ReduceCommand();
 Command ReplayCommand();
 Command ReportCommand();
 Command RunCommand();

@@ -3,9 +3,10 @@
 
 int main(int argc, char** argv) {
   const std::vector<ctxfuzz::Command> commands = {
-      ctxfuzz::SwitchCommand(),   ctxfuzz::KernelCommand(),  ctxfuzz::InitCommand(),
-      ctxfuzz::SelftestCommand(), ctxfuzz::RunCommand(),     ctxfuzz::ReportCommand(),
-      ctxfuzz::MergeCommand(),    ctxfuzz::MonitorCommand(), ctxfuzz::ReplayCommand(),
+      ctxfuzz::SwitchCommand(),   ctxfuzz::KernelCommand(),   ctxfuzz::InitCommand(),
+      ctxfuzz::SelftestCommand(), ctxfuzz::ProgramsCommand(), ctxfuzz::CheckCommand(),
+      ctxfuzz::RunCommand(),      ctxfuzz::ReportCommand(),   ctxfuzz::MergeCommand(),
+      ctxfuzz::MonitorCommand(),  ctxfuzz::ReplayCommand(),   ctxfuzz::ReduceCommand(),
       ctxfuzz::DoctorCommand(),
   };
   return ctxfuzz::RunCommandLine(commands, CTXFUZZ_VERSION, argc, argv);

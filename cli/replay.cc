@@ -1,4 +1,6 @@
 #include "cli/commands.h"
+#include "fuzz/programs/stored.h"
+#include "fuzz/programs/tasks.h"
 #include "fuzz/sequences/stored.h"
 #include "reports/store.h"
 
@@ -10,8 +12,9 @@ using Replayer = Result<Report> (*)(const StoredFinding&, const ReplayOptions&);
 
 // By the "command" of finding.json.
 const std::map<std::string, Replayer> kReplayers = {
-    {"switch", ReplaySequence},
-    {"kernel", ReplaySequence},
+    {"switch", ReplaySequence},         {"kernel", ReplaySequence},
+    {"check", programs::ReplayProgram}, {"programs", programs::ReplayProgram},
+    {"tasks", programs::ReplayTask},
 };
 
 Result<int> Replay(const Arguments& arguments) {

@@ -1,0 +1,115 @@
+#include "cli/commands.h"
+#include "fuzz/programs/csmith.h"
+#include "fuzz/programs/frames/hunt.h"
+#include "fuzz/programs/tasks.h"
+#include "toolchain/matrix.h"
+
+namespace ctxfuzz {
+namespace {
+
+using programs::Campaign;
+
+constexpr Seconds kDefaultTime{60};
+constexpr uint64_t kDefaultBuilds = 6;
+
+struct Generator {
+  const char* name;
+  Result<Report> (*hunt)(const Campaign&, Progress&);
+  bool needs_csmith;
+  uint64_t share;  // Of the budget, when several run.
+};
+
+constexpr Generator kGenerators[] = {
+    {"frames", programs::frames::Hunt, false, 3},
+    {"csmith", programs::HuntWithCsmith, true, 2},
+    {"tasks", programs::HuntWithTasks, true, 1},
+};
+
+Result<std::vector<Generator>> ChooseGenerators(const Arguments& arguments, Words& notes) {
+  const Status csmith = programs::FindCsmith();
+  const Words wanted = arguments.Has("--port") ? Words{"tasks"} : arguments.List("--generator");
+  std::vector<Generator> chosen;
+  for (const Generator& generator : kGenerators) {
+    if (!wanted.empty() && !HasWord(wanted, generator.name)) continue;
+    if (!generator.needs_csmith || csmith.ok()) {
+      chosen.push_back(generator);
+    } else if (!wanted.empty()) {
+      return csmith.error();
+    } else {
+      notes.push_back(
+          fmt::format("{} did not run: apt install csmith libcsmith-dev", generator.name));
+    }
+  }
+  return chosen;
+}
+
+Result<Campaign> ReadCampaign(const Arguments& arguments) {
+  Campaign campaign = {.builds = arguments.builds.value_or(kDefaultBuilds),
+                       .seed = arguments.seed,
+                       .jobs = arguments.jobs,
+                       .out = arguments.out};
+  for (const Target* target : arguments.targets) {
+    if (!target->runs_on_unicorn())
+      return Fail("Unicorn has no {}. Only `ctxfuzz check` runs it, on QEMU", target->name);
+  }
+  campaign.targets = arguments.targets;
+  for (const std::string& file : arguments.List("--port")) campaign.port.emplace_back(file);
+  // The user's own flags or port may suit only some cores.
+  if (!arguments.Has("--target") && arguments.cc.empty() && campaign.port.empty()) {
+    campaign.targets.clear();
+    for (const Target& target : AllTargets()) {
+      if (target.runs_on_unicorn()) campaign.targets.push_back(&target);
+    }
+  }
+  ASSIGN_OR_RETURN(campaign.configs, ChooseConfigs(*campaign.targets[0], arguments.cc, {}, 1, 0));
+  if (arguments.cc.empty()) campaign.configs.clear();
+  return campaign;
+}
+
+Result<int> Programs(const Arguments& arguments) {
+  Report report = {.notes = {fmt::format("seed {}", arguments.seed)}};
+  ASSIGN_OR_RETURN(const std::vector<Generator> generators,
+                   ChooseGenerators(arguments, report.notes));
+  ASSIGN_OR_RETURN(Campaign campaign, ReadCampaign(arguments));
+  uint64_t shares = 0;
+  for (const Generator& generator : generators) shares += generator.share;
+  const std::optional<Seconds> time =
+      arguments.runs ? arguments.time : arguments.time.value_or(kDefaultTime);
+  uint64_t runs = arguments.runs.value_or(0);
+  const Stopwatch stopwatch;
+  for (const Generator& generator : generators) {
+    if (time) campaign.time = (*time - stopwatch.Elapsed()) * generator.share / shares;
+    if (arguments.runs) campaign.runs = runs - runs / shares * (shares - generator.share);
+    runs -= campaign.runs.value_or(0);
+    shares -= generator.share;
+    campaign.stopwatch = {};
+    Progress progress;
+    ASSIGN_OR_RETURN(const Report part, generator.hunt(campaign, progress));
+    report.Merge(part);
+  }
+  report.stats.measures["child_cpu_seconds"] = ChildCpuSeconds();
+  return Finish(report, arguments);
+}
+
+}  // namespace
+
+Command ProgramsCommand() {
+  Words names;
+  for (const Generator& generator : kGenerators) names.emplace_back(generator.name);
+  return {
+      .name = "programs",
+      .summary =
+          "Generate programs and look for compiler bugs. Without --target or --cc, on every core",
+      .examples =
+          {"ctxfuzz programs --generator frames --time 10m",
+           "ctxfuzz programs --generator csmith --runs 300 --seed 1",
+           R"(ctxfuzz programs --target cortex-m0 --cc "arm-none-eabi-gcc -Os" --cc "clang-19 -Oz")"},
+      .common = kAllCommonOptions,
+      .options = {{"--generator", Option::Kind::kList, "NAME",
+                   "Repeat it for more. By default each of", names},
+                  {"--port", Option::Kind::kList, "FILE",
+                   "Run programs as tasks on this switch routine, and do nothing else"}},
+      .run = Programs};
+}
+
+}  // namespace ctxfuzz

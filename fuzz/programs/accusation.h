@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "fuzz/programs/trial.h"
+
+namespace ctxfuzz::programs {
+
+// That a compiler is at fault, with the evidence.
+struct Accusation {
+  Trial suspect;
+  Words compilers;               // The labels of all the builds that fail in this way.
+  std::optional<Trial> control;  // A build that is right. A crash needs none.
+  Failure failure;
+  Words evidence;             // The screens that were passed.
+  Words caveats;              // Those that could not run, or left a doubt.
+  uint32_t interrupt_at = 0;  // The instruction before which one interrupt does harm.
+};
+
+}  // namespace ctxfuzz::programs

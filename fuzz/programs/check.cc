@@ -1,0 +1,111 @@
+#include "fuzz/programs/check.h"
+
+#include <algorithm>
+
+#include "fuzz/programs/describe.h"
+#include "fuzz/programs/stored.h"
+#include "fuzz/programs/witnesses.h"
+#include "toolchain/matrix.h"
+
+namespace ctxfuzz::programs {
+namespace {
+
+constexpr MatrixAxes kLevelsOnly = {.lto = false, .instruction_set = false, .float_abi = false};
+constexpr size_t kMaxDiagnosticLines = 20;
+
+// Each takes the other flags of the user's first configuration of its family.
+std::vector<Config> EveryVersion(const Target& target, const std::vector<Config>& given) {
+  std::vector<Config> configs = FullMatrix(target, InstalledCompilers(), kLevelsOnly);
+  for (Config& config : configs) {
+    const auto model = std::ranges::find(given, config.compiler.family,
+                                         [](const Config& c) { return c.compiler.family; });
+    Words flags;
+    if (!given.empty()) flags = model != given.end() ? model->flags : MeaningFlags(given[0].flags);
+    std::erase_if(flags, [](const std::string& flag) { return flag.starts_with("-O"); });
+    config = WithFlags(config, flags);
+  }
+  return configs;
+}
+
+Words VersionTable(const std::vector<Config>& versions, const std::vector<Trial>& trials,
+                   const Judgement& judgement) {
+  const Words levels = {"-O0", "-O1", "-O2", "-O3", "-Os", "-Oz"};
+  const auto row = [](const std::string& heading, const Words& cells) {
+    std::string line = fmt::format("{:<34}", heading);
+    for (const std::string& cell : cells) line += fmt::format(" {:<9}", cell);
+    return line.substr(0, line.find_last_not_of(' ') + 1);
+  };
+  Words lines = {row("", levels)};
+  for (const Compiler& compiler : InstalledCompilers()) {
+    Words cells(levels.size(), "-");
+    for (const Config& config : versions) {
+      if (config.compiler.name != compiler.name) continue;
+      const auto trial =
+          std::ranges::find(trials, config.label, [](const Trial& t) { return t.config.label; });
+      cells[std::ranges::find(levels, config.flags[0]) - levels.begin()] =
+          SymptomName(SymptomOf(*trial, judgement.right ? &*judgement.right : nullptr));
+    }
+    lines.push_back(row(fmt::format("{} ({})", compiler.name, compiler.version), cells));
+  }
+  return lines;
+}
+
+}  // namespace
+
+Result<std::vector<Trial>> TryWithSourceOptions(const Program& program, std::vector<Config> configs,
+                                                int jobs, Words& notes) {
+  for (Config& config : configs) {
+    ASSIGN_OR_RETURN(config, WithSourceOptions(program, config, notes));
+  }
+  return TryProgram(program, configs, jobs);
+}
+
+Result<Report> Summarise(const std::vector<Trial>& trials, const Judgement& judgement) {
+  if (judgement.accusations.empty() &&
+      std::ranges::none_of(trials, [](const Trial& t) { return t.build.built(); })) {
+    Words lines = SplitLines(trials[0].build.diagnostics);
+    lines.resize(std::min(lines.size(), kMaxDiagnosticLines));
+    if (lines.empty()) lines.push_back(trials[0].build.Reason());
+    return Fail("no configuration builds the program. {} says:\n{}", trials[0].config.label,
+                Join(lines, "\n"));
+  }
+  Report report = {.skipped = judgement.skipped, .inconclusive = judgement.doubt};
+  report.stats.programs = judgement.checked != 0 || !judgement.accusations.empty() ? 1 : 0;
+  report.stats.counts["builds"] = judgement.checked;
+  return report;
+}
+
+Result<Report> CheckProgram(const Target& target, const CheckOptions& options) {
+  ASSIGN_OR_RETURN(Program program, LoadProgram(target, options.recipe));
+  program.instructions = options.instructions;
+  program.on_qemu = program.on_qemu || options.on_qemu;
+  ASSIGN_OR_RETURN(std::vector<Config> configs,
+                   ChooseConfigs(target, options.cc, options.builds ? MatrixAxes() : kLevelsOnly,
+                                 options.builds.value_or(SIZE_MAX), 0));
+  std::vector<Config> versions;
+  if (options.versions)
+    versions = EveryVersion(target, options.cc.empty() ? std::vector<Config>() : configs);
+  for (const Config& config : versions) {
+    if (!HasWord(Labels(configs), config.label)) configs.push_back(config);
+  }
+
+  Words notes;
+  ASSIGN_OR_RETURN(const std::vector<Trial> trials,
+                   TryWithSourceOptions(program, configs, options.jobs, notes));
+  ASSIGN_OR_RETURN(const Judgement judgement, Judge(program, trials, options.jobs));
+  ASSIGN_OR_RETURN(Report report, Summarise(trials, judgement));
+  if (judgement.checked != 0 && std::ranges::none_of(trials, &Trial::ran)) {
+    notes.emplace_back(program.facts.compile_only ? "only compiled, as its dg-do says"
+                                                  : "only compiled, since it has no main");
+  }
+  if (options.versions) Append(notes, VersionTable(versions, trials, judgement));
+  report.notes = notes;
+  for (const Accusation& accusation : judgement.accusations) {
+    Finding finding = DescribeAccusation(program, accusation);
+    RETURN_IF_ERROR(SaveAccusation(options.out, program, accusation, finding));
+    report.findings.push_back(std::move(finding));
+  }
+  return report;
+}
+
+}  // namespace ctxfuzz::programs

@@ -1,0 +1,109 @@
+#include "fuzz/programs/confirm.h"
+
+#include <bit>
+
+#include "emu/qemu.h"
+#include "guest/programs/program.h"
+
+namespace ctxfuzz::programs {
+namespace {
+
+// Far more than the control needs, even on a busy machine.
+Seconds TimeLimit(const Accusation& accusation) {
+  return Seconds(3 + static_cast<double>(accusation.control->run.instructions) / 1e7);
+}
+
+// The shortest run of interrupts that does harm ends with the one that does it.
+Result<uint32_t> FindHarmfulInterrupt(const Program& program, const Trial& trial) {
+  ASSIGN_OR_RETURN(const Execution alone, RunAgain(program, trial, {.interrupts = 0}));
+  uint32_t found = trial.run.last_interrupted;
+  for (uint64_t harmless = 0, harmful = trial.run.interrupts; harmless + 1 < harmful;) {
+    const uint64_t middle = (harmless + harmful) / 2;
+    ASSIGN_OR_RETURN(const Execution run, RunAgain(program, trial, {.interrupts = middle}));
+    const bool harms = run.violation || !SameResult(run, alone);
+    if (harms) found = run.last_interrupted;
+    (harms ? harmful : harmless) = middle;
+  }
+  return found;
+}
+
+bool Shows(const Violation& violation, const std::vector<RegisterFile>& probes) {
+  const int index = std::countr_zero(violation.registers);
+  std::vector<uint64_t> on_entry;
+  for (const RegisterFile& file : probes) {
+    const uint64_t value = file.values[index];
+    if (violation.kind == Violation::Kind::kWildStack) {
+      if (value - 1 - CF_RAM_BASE >= CF_RAM_SIZE) return true;
+    } else if (violation.kind == Violation::Kind::kMisaligned) {
+      if (value % 8 != 0) return true;
+    } else if (file.values[kPc] == violation.function) {
+      if ((file.values[kLr] & ~1U) == violation.return_address) on_entry.push_back(value);
+    } else if (!on_entry.empty()) {
+      if (value != on_entry.back()) return true;
+      on_entry.pop_back();
+    }
+  }
+  return false;
+}
+
+Result<bool> ShowsOnQemu(const Program& program, const Accusation& accusation) {
+  ASSIGN_OR_RETURN(const Artifact image, DemonstrationImage(program, accusation));
+  const std::optional<Violation>& violation = accusation.suspect.run.violation;
+  std::vector<uint32_t> probes;
+  if (violation && accusation.interrupt_at == 0) {
+    probes = {violation->kind == Violation::Kind::kWildStack ? violation->pc : violation->function};
+    if (violation->kind == Violation::Kind::kNotPreserved)
+      probes.push_back(violation->return_address);
+  }
+  ASSIGN_OR_RETURN(const QemuRun run,
+                   RunOnQemu(*program.target, image.path, TimeLimit(accusation), probes));
+  if (!probes.empty()) return Shows(*violation, run.probes);
+  return run.status != 0 || run.output != accusation.control->run.output;
+}
+
+}  // namespace
+
+Result<Artifact> DemonstrationImage(const Program& program, const Accusation& accusation) {
+  const uint32_t address = accusation.interrupt_at;
+  if (address == 0) return accusation.suspect.build;
+  const uint32_t thumb = accusation.suspect.image->IsThumb(address) ? 1 : 0;
+  return BuildProgram(program, accusation.suspect.config, {.interrupt_at = address | thumb});
+}
+
+Result<std::optional<std::string>> ConfirmOnQemu(const Program& program, Accusation& accusation) {
+  const Trial& suspect = accusation.suspect;
+  const Symptom symptom = accusation.failure.symptom;
+  const auto unconfirmed = [&](std::string_view why) {
+    accusation.caveats.push_back(fmt::format("not confirmed on QEMU, {}", why));
+    return std::optional<std::string>();
+  };
+  if (program.on_qemu) return std::optional<std::string>();
+  const bool wild =
+      suspect.run.violation && suspect.run.violation->kind == Violation::Kind::kWildStack;
+  if (symptom == Symptom::kInterrupt && !wild) {
+    ASSIGN_OR_RETURN(accusation.interrupt_at, FindHarmfulInterrupt(program, suspect));
+  }
+  if (symptom == Symptom::kVolatile) return unconfirmed("which does not count accesses");
+  if (!FindProgram("qemu-system-arm"))
+    return unconfirmed("which is not installed: apt install qemu-system-arm");
+
+  const Trial& control = *accusation.control;
+  ASSIGN_OR_RETURN(const QemuRun right,
+                   RunOnQemu(*program.target, control.build.path, TimeLimit(accusation)));
+  if (right.status != 0 || right.output != control.run.output)
+    return unconfirmed("where the right build fails too");
+  ASSIGN_OR_RETURN(const bool shows, ShowsOnQemu(program, accusation));
+  if (shows) {
+    accusation.evidence.emplace_back("QEMU shows it too");
+    return std::optional<std::string>();
+  }
+  if (accusation.interrupt_at != 0)
+    return unconfirmed("where only the instruction's first run is interrupted");
+  if (suspect.run.end == Execution::End::kFaulted) {
+    return unconfirmed("whose board has more memory or instructions, and does not fault");
+  }
+  return std::optional<std::string>(fmt::format(
+      "{} fails on Unicorn but not on QEMU, so an emulator is at fault", suspect.config.label));
+}
+
+}  // namespace ctxfuzz::programs

@@ -1,0 +1,165 @@
+#include "fuzz/programs/csmith.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/random.h"
+#include "fuzz/programs/describe.h"
+#include "fuzz/programs/stored.h"
+#include "toolchain/matrix.h"
+
+namespace ctxfuzz::programs {
+namespace {
+
+// About one program in nine never ends, and nearly all the others end within this.
+constexpr uint64_t kFirstBudget = 1'000'000;
+// The other builds may be far slower than the first, but must still be seen to hang.
+constexpr uint64_t kBudget = 100 * kFirstBudget;
+
+// Each is on in some programs and off in others, so that none crowds out the rest. Never on are
+// packed structs, whose members' addresses are misaligned; unions, which break the aliasing rules;
+// and floats, whose conversions overflow.
+constexpr const char* kSwitches[] = {"arrays",           "bitfields",
+                                     "comma-operators",  "compound-assignment",
+                                     "consts",           "divs",
+                                     "embedded-assigns", "jumps",
+                                     "longlong",         "muls",
+                                     "pointers",         "structs",
+                                     "volatiles",        "volatile-pointers",
+                                     "inline-function"};
+
+Result<Path> HeaderFolder() {
+  const Error missing = Fail(
+      "Csmith was not found. Install it (apt install csmith libcsmith-dev), or choose --generator "
+      "frames");
+  const std::optional<Path> program = FindProgram("csmith");
+  if (!program) return missing;
+  std::error_code error;
+  const Path prefix = std::filesystem::canonical(*program, error).parent_path().parent_path();
+  for (const char* name : {"include/csmith", "include/csmith-2.3.0", "include"}) {
+    if (Exists(prefix / name / "csmith.h")) return prefix / name;
+  }
+  return missing;
+}
+
+Words CsmithCommand(uint64_t seed) {
+  Random random(seed);
+  Words command = {
+      "csmith",    "--seed",   std::to_string(random.Word()), "--no-packed-struct", "--no-unions",
+      "--no-argc", "--concise"};
+  for (const char* name : kSwitches)
+    command.push_back(fmt::format("--{}{}", random.Percent(75) ? "" : "no-", name));
+  const std::pair<const char*, int> limits[] = {{"--max-funcs", random.Between(2, 8)},
+                                                {"--max-block-depth", random.Between(2, 4)},
+                                                {"--max-expr-complexity", random.Between(4, 10)},
+                                                {"--max-array-dim", random.Between(1, 3)}};
+  for (const auto& [name, limit] : limits) Append(command, {name, std::to_string(limit)});
+  return command;
+}
+
+struct Attempt {
+  Program program;
+  Judgement judgement;
+  bool endless = false;
+};
+
+Result<Attempt> Try(const Campaign& campaign, uint64_t index) {
+  Random random(campaign.seed, index);
+  const Target& target = *random.Pick(campaign.targets);
+  ASSIGN_OR_RETURN(std::optional<Program> program, GenerateCsmithProgram(target, random.Next()));
+  if (!program) return Attempt();
+  std::vector<Config> configs = campaign.configs;
+  if (configs.empty())
+    configs = SampleMatrix(target, InstalledCompilers(), {}, campaign.builds, random.Next());
+
+  program->instructions = kFirstBudget;
+  ASSIGN_OR_RETURN(const Trial first, TryProgram(*program, configs[0]));
+  if (SymptomOf(first) == Symptom::kHang) return Attempt{.endless = true};
+  program->instructions = first.ran() ? kBudget : kFirstBudget;
+  std::vector<Trial> trials = {first};
+  for (size_t i = 1; i < configs.size() && !campaign.OutOfTime(); ++i) {
+    ASSIGN_OR_RETURN(trials.emplace_back(), TryProgram(*program, configs[i]));
+  }
+  // One build alone has nothing to be compared with.
+  ASSIGN_OR_RETURN(Judgement judgement, Judge(*program, trials, 1, trials.size() == 1));
+  return Attempt{*std::move(program), std::move(judgement)};
+}
+
+Status Record(const Campaign& campaign, const Attempt& attempt, Progress& progress,
+              Report& report) {
+  const Judgement& judgement = attempt.judgement;
+  if (attempt.endless) ++report.stats.counts["endless_programs"];
+  if (!judgement.doubt.empty()) {
+    ++report.stats.counts["doubtful_programs"];
+    progress.Say("dropped: " + judgement.doubt);
+  }
+  if (judgement.doubt.empty() && judgement.checked != 0) ++report.stats.programs;
+  if (judgement.doubt.empty()) report.stats.counts["builds"] += judgement.checked;
+  for (const Skipped& skipped : judgement.skipped) {
+    const auto same = [&](const Skipped& s) {
+      return s.compiler == skipped.compiler && s.target == skipped.target;
+    };
+    if (std::ranges::none_of(report.skipped, same)) report.skipped.push_back(skipped);
+  }
+  for (const Accusation& accusation : judgement.accusations) {
+    Finding finding = DescribeAccusation(attempt.program, accusation);
+    // Until they are reduced, nothing tells two wrong checksums from one build apart.
+    if (!accusation.suspect.crash)
+      finding.signature =
+          MakeSignature(finding.kind, "csmith", finding.target + accusation.compilers[0]);
+    if (std::ranges::count(report.findings, finding.signature, &Finding::signature) != 0) {
+      ++report.stats.counts["duplicates"];
+      continue;
+    }
+    RETURN_IF_ERROR(SaveAccusation(campaign.out, attempt.program, accusation, finding));
+    progress.Say(fmt::format("found: {} ({}, {})", finding.title, finding.target, finding.scope));
+    report.findings.push_back(std::move(finding));
+  }
+  return Ok();
+}
+
+}  // namespace
+
+Status FindCsmith() {
+  RETURN_IF_ERROR(HeaderFolder());
+  return Ok();
+}
+
+Result<std::optional<Program>> GenerateCsmithProgram(const Target& target, uint64_t seed) {
+  ASSIGN_OR_RETURN(const Path headers, HeaderFolder());
+  ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
+  // Csmith takes the target's sizes from this file, and otherwise assumes the host's.
+  RETURN_IF_ERROR(
+      WriteFile(folder.path() / "platform.info", "integer size = 4\npointer size = 4\n"));
+  const Words command = CsmithCommand(seed);
+  ASSIGN_OR_RETURN(const ProcessResult result,
+                   RunProcess(command, {.directory = folder.path(), .time_limit = Seconds(30)}));
+  if (!result.succeeded()) return std::optional<Program>();
+  const Program like = {
+      .target = &target, .recipe = {.flags = {"-I", headers}}, .generator = "csmith"};
+  ASSIGN_OR_RETURN(
+      Program program,
+      WithFiles(like,
+                {{"program.c", fmt::format("/* {} */\n{}", Join(command, " "), result.out)}}));
+  return std::optional(std::move(program));
+}
+
+Result<Report> HuntWithCsmith(const Campaign& campaign, Progress& progress) {
+  Report report;
+  for (uint64_t first = 0, size = 0; (size = campaign.RoundSize(first)) != 0; first += size) {
+    std::vector<Result<Attempt>> attempts(size, Attempt());
+    ParallelFor(size, campaign.jobs, [&](size_t i) {
+      if (campaign.OutOfTime()) return;
+      attempts[i] = Try(campaign, first + i);
+      progress.Update(campaign.StatusLine("csmith", Plural(first + i + 1, "program"), report));
+    });
+    for (const Result<Attempt>& attempt : attempts) {
+      const Status status =
+          attempt.ok() ? Record(campaign, *attempt, progress, report) : attempt.error();
+      if (!status.ok() && !Interrupted()) return status.error();
+    }
+  }
+  return report;
+}
+
+}  // namespace ctxfuzz::programs

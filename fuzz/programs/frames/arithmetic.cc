@@ -1,0 +1,159 @@
+// Arithmetic is here to use registers, flags and literal pools, and to call the compiler's helpers.
+#include <algorithm>
+#include <bit>
+
+#include "fuzz/programs/frames/statements.h"
+
+namespace ctxfuzz::programs::frames {
+namespace {
+
+template <typename T>
+struct Operator {
+  const char* text;  // Of operands {0} and {1}.
+  T (*model)(T a, T b);
+};
+
+using U = uint32_t;
+using L = uint64_t;
+
+constexpr int32_t Signed(U a) { return static_cast<int32_t>(a); }
+
+constexpr Operator<U> kOperators[] = {
+    {"({} + {})", [](U a, U b) { return a + b; }},
+    {"({} - {})", [](U a, U b) { return a - b; }},
+    {"({} * {})", [](U a, U b) { return a * b; }},
+    {"({} ^ {})", [](U a, U b) { return a ^ b; }},
+    {"({} | {})", [](U a, U b) { return a | b; }},
+    {"({} & ~{})", [](U a, U b) { return a & ~b; }},
+    {"({} << ({} & 31))", [](U a, U b) { return a << (b & 31); }},
+    {"({} >> ({} & 31))", [](U a, U b) { return a >> (b & 31); }},
+    {"(u32)((int){} >> ({} & 31))", [](U a, U b) -> U { return Signed(a) >> (b & 31); }},
+    {"({0} >> ({1} & 31) | {0} << (-{1} & 31))",
+     [](U a, U b) { return std::rotr(a, Signed(b & 31)); }},
+    {"({} / ({} | 1))", [](U a, U b) { return a / (b | 1); }},
+    {"(u32)((int){} % (int)({} >> 1 | 1))",
+     [](U a, U b) -> U { return Signed(a) % Signed(b >> 1 | 1); }},
+    {"({0} > {1} ? {0} : {1})", [](U a, U b) { return std::max(a, b); }},
+    {"((int){0} < (int){1} ? {0} : {1})",
+     [](U a, U b) -> U { return std::min(Signed(a), Signed(b)); }},
+    {"({0} + {1} < {0} ? ~0u : {0} + {1})", [](U a, U b) { return a + b < a ? ~0U : a + b; }},
+    {"({0} + ({0} < {1}))", [](U a, U b) { return a + (a < b ? 1 : 0); }},
+    {"((int){0} < -128 ? -128u : (int){0} > 127 ? 127u : {0})",
+     [](U a, U) -> U { return std::clamp(Signed(a), -128, 127); }},
+    {"(u32)((unsigned long long){} * {} >> 32)", [](U a, U b) -> U { return L{a} * b >> 32; }},
+    {"((u32)((short){} * (short){}))",
+     [](U a, U b) -> U { return static_cast<int16_t>(a) * static_cast<int16_t>(b); }},
+    {"({} + (signed char){})", [](U a, U b) { return a + static_cast<int8_t>(b); }},
+    {"(({} & 0xffff) | {} << 16)", [](U a, U b) { return (a & 0xffff) | b << 16; }},
+    {"((u32)__builtin_bswap32({}) + {})", [](U a, U b) { return __builtin_bswap32(a) + b; }},
+    {"(__builtin_clz({} | 1) + {})", [](U a, U b) { return std::countl_zero(a | 1) + b; }},
+    {"({0} + __builtin_mul_overflow({0}, {1}, &(u32){{0}}))",
+     [](U a, U b) { return a + (L{a} * b >> 32 != 0 ? 1 : 0); }},
+    {"({0} - __builtin_sub_overflow((int){0}, (int){1}, &(int){{0}}))",
+     [](U a, U b) { return a - (int64_t{Signed(a)} - Signed(b) != Signed(a - b) ? 1 : 0); }},
+};
+
+constexpr Operator<L> kLongOperators[] = {
+    {"{} + {}", [](L a, L b) { return a + b; }},
+    {"{} - {}", [](L a, L b) { return a - b; }},
+    {"{} * {}", [](L a, L b) { return a * b; }},
+    {"{} << ({} & 63)", [](L a, L b) { return a << (b & 63); }},
+    {"(long long){} >> ({} & 63)",
+     [](L a, L b) -> L { return static_cast<int64_t>(a) >> (b & 63); }},
+    {"{} / ({} | 1)", [](L a, L b) { return a / (b | 1); }},
+    {"{0} < {1} ? {0} + 1 : {1}", [](L a, L b) { return a < b ? a + 1 : b; }},
+    {"(long long){0} > (long long){1} ? {0} : ~{1}",
+     [](L a, L b) { return static_cast<int64_t>(a) > static_cast<int64_t>(b) ? a : ~b; }},
+};
+
+constexpr Operator<U> kComparisons[] = {
+    {"{} < {}", [](U a, U b) -> U { return a < b; }},
+    {"(int){} >= (int){}", [](U a, U b) -> U { return Signed(a) >= Signed(b); }},
+    {"({} & 3) == ({} & 3)", [](U a, U b) -> U { return (a & 3) == (b & 3); }},
+    {"{} >> ({} & 15) & 1", [](U a, U b) { return a >> (b & 15) & 1; }},
+    {"{} != {}", [](U a, U b) -> U { return a != b; }},
+};
+
+// At the edges of what the instruction sets can encode.
+constexpr U kConstants[] = {0,       1,          2,          4,          7,
+                            8,       31,         255,        256,        4095,
+                            4096,    0xffff,     0x10000,    0xff00ff,   0xff00,
+                            0x3fc00, 0x7fffffff, 0x80000000, 0xfffffffe, 0xffffffff};
+
+Value Constant(Random& random) {
+  const U value = random.Percent(50) ? random.Pick(kConstants) : random.Word();
+  return {fmt::format("{:#x}u", value), value};
+}
+
+Value Apply(const Operator<U>& op, const Value& a, const Value& b) {
+  return {fmt::format(fmt::runtime(op.text), a.text, b.text), op.model(a.value, b.value)};
+}
+
+void WriteInteger(Writer& w, const Statement& statement, Random& random) {
+  const size_t index = w.PickInteger(random);
+  const Value value = Expression(w, random, 1 + std::popcount(statement.amount));
+  w.model.integers[index] ^= value.value;
+  w.Line(fmt::format("v{} ^= {};", index, value.text));
+}
+
+void WriteLong(Writer& w, const Statement& statement, Random& random) {
+  if (w.function.longs == 0) return WriteInteger(w, statement, random);
+  const Operator<L>& op = random.Pick(kLongOperators);
+  const size_t index = random.Below(w.function.longs);
+  const size_t other = random.Below(w.function.longs);
+  const Value integer = w.AnyInteger(random);
+  std::pair<std::string, L> operand = {"(unsigned long long)" + integer.text, integer.value};
+  if (Bit(statement, 0)) operand = {fmt::format("w{}", other), w.model.longs[other]};
+  if (Bit(statement, 1)) {
+    const L constant = L{random.Pick(kConstants)} << 32 | random.Pick(kConstants);
+    operand = {fmt::format("{:#x}ull", constant), constant};
+  }
+  const std::string name = fmt::format("w{}", index);
+  w.model.longs[index] = op.model(w.model.longs[index], operand.second);
+  w.Line(fmt::format("{} = {};", name, fmt::format(fmt::runtime(op.text), name, operand.first)));
+}
+
+// A statement adds less than 2^12, and runs too few times for a float to become inexact.
+void WriteReal(Writer& w, const Statement& statement, Random& random) {
+  if (w.function.reals == 0) return WriteInteger(w, statement, random);
+  const size_t to = random.Below(w.function.reals);
+  const size_t from = random.Below(w.function.reals);
+  auto& reals = w.model.reals;
+  if (Bit(statement, 0)) {
+    reals[to] = std::max(reals[to], reals[from]) - std::min(reals[to], reals[from]);
+    w.Line(fmt::format("x{0} = x{0} > x{1} ? x{0} - x{1} : x{1} - x{0};", to, from));
+  } else {
+    const Value integer = w.AnyInteger(random);
+    const U factor = random.Between(1, 63);
+    reals[to] = reals[from] + (integer.value & 63) * factor;
+    w.Line(fmt::format("x{} = x{} + ({} & 63) * {}.0f;", to, from, integer.text, factor));
+  }
+}
+
+constexpr StatementKind kKinds[] = {
+    {"arithmetic", WriteInteger, 10, 0, 2},
+    {"arithmetic", WriteLong, 4, 0, 2},
+    {"arithmetic", WriteReal, 3, kUsesFloat, 1},
+};
+
+}  // namespace
+
+Value Expression(Writer& writer, Random& random, int depth) {
+  if (depth == 0) return writer.AnyInteger(random);
+  const Operator<U>& op = random.Pick(kOperators);
+  const Value left = Expression(writer, random, depth - 1);
+  return Apply(op, left,
+               random.Percent(45) ? Constant(random) : Expression(writer, random, depth / 2));
+}
+
+Value Condition(Writer& writer, Random& random) {
+  const Operator<U>& op = random.Pick(kComparisons);
+  const Value left = writer.AnyInteger(random);
+  const Value right = writer.AnyInteger(random);
+  const Value constant = Constant(random);
+  return Apply(op, left, right.text == left.text || random.Percent(50) ? constant : right);
+}
+
+std::span<const StatementKind> ArithmeticStatements() { return kKinds; }
+
+}  // namespace ctxfuzz::programs::frames

@@ -1,0 +1,211 @@
+#include "fuzz/programs/frames/flags.h"
+
+#include <map>
+#include <mutex>
+
+#include "base/process.h"
+#include "fuzz/programs/source_facts.h"
+#include "fuzz/programs/witnesses.h"
+
+namespace ctxfuzz::programs::frames {
+namespace {
+
+enum Needs : uint8_t {
+  kAnything = 0,
+  kMicrocontroller = 1 << 0,
+  kBanked = 1 << 1,
+  kArm = 1 << 2,
+  kThumb = 1 << 3,
+  kThumb2 = 1 << 4,
+  kNoHardFloat = 1 << 5,
+  kThumb1 = 1 << 6,
+};
+
+constexpr int kNever = 1000;
+
+struct Extra {
+  const char* flags;
+  int weight;
+  int gcc;    // The first version that has it.
+  int clang;  // Likewise.
+  unsigned needs = kAnything;
+};
+
+// None changes what a correct program computes, or makes code that the C library cannot call.
+constexpr Extra kExtras[] = {
+    // Frames.
+    {"-fno-omit-frame-pointer", 10, 0, 0},
+    {"-fomit-frame-pointer", 16, kNever, 0},
+    {"-mframe-chain=aapcs -fno-omit-frame-pointer", 5, kNever, 15},
+    {"-mframe-chain=aapcs+leaf -fno-omit-frame-pointer", 5, kNever, 15},
+    {"-mframe-chain=aapcs -fomit-frame-pointer", 2, kNever, 15},
+    {"-mapcs-frame", 8, 0, kNever, kArm},
+    {"-mapcs-frame -fno-omit-frame-pointer", 5, 0, kNever, kArm},
+    {"-mtpcs-frame", 3, 0, kNever, kThumb1},
+    {"-mtpcs-frame -mtpcs-leaf-frame", 2, 0, kNever, kThumb1},
+    {"-mstackrealign", 2, kNever, 0},
+    {"-mno-sched-prolog", 1, 0, kNever},
+    {"-fno-optimize-sibling-calls", 1, 0, 0},
+    {"-fconserve-stack", 1, 0, kNever},
+    {"-funwind-tables", 2, 0, 0},
+    {"-ffixed-r9", 2, 0, 0},
+    {"-ffixed-r8 -ffixed-r10", 1, 0, 22},
+    {"-ffixed-r4", 1, 0, kNever},
+    {"-ffixed-r6", 1, 0, 22},
+    // Where code and constants may be.
+    {"-mexecute-only", 8, kNever, 0, kMicrocontroller},
+    {"-mpure-code", 8, 0, kNever, kMicrocontroller},
+    {"-mslow-flash-data", 4, 0, kNever, kMicrocontroller | kThumb2},
+    {"-mlong-calls", 7, 0, 0},
+    {"-fPIC", 5, 0, 0},
+    {"-mno-movt", 2, kNever, 0},
+    {"-mword-relocations", 1, 0, kNever},
+    {"-mno-unaligned-access", 2, 0, 0},
+    {"-moutline", 3, kNever, 0},
+    {"-mrestrict-it", 2, 0, 0, kThumb2},
+    // Hardening and instrumentation.
+    {"-fstack-protector-all", 4, 0, 0},
+    {"-fstack-protector-strong", 2, 0, 0},
+    {"-fstack-clash-protection", 3, 0, kNever},
+    {"-fstack-check", 2, 0, kNever},
+    {"-fzero-call-used-regs=all", 3, 11, kNever},
+    {"-fzero-call-used-regs=used-gpr", 1, 11, kNever},
+    {"-ftrivial-auto-var-init=pattern", 1, 12, 0},
+    {"-fharden-compares -fharden-conditional-branches", 2, 12, kNever},
+    {"-mbranch-protection=pac-ret", 5, kNever, 14, kMicrocontroller | kThumb2},
+    {"-mbranch-protection=pac-ret+leaf+bti", 4, kNever, 14, kMicrocontroller | kThumb2},
+    {"-mharden-sls=all", 5, kNever, 0, kBanked},
+    {"-finstrument-functions", 2, 0, 0},
+    {"-fpatchable-function-entry=2", 1, 0, kNever},
+    // Older calling conventions.
+    {"-mabi=apcs-gnu", 3, 0, 0, kNoHardFloat},
+    {"-mabi=atpcs", 2, 0, kNever, kNoHardFloat},
+    {"-mthumb-interwork", 1, 0, kNever, kBanked},
+    // Optimisations that are off, or on, by default.
+    {"-funroll-loops", 1, 0, 0},
+    {"-frename-registers", 2, 0, kNever},
+    {"-fschedule-insns -fsched-pressure", 2, 0, kNever},
+    {"-fschedule-insns2", 2, 0, kNever},
+    {"-fsched2-use-superblocks", 1, 0, kNever},
+    {"-fselective-scheduling2", 1, 0, kNever},
+    {"-fmodulo-sched", 1, 0, kNever},
+    {"-ftracer", 1, 0, kNever},
+    {"-fira-algorithm=priority", 1, 0, kNever},
+    {"-flive-range-shrinkage", 1, 0, kNever},
+    {"-fno-split-wide-types", 1, 0, kNever},
+    {"-fnon-call-exceptions", 1, 0, kNever},
+    {"-mtune=cortex-a7", 1, 0, kNever, kBanked},
+    {"-mtune=xscale", 1, 0, kNever, kArm},
+};
+
+// Other cores whose code a target also runs.
+struct Relative {
+  std::string_view target;
+  const char* flags;
+};
+
+constexpr Relative kRelatives[] = {
+    {"cortex-m33", "-mcpu=cortex-m23 -mfloat-abi=soft"},
+    {"arm926", "-mcpu=arm7tdmi"},
+    {"cortex-a9", "-mcpu=mpcore -mfloat-abi=soft"},
+};
+
+constexpr const char* kLevels[] = {"-O0", "-O1", "-O1", "-O2", "-O2", "-O2", "-O2",
+                                   "-O3", "-Os", "-Os", "-Os", "-Oz", "-Oz", "-Og"};
+
+unsigned Offers(const Target& target, const Words& flags) {
+  unsigned offers = target.thumb_only() ? kMicrocontroller : kBanked;
+  const bool old = target.architecture == Architecture::kV5 ||
+                   target.architecture == Architecture::kV6M ||
+                   !LastFlag(flags, {"-mcpu="}).empty();
+  offers |= UsesThumb(target, flags) ? kThumb | (old ? kThumb1 : kThumb2) : kArm;
+  return offers | (FloatAbiOf(target, flags) != FloatAbi::kHard ? kNoHardFloat : 0);
+}
+
+Words PlainFlags(const Target& target, const Compiler& compiler, Random& random) {
+  Words flags = {random.Pick(kLevels)};
+  if (flags[0] == "-Oz" && !compiler.is_clang()) flags[0] = "-Os";
+  if (!target.thumb_only() && random.Percent(40)) flags.emplace_back("-mthumb");
+  for (const Relative& relative : kRelatives) {
+    if (relative.target != target.name || !random.Percent(target.thumb_only() ? 50 : 20)) continue;
+    Append(flags, Split(relative.flags, ' '));
+    return flags;
+  }
+  if (target.has_fpu() && random.Percent(25)) {
+    flags.emplace_back(random.Percent(70) ? "-mfloat-abi=softfp" : "-mfloat-abi=soft");
+  }
+  return flags;
+}
+
+Result<std::string> PredefinedMacros(const Target& target, const Config& config) {
+  Words command = config.compiler.command;
+  Append(command, TargetFlags(target, config.compiler));
+  Append(command, MeaningFlags(config.flags));
+  KeepLastFloatAbi(command);
+  Append(command, {"-dM", "-E", "-x", "c", "/dev/null"});
+  static std::mutex mutex;
+  static std::map<Words, std::string> known;
+  const std::scoped_lock lock(mutex);
+  if (!known.contains(command)) {
+    ASSIGN_OR_RETURN(const ProcessResult result, RunProcess(command));
+    known[command] = result.out;
+  }
+  return known[command];
+}
+
+}  // namespace
+
+Config Draw::Whole() const {
+  Config config = plain;
+  for (const Words& extra : extras) config = WithFlags(config, extra);
+  return config;
+}
+
+std::string RefusalKey(const Target& target, const Config& plain, const Words& extra) {
+  return fmt::format("{} {} {} {}", plain.compiler.name, target.name, Offers(target, plain.flags),
+                     Join(extra, " "));
+}
+
+Draw DrawConfig(const Target& target, const Compiler& compiler, const Refusals& refusals,
+                Random& random) {
+  Draw draw = {MakeConfig(compiler, PlainFlags(target, compiler, random))};
+  const unsigned offers = Offers(target, draw.plain.flags);
+  std::vector<const Extra*> choices;
+  for (const Extra& extra : kExtras) {
+    if (compiler.major < (compiler.is_clang() ? extra.clang : extra.gcc) ||
+        (extra.needs & ~offers) != 0 ||
+        refusals.contains(RefusalKey(target, draw.plain, Split(extra.flags, ' ')))) {
+      continue;
+    }
+    choices.insert(choices.end(), extra.weight, &extra);
+  }
+  constexpr int kCounts[] = {0, 1, 1, 2, 2, 2, 3, 3, 4};
+  for (int count = random.Pick(kCounts); count > 0 && !choices.empty(); --count) {
+    const Extra* extra = random.Pick(choices);
+    std::erase(choices, extra);
+    draw.extras.push_back(Split(extra->flags, ' '));
+  }
+  return draw;
+}
+
+Result<Dialect> FindDialect(const Target& target, const Config& config) {
+  ASSIGN_OR_RETURN(const std::string macros, PredefinedMacros(target, config));
+  const auto defines = [&](std::string_view text) {
+    return Contains(macros, fmt::format("#define {}", text));
+  };
+  Dialect dialect = {.microcontroller = target.thumb_only(),
+                     .arm = !defines("__thumb__ "),
+                     .thumb1 = defines("__thumb__ ") && !defines("__thumb2__ "),
+                     .fpu = defines("__ARM_FP ") && !defines("__SOFTFP__ "),
+                     .hard_float = defines("__ARM_PCS_VFP "),
+                     .reserved = ReservedByFlags(config.flags)};
+  const bool v7 = defines("__ARM_ARCH 7") || defines("__ARM_ARCH 8");
+  dialect.both_sets = !dialect.microcontroller && (v7 || !dialect.fpu);
+  if (v7) dialect.atomic_bytes = dialect.microcontroller ? 4 : 8;
+  // Position-independent code may keep its base in either of these.
+  if (!LastFlag(config.flags, {"-fPI", "-fpi", "-frwpi"}).empty())
+    dialect.reserved |= RegisterRange(9, 2);
+  return dialect;
+}
+
+}  // namespace ctxfuzz::programs::frames

@@ -1,0 +1,148 @@
+// Each function draws from only a few kinds of statement. Bugs need two or three features together
+// and nothing else in the way, and a small function is cheap to compile and easy to read.
+#include "fuzz/programs/frames/generate.h"
+
+#include <algorithm>
+
+#include "fuzz/programs/frames/statements.h"
+
+namespace ctxfuzz::programs::frames {
+namespace {
+
+using enum Scalar;
+
+constexpr Scalar kScalarsByWeight[] = {
+    kU32, kU32, kU32, kU32,  kU32,    kU32,    kU32,   kU32,     kU64,      kU64,
+    kU64, kS8,  kU16, kBool, kDouble, kDouble, kFloat, kVector8, kVector16, kComplex};
+constexpr int kElements[] = {1, 2, 3, 4, 5, 6, 9, 17, 33, 70, 300};
+constexpr int kParameterCounts[] = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4, 5, 5, 6, 7, 9};
+
+// Each family ignores, with a warning, those that only the other knows.
+constexpr const char* kAttributes[] = {"cold",      "optimize(\"Os\")",
+                                       "minsize",   "optnone",
+                                       "long_call", "zero_call_used_regs(\"all-gpr\")"};
+
+Type GenerateType(Random& random, int struct_chance) {
+  if (!random.Percent(struct_chance)) return {random.Pick(kScalarsByWeight)};
+  Type type;
+  // Structs of one floating-point type travel in FP registers.
+  const std::optional<Scalar> homogeneous =
+      random.Percent(15) ? std::optional(random.Percent(50) ? kFloat : kDouble) : std::nullopt;
+  for (int count = random.Between(1, 3); count > 0; --count) {
+    Field field = {homogeneous.value_or(random.Pick(kScalarsByWeight))};
+    if (random.Percent(40)) {
+      field.elements = homogeneous || field.scalar >= kVector8 ? 2 : random.Pick(kElements);
+    } else if (field.scalar == kU32 && random.Percent(20)) {
+      field.bits = random.Between(1, 30);
+    }
+    if (field.bits == 0 && random.Percent(6)) field.alignment = 8 << random.Below(2);
+    type.fields.push_back(field);
+  }
+  if (random.Percent(10)) type.alignment = 8 << random.Below(3);
+  type.packed = random.Percent(8);
+  return type;
+}
+
+Signature GenerateSignature(const Dialect& dialect, Random& random) {
+  Signature signature;
+  const bool plain = random.Percent(35);
+  if (!plain && random.Percent(50)) signature.result = GenerateType(random, 40);
+  for (int count = random.Pick(kParameterCounts); count > 0; --count) {
+    signature.parameters.push_back(plain ? Type() : GenerateType(random, 25));
+  }
+  if (!signature.parameters.empty() && random.Percent(20)) {
+    signature.named = 1 + random.Below(signature.parameters.size());
+  }
+  signature.base_pcs = dialect.hard_float && signature.named == 0 && random.Percent(6);
+  return signature;
+}
+
+class Generator {
+ public:
+  Generator(const Dialect& dialect, Random& random) : dialect_(dialect), random_(random) {
+    for (int i = 0; i < 7; ++i) signatures_.push_back(GenerateSignature(dialect, random));
+    for (const auto& theme : {ArithmeticStatements(), CallStatements(), ControlStatements(),
+                              KernelStatements(), RegisterStatements(), StackStatements()}) {
+      for (const StatementKind& kind : theme) {
+        auto& kinds = (kind.traits & kExits) != 0 ? exits_ : others_;
+        kinds.insert(kinds.end(), kind.weight, &kind);
+      }
+    }
+  }
+
+  Function Next() {
+    Function function;
+    handler_ = function.handler = (dialect_.microcontroller || dialect_.arm) &&
+                                  dialect_.global_register == 0 && random_.Percent(7);
+    if (!handler_) function.signature = random_.Pick(signatures_);
+    if (!handler_ && dialect_.both_sets && random_.Percent(8)) {
+      function.attributes.emplace_back(dialect_.arm ? "target(\"thumb\")" : "target(\"arm\")");
+    }
+    if (random_.Percent(8)) function.attributes.emplace_back(random_.Pick(kAttributes));
+    function.integers = random_.Between(1, random_.Percent(25) ? kMaxIntegers : 4);
+    if (random_.Percent(15)) function.longs = random_.Between(1, kMaxLongs);
+    if (!handler_ && random_.Percent(dialect_.fpu ? 20 : 3)) {
+      function.reals = random_.Between(1, dialect_.fpu && random_.Percent(40) ? kMaxReals : 2);
+    }
+    ChooseKinds();
+    function.body = Statements(random_.Between(0, 4), 0);
+    function.exit = Make(random_.Pick(exits_), 0);
+    return function;
+  }
+
+ private:
+  void ChooseKinds() {
+    kinds_.clear();
+    unsigned banned = handler_ || !dialect_.fpu ? kUsesFloat : 0;
+    for (const size_t count = random_.Between(2, 5); kinds_.size() < count;) {
+      const StatementKind* kind = random_.Pick(others_);
+      if ((kind->traits & banned) != 0) continue;
+      if ((kind->traits & kVariableLength) != 0) banned |= kComputedJump;
+      if ((kind->traits & kComputedJump) != 0) banned |= kVariableLength;
+      kinds_.push_back(kind);
+    }
+  }
+
+  Statement Make(const StatementKind* kind, int depth) {
+    Statement statement = {kind, random_.Next(), random_.Word() & ((1U << kind->amount_bits) - 1)};
+    if (random_.Percent(35)) statement.amount &= random_.Word();
+    if ((kind->traits & kHasCallee) != 0) {
+      statement.callee =
+          handler_ ? Signature{.parameters = {Type(), Type()}} : random_.Pick(signatures_);
+    }
+    if ((kind->traits & kHasBody) != 0 && depth < 2) {
+      statement.body = Statements(random_.Between(0, 2), depth + 1);
+      if (statement.body.empty() || random_.Percent(30)) {
+        statement.body.push_back(Make(random_.Pick(exits_), depth + 1));
+      }
+    }
+    return statement;
+  }
+
+  std::vector<Statement> Statements(int count, int depth) {
+    std::vector<Statement> statements;
+    statements.reserve(count);
+    for (int i = 0; i < count; ++i) statements.push_back(Make(random_.Pick(kinds_), depth));
+    return statements;
+  }
+
+  const Dialect& dialect_;
+  Random& random_;
+  std::vector<Signature> signatures_;
+  std::vector<const StatementKind*> exits_;   // Each as often as its weight.
+  std::vector<const StatementKind*> others_;  // Likewise.
+  std::vector<const StatementKind*> kinds_;   // Of the function in hand.
+  bool handler_ = false;
+};
+
+}  // namespace
+
+std::vector<Function> GenerateFunctions(const Dialect& dialect, size_t count, Random& random) {
+  Generator generator(dialect, random);
+  std::vector<Function> functions;
+  functions.reserve(count);
+  for (size_t i = 0; i < count; ++i) functions.push_back(generator.Next());
+  return functions;
+}
+
+}  // namespace ctxfuzz::programs::frames

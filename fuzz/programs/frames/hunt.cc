@@ -1,0 +1,253 @@
+// A common bug fails in most files, and reducing a failure costs as much as twenty files. So each
+// reduced failure leaves a pattern, and later ones that match it are only counted.
+#include "fuzz/programs/frames/hunt.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "fuzz/programs/describe.h"
+#include "fuzz/programs/frames/flags.h"
+#include "fuzz/programs/frames/generate.h"
+#include "fuzz/programs/frames/triage.h"
+#include "fuzz/programs/investigate.h"
+#include "fuzz/programs/stored.h"
+#include "fuzz/programs/witnesses.h"
+
+namespace ctxfuzz::programs::frames {
+namespace {
+
+// Starting a compiler and linking then cost about a quarter of the time.
+constexpr size_t kFunctionsPerFile = 60;
+constexpr int kInputsPerFunction = 2;
+constexpr int kSplitPercent = 12;
+constexpr int kGlobalRegisterPercent = 8;
+
+struct Attempt {
+  BatchResult result;
+  Refusals refusals;
+  std::optional<Skipped> skipped;
+};
+
+// What became of a lead.
+struct Resolution {
+  std::optional<Reduced> reduced;
+  std::optional<Accusation> accusation;
+  Investigation investigation;
+  std::string dismissal;  // Why a failure that was reduced is no finding.
+};
+
+// GCC has two versions at most to Clang's many, and a back end of its own.
+const Compiler& DrawCompiler(Random& random) {
+  const Family family = random.Percent(45) ? Family::kGcc : Family::kClang;
+  const std::vector<Compiler>& compilers = InstalledCompilers();
+  for (int tries = 0; tries < 50; ++tries) {
+    if (const Compiler& compiler = random.Pick(compilers); compiler.family == family)
+      return compiler;
+  }
+  return compilers[0];
+}
+
+// Thumb-1 has a prologue and an epilogue of its own in both families, and only one core here.
+const Target* DrawTarget(const std::vector<const Target*>& targets, Random& random) {
+  const auto thumb1 = std::ranges::find(targets, Architecture::kV6M, &Target::architecture);
+  return thumb1 != targets.end() && random.Percent(15) ? *thumb1 : random.Pick(targets);
+}
+
+class Hunter {
+ public:
+  Hunter(const Campaign& campaign, Progress& progress) : campaign_(campaign), progress_(progress) {}
+
+  Result<Report> Run() {
+    for (uint64_t first = 0, size = 0; (size = campaign_.RoundSize(first)) != 0; first += size) {
+      if (const Status status = Round(first, size); !status.ok() && !Interrupted())
+        return status.error();
+    }
+    return report_;
+  }
+
+ private:
+  Result<Batch> MakeBatch(const Target& target, const Config& config, Random& random) const {
+    Batch batch = {&target, config};
+    Dialect& dialect = batch.suite.dialect;
+    ASSIGN_OR_RETURN(dialect, FindDialect(target, config));
+    if (!config.compiler.is_clang() && dialect.reserved == 0 &&
+        random.Percent(kGlobalRegisterPercent)) {
+      constexpr int kCandidates[] = {4, 5, 8, 9, 10};
+      dialect.global_register = random.Pick(kCandidates);
+    } else if (random.Percent(kSplitPercent) &&
+               LastFlag(config.flags, {"-mabi=", "-flto"}).empty()) {
+      Words flags = {"-O1"};
+      Append(flags, MeaningFlags(config.flags));
+      batch.partner = campaign_.configs.empty() ? MakeConfig(DrawCompiler(random), flags)
+                                                : random.Pick(campaign_.configs);
+      batch.suite.split = batch.partner->compiler.name != config.compiler.name &&
+                          MeaningFlags(batch.partner->flags) == MeaningFlags(config.flags) &&
+                          LastFlag(batch.partner->flags, {"-mabi=", "-flto"}).empty();
+    }
+    batch.suite.functions = GenerateFunctions(dialect, kFunctionsPerFile, random);
+    for (size_t i = 0; i < kFunctionsPerFile * kInputsPerFunction; ++i) {
+      batch.suite.tests.push_back({i / kInputsPerFunction, random.Word()});
+    }
+    return batch;
+  }
+
+  Result<Attempt> Try(uint64_t index) const {
+    Random random(campaign_.seed, index);
+    const Target& target = *DrawTarget(campaign_.targets, random);
+    const std::vector<Config>& given = campaign_.configs;
+    const Draw draw = given.empty() ? DrawConfig(target, DrawCompiler(random), refusals_, random)
+                                    : Draw{given[index % given.size()]};
+    ASSIGN_OR_RETURN(const Batch batch, MakeBatch(target, draw.Whole(), random));
+    Attempt attempt;
+    ASSIGN_OR_RETURN(attempt.result, RunBatch(batch, known_crashes_));
+    if (attempt.result.rejection.empty()) return attempt;
+    if (!given.empty())
+      attempt.skipped = {std::string(target.name), draw.plain.label, attempt.result.rejection};
+    for (const Words& extra : draw.extras) {
+      ASSIGN_OR_RETURN(const bool accepted, AcceptsFlags(target, WithFlags(draw.plain, extra)));
+      if (!accepted) attempt.refusals.insert(RefusalKey(target, draw.plain, extra));
+    }
+    return attempt;
+  }
+
+  Status Round(uint64_t first, uint64_t size) {
+    std::vector<Result<Attempt>> attempts(size, Attempt());
+    ParallelFor(size, campaign_.jobs, [&](size_t i) {
+      if (!campaign_.OutOfTime()) attempts[i] = Try(first + i);
+    });
+    std::vector<Lead> leads;
+    for (Result<Attempt>& attempt : attempts) {
+      if (!attempt.ok()) return attempt.error();
+      BatchResult& result = attempt->result;
+      refusals_.merge(attempt->refusals);
+      if (attempt->skipped &&
+          skipped_.emplace(attempt->skipped->target, attempt->skipped->compiler).second) {
+        report_.skipped.push_back(*attempt->skipped);
+      }
+      if (result.checked != 0) ++report_.stats.programs;
+      report_.stats.counts["functions"] += result.checked;
+      report_.stats.counts["duplicates"] += result.repeats;
+      report_.stats.measures["rejected_files"] += result.rejection.empty() ? 0 : 1;
+      std::ranges::move(result.leads, std::back_inserter(leads));
+    }
+    ShowProgress();
+    return Follow(std::move(leads));
+  }
+
+  bool IsKnown(const Lead& lead) const {
+    return std::ranges::any_of(patterns_,
+                               [&](const auto& known) { return known.second.Matches(lead); });
+  }
+
+  // Leads from different files are followed at the same time, since they are seldom the same bug.
+  Status Follow(std::vector<Lead> leads) {
+    const size_t width = campaign_.runs ? 4 : campaign_.jobs;
+    // A run that saw a failure must not end as clean.
+    while (!Interrupted() && (!campaign_.OutOfTime() || report_.findings.empty())) {
+      report_.stats.counts["duplicates"] +=
+          std::erase_if(leads, [&](const Lead& lead) { return IsKnown(lead); });
+      std::vector<Lead> wave;
+      std::erase_if(leads, [&](const Lead& lead) {
+        const auto alike = [&](const Lead& other) {
+          return other.batch.config.label == lead.batch.config.label ||
+                 (!lead.crash.empty() && other.crash == lead.crash);
+        };
+        if (wave.size() == width || std::ranges::any_of(wave, alike)) return false;
+        wave.push_back(lead);
+        return true;
+      });
+      if (wave.empty()) break;
+      std::vector<Result<Resolution>> resolutions(wave.size(), Error{});
+      ParallelFor(wave.size(), campaign_.jobs,
+                  [&](size_t i) { resolutions[i] = Resolve(wave[i]); });
+      for (size_t i = 0; i < wave.size(); ++i) {
+        if (!resolutions[i].ok()) return resolutions[i].error();
+        RETURN_IF_ERROR(Record(wave[i], *resolutions[i]));
+      }
+    }
+    return Ok();
+  }
+
+  bool IsReported(const std::string& signature) const {
+    return std::ranges::count(report_.findings, signature, &Finding::signature) != 0;
+  }
+
+  Result<Resolution> Resolve(const Lead& lead) const {
+    Resolution resolution;
+    ASSIGN_OR_RETURN(resolution.reduced, Reduce(lead, !campaign_.configs.empty()));
+    if (!resolution.reduced || IsReported(resolution.reduced->signature)) return resolution;
+    const Reduced& reduced = *resolution.reduced;
+    ASSIGN_OR_RETURN(const Judgement judgement, Judge(reduced.program, {reduced.trial}, 1, true));
+    if (judgement.accusations.empty()) {
+      resolution.dismissal =
+          judgement.doubt.empty() ? "other compilers do the same" : judgement.doubt;
+      return resolution;
+    }
+    resolution.accusation = judgement.accusations[0];
+    Investigation& investigation = resolution.investigation;
+    RETURN_IF_ERROR(
+        FindVersions(reduced.program, reduced.trial.config, reduced.failure, 1, investigation));
+    ASSIGN_OR_RETURN(investigation.pass,
+                     FindGuiltyPass(reduced.program, reduced.trial, reduced.failure));
+    return resolution;
+  }
+
+  Status Record(const Lead& lead, const Resolution& resolution) {
+    if (!resolution.reduced) {
+      ++report_.stats.counts["unrepeatable_failures"];
+      progress_.Say(fmt::format("dropped: a failure that does not repeat alone ({}, {})",
+                                lead.batch.target->name, lead.batch.config.label));
+      return Ok();
+    }
+    const Reduced& reduced = *resolution.reduced;
+    Learn(reduced, resolution.investigation);
+    if (!resolution.dismissal.empty()) {
+      ++report_.stats.counts["dismissed_failures"];
+      progress_.Say(fmt::format("dropped: {} ({}, {})", resolution.dismissal,
+                                lead.batch.target->name, reduced.batch.config.label));
+    } else if (IsReported(reduced.signature)) {
+      ++report_.stats.counts["duplicates"];
+    } else {
+      Finding finding = DescribeAccusation(reduced.program, *resolution.accusation);
+      finding.signature = reduced.signature;
+      AddInvestigation(resolution.investigation, finding);
+      RETURN_IF_ERROR(
+          SaveAccusation(campaign_.out, reduced.program, *resolution.accusation, finding));
+      progress_.Say(
+          fmt::format("found: {} ({}, {})", finding.title, finding.target, finding.scope));
+      report_.findings.push_back(std::move(finding));
+    }
+    ShowProgress();
+    return Ok();
+  }
+
+  void Learn(const Reduced& reduced, const Investigation& investigation) {
+    Pattern pattern = reduced.pattern;
+    pattern.compilers.insert(investigation.failing.begin(), investigation.failing.end());
+    if (!pattern.crash.empty()) known_crashes_.emplace(pattern.crash, pattern.features);
+    const auto [first, end] = patterns_.equal_range(reduced.signature);
+    if (first != end) pattern = Generalise(std::prev(end)->second, pattern);
+    patterns_.emplace(reduced.signature, std::move(pattern));
+  }
+
+  void ShowProgress() {
+    progress_.Update(campaign_.StatusLine(
+        "frames", Plural(report_.stats.counts["functions"], "function"), report_));
+  }
+
+  const Campaign& campaign_;
+  Progress& progress_;
+  Report report_;
+  Refusals refusals_;
+  KnownCrashes known_crashes_;
+  std::multimap<std::string, Pattern> patterns_;  // By signature.
+  std::set<std::pair<std::string, std::string>> skipped_;
+};
+
+}  // namespace
+
+Result<Report> Hunt(const Campaign& campaign, Progress& progress) {
+  return Hunter(campaign, progress).Run();
+}
+
+}  // namespace ctxfuzz::programs::frames

@@ -1,0 +1,118 @@
+#include "fuzz/programs/frames/pattern.h"
+
+#include <algorithm>
+
+#include "fuzz/programs/witnesses.h"
+#include "reports/finding.h"
+
+namespace ctxfuzz::programs::frames {
+namespace {
+
+// A group is named after the first of these that the smallest program still needs. The other
+// features mostly just take up registers or stack, and many of them would do.
+constexpr const char* kTellingFeatures[] = {"interrupt",
+                                            "return-address",
+                                            "static-chain",
+                                            "asm-goto",
+                                            "computed-goto",
+                                            "atomic",
+                                            "reserved-register",
+                                            "padding",
+                                            "target(\"arm\")",
+                                            "target(\"thumb\")",
+                                            "vector",
+                                            "tail-call",
+                                            "varargs",
+                                            "vla",
+                                            "aligned",
+                                            "aligned-struct",
+                                            "packed",
+                                            "struct",
+                                            "switch",
+                                            "device",
+                                            "bit-field",
+                                            "list",
+                                            "large-frame",
+                                            "register-variable"};
+
+std::string InstructionSet(const Dialect& dialect) {
+  if (dialect.arm) return "arm";
+  return dialect.thumb1 ? "thumb1" : "thumb2";
+}
+
+std::set<std::string> Common(const std::set<std::string>& a, const std::set<std::string>& b) {
+  std::set<std::string> common;
+  std::ranges::set_intersection(a, b, std::inserter(common, common.end()));
+  return common;
+}
+
+// The level, the frame pointer and reserved registers mostly just change which registers are free.
+bool IsTelling(const std::string& flag) {
+  return !flag.starts_with("-O") && !Contains(flag, "omit-frame-pointer") &&
+         !flag.starts_with("-ffixed-");
+}
+
+}  // namespace
+
+bool Pattern::Matches(const Lead& lead) const {
+  const Batch& batch = lead.batch;
+  const auto given = [&](const std::string& flag) { return HasWord(batch.config.flags, flag); };
+  const bool same_compiler =
+      mixed ? batch.suite.split : !crash.empty() || compilers.contains(batch.config.compiler.name);
+  return crash == lead.crash && same_compiler &&
+         instruction_sets.contains(InstructionSet(batch.suite.dialect)) &&
+         std::ranges::all_of(flags, given) && std::ranges::includes(lead.features, features);
+}
+
+Pattern PatternOf(const Batch& batch, const Trial& trial) {
+  const Suite& suite = batch.suite;
+  Pattern pattern = {
+      .crash = trial.crash ? trial.crash->identity : "",
+      .mixed = suite.split && batch.partner,
+      .compilers = {batch.config.compiler.name},
+      .instruction_sets = {InstructionSet(suite.dialect)},
+      .features = FeaturesOf(suite.functions[suite.tests[0].function], suite.dialect)};
+  pattern.features.erase("return");
+  for (const std::string& flag : batch.config.flags) {
+    if (flag != "-O2" && MeaningFlags({flag}).empty()) pattern.flags.insert(flag);
+  }
+  return pattern;
+}
+
+Pattern Generalise(const Pattern& a, const Pattern& b) {
+  Pattern general = a;
+  general.compilers.insert(b.compilers.begin(), b.compilers.end());
+  general.instruction_sets.insert(b.instruction_sets.begin(), b.instruction_sets.end());
+  general.flags = Common(a.flags, b.flags);
+  general.features = Common(a.features, b.features);
+  // That would match any failure at all.
+  return general.flags.empty() && general.features.empty() ? b : general;
+}
+
+std::string SignatureOf(const Batch& batch, const Trial& trial) {
+  const std::string family = batch.config.compiler.is_clang() ? "clang" : "gcc";
+  if (trial.crash) {
+    return MakeSignature(FindingKind::kCompilerCrash, family + " " + trial.crash->pass,
+                         trial.crash->identity);
+  }
+  const Pattern pattern = PatternOf(batch, trial);
+  const auto* telling = std::ranges::find_if(
+      kTellingFeatures, [&](const char* f) { return pattern.features.contains(f); });
+  std::string feature = telling != std::end(kTellingFeatures) ? *telling : "plain";
+  if (pattern.mixed) return MakeSignature(FindingKind::kAbi, "mixed " + feature, "");
+  Words identity;
+  for (const std::string& flag : pattern.flags) {
+    if (IsTelling(flag)) identity.push_back(flag.substr(0, flag.find('+')));
+  }
+  if (batch.suite.functions.size() > 1) {
+    // Code that functions share, as from an outliner. What they hold hardly matters.
+    feature = "shared code";
+    identity = {batch.config.compiler.version};
+  } else if (batch.suite.dialect.thumb1) {
+    feature = "thumb1 " + feature;
+  }
+  if (trial.needs_interrupt) identity.emplace_back("below sp");
+  return MakeSignature(FindingKind::kWrongCode, family + " " + feature, Join(identity, " "));
+}
+
+}  // namespace ctxfuzz::programs::frames

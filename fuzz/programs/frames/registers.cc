@@ -1,0 +1,106 @@
+// Inline assembly that really overwrites the registers it names, so that a prologue which forgets
+// one is caught.
+#include "fuzz/programs/frames/statements.h"
+
+namespace ctxfuzz::programs::frames {
+namespace {
+
+// Not r6, r7 or r11, each of which some compiler may use to point at the frame.
+constexpr int kNameable[] = {4, 5, 8, 9, 10, 12, kLr, 0, 1, 2, 3};
+
+bool MayName(const Writer& w, int number) {
+  return (w.dialect.reserved >> number & 1) == 0 &&
+         (number == 0 || number != w.dialect.global_register);
+}
+
+void WriteClobber(Writer& w, const Statement& statement, Random&) {
+  Words code;
+  Words names;
+  for (int bit = 0; bit < static_cast<int>(std::size(kNameable)); ++bit) {
+    if (!Bit(statement, bit) || !MayName(w, kNameable[bit])) continue;
+    code.push_back(fmt::format("mov {}, sp", RegisterName(kNameable[bit])));
+    names.push_back(fmt::format("\"{}\"", RegisterName(kNameable[bit])));
+  }
+  names.emplace_back("\"memory\"");
+  w.Line(fmt::format(R"(__asm__ volatile("{}" ::: {});)", Join(code, "\\n"), Join(names, ", ")));
+}
+
+void WriteFloatClobber(Writer& w, const Statement& statement, Random& random) {
+  Words code;
+  Words names;
+  for (int bit = 0; bit < 8 && w.dialect.fpu; ++bit) {
+    if (!Bit(statement, bit)) continue;
+    code.push_back(fmt::format("vmov d{}, %0, %0", 8 + bit));
+    names.push_back(fmt::format("\"d{}\"", 8 + bit));
+  }
+  if (code.empty()) return;
+  w.Line(fmt::format(R"(__asm__ volatile("{}" :: "r"({}) : {});)", Join(code, "\\n"),
+                     w.AnyInteger(random).text, Join(names, ", ")));
+}
+
+// As in a system call stub. Nothing may come between the declarations and the asm.
+void WriteRegisterVariables(Writer& w, const Statement& statement, Random& random) {
+  std::string before;
+  std::string after;
+  Words operands;
+  std::vector<Value> values;
+  for (int bit = 0; bit < static_cast<int>(std::size(kNameable)) && operands.size() < 4; ++bit) {
+    if (!Bit(statement, bit) || !MayName(w, kNameable[bit])) continue;
+    const std::string name = RegisterName(kNameable[bit]) + "_";
+    const Value value = w.AnyInteger(random);
+    before += fmt::format(R"(register u32 {} __asm__("{}") = {}; )", name,
+                          RegisterName(kNameable[bit]), value.text);
+    operands.push_back(fmt::format(R"("+r"({}))", name));
+    values.push_back({name, value.value});
+  }
+  if (operands.empty()) return;
+  for (const Value& value : values) after += " " + w.Accumulate(random, value);
+  w.Line(
+      fmt::format(R"({{ {}__asm__ volatile("" : {});{} }})", before, Join(operands, ", "), after));
+}
+
+// Makes a value opaque, and wants it in a register or in memory at this point.
+void WriteOperand(Writer& w, const Statement& statement, Random& random) {
+  std::string operand =
+      fmt::format(R"("+{}"({}))", Bit(statement, 0) ? "m" : "r", w.AnyInteger(random).text);
+  if (Bit(statement, 1) && w.function.longs != 0) {
+    operand += fmt::format(R"(, "+r"(w{}))", random.Below(w.function.longs));
+  }
+  w.Line(fmt::format(R"(__asm__ volatile("" : {} :: "cc");)", operand));
+}
+
+void WriteGlobalRegister(Writer& w, const Statement&, Random& random) {
+  if (w.dialect.global_register == 0 || w.function.handler) return;
+  const Value value = w.AnyInteger(random);
+  w.model.global_register += value.value;
+  w.Line(fmt::format("current += {};", value.text));
+}
+
+// Instructions that only take up room, so that branches and literal pools near their limits.
+void WritePadding(Writer& w, const Statement& statement, Random& random) {
+  const int count =
+      (Bit(statement, 0) ? 900 : 100) + random.Between(0, Bit(statement, 0) ? 140 : 40);
+  // Compilers reckon the size of inline assembly by counting its lines.
+  w.prelude.Add(Prelude::Role::kOwn, R"(#define TEN(x) x x x x x x x x x x)");
+  std::string code;
+  for (int i = 0; i < count / 100; ++i) code += R"(TEN(TEN("nop\n")) )";
+  for (int i = 0; i < count / 10 % 10; ++i) code += R"(TEN("nop\n") )";
+  for (int i = 0; i < count % 10; ++i) code += R"("nop\n" )";
+  w.Line(fmt::format("__asm__ volatile({});", Trim(code)));
+}
+
+constexpr StatementKind kKinds[] = {
+    {"clobber", WriteClobber, 12, 0, std::size(kNameable)},
+    {"float-clobber", WriteFloatClobber, 5, kUsesFloat, 8},
+    {"register-variable", WriteRegisterVariables, 5, 0, std::size(kNameable)},
+    {"asm-operand", WriteOperand, 3, 0, 2},
+    {"global-register", WriteGlobalRegister, 2},
+    // An asm goto's own branch might not reach across it.
+    {"padding", WritePadding, 1, kVariableLength, 1},
+};
+
+}  // namespace
+
+std::span<const StatementKind> RegisterStatements() { return kKinds; }
+
+}  // namespace ctxfuzz::programs::frames

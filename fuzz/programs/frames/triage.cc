@@ -1,0 +1,102 @@
+#include "fuzz/programs/frames/triage.h"
+
+#include "fuzz/programs/frames/shrink.h"
+#include "fuzz/programs/investigate.h"
+#include "fuzz/programs/witnesses.h"
+
+namespace ctxfuzz::programs::frames {
+namespace {
+
+Result<Trial> TryBatch(const Batch& batch) {
+  ASSIGN_OR_RETURN(const Program program, ProgramOf(batch));
+  return TryProgram(program, batch.config);
+}
+
+// A smaller program may well go wrong in another way, as when a lost return address turns from a
+// fault into a hang. But what needs an interrupt is kept apart.
+bool StillFails(const Trial& trial, const Suite& suite, const Failure& failure) {
+  const Execution right = RightRun(suite);
+  const Symptom symptom = SymptomOf(trial, &right);
+  if (failure.symptom == Symptom::kCrash) return failure.ShownBy(trial);
+  if (symptom == Symptom::kNone || symptom == Symptom::kUnbuilt || symptom == Symptom::kCrash)
+    return false;
+  return (symptom == Symptom::kInterrupt) == (failure.symptom == Symptom::kInterrupt);
+}
+
+// The plainest setting in which the lead fails: its function alone, and one compiler.
+Result<std::optional<Batch>> Isolate(const Lead& lead) {
+  Batch alone = lead.batch;
+  alone.suite =
+      Select(alone.suite, [&](size_t i) { return i == lead.batch.suite.tests[0].function; });
+  std::vector<Batch> candidates;
+  if (alone.suite.split) {
+    for (const bool split : {false, true}) {
+      for (const Suite& suite : {alone.suite, lead.batch.suite}) {
+        for (const Config& config : {alone.config, *alone.partner}) {
+          candidates.push_back({alone.target, config, std::nullopt, suite});
+          candidates.back().suite.split = split;
+        }
+      }
+    }
+  }
+  candidates.insert(candidates.end(), {alone, lead.batch});
+  for (const Batch& candidate : candidates) {
+    ASSIGN_OR_RETURN(const Trial trial, TryBatch(candidate));
+    if (StillFails(trial, candidate.suite, {lead.symptom, lead.crash}))
+      return std::optional(candidate);
+  }
+  return std::optional<Batch>();
+}
+
+Status Refresh(Reduced& reduced) {
+  ASSIGN_OR_RETURN(reduced.program, ProgramOf(reduced.batch));
+  ASSIGN_OR_RETURN(reduced.trial, TryProgram(reduced.program, reduced.batch.config));
+  const Execution right = RightRun(reduced.batch.suite);
+  reduced.failure = FailureOf(reduced.trial, &right);
+  return Ok();
+}
+
+Status DropFlags(Reduced& reduced) {
+  // The two sides of a call must keep to the same float ABI.
+  Config config = reduced.batch.config;
+  ASSIGN_OR_RETURN(reduced.batch.config, MinimiseFlags(reduced.program, config, reduced.failure));
+  if (reduced.batch.suite.split && reduced.batch.partner) {
+    Words flags = {LastFlag(reduced.batch.config.flags, {"-O"})};
+    Append(flags, MeaningFlags(config.flags));
+    for (const std::string& flag : reduced.batch.config.flags) {
+      if (!HasWord(flags, flag)) flags.push_back(flag);
+    }
+    reduced.batch.config = MakeConfig(config.compiler, flags);
+  }
+  return Ok();
+}
+
+}  // namespace
+
+Result<std::optional<Reduced>> Reduce(const Lead& lead, bool keep_flags) {
+  ASSIGN_OR_RETURN(const std::optional<Batch> isolated, Isolate(lead));
+  if (!isolated) return std::optional<Reduced>();
+  Reduced reduced = {.batch = *isolated};
+  RETURN_IF_ERROR(Refresh(reduced));
+  if (!keep_flags) RETURN_IF_ERROR(DropFlags(reduced));
+
+  Status status = Ok();
+  reduced.batch.suite = Shrink(reduced.batch.suite, [&](const Suite& suite) {
+    if (!status.ok()) return false;
+    const Batch& batch = reduced.batch;
+    const Result<Trial> trial = TryBatch({batch.target, batch.config, batch.partner, suite});
+    if (!trial.ok()) status = trial.error();
+    return trial.ok() && StillFails(*trial, suite, reduced.failure);
+  });
+  RETURN_IF_ERROR(status);
+  RETURN_IF_ERROR(Refresh(reduced));
+  if (!keep_flags) {
+    RETURN_IF_ERROR(DropFlags(reduced));
+    RETURN_IF_ERROR(Refresh(reduced));
+  }
+  reduced.pattern = PatternOf(reduced.batch, reduced.trial);
+  reduced.signature = SignatureOf(reduced.batch, reduced.trial);
+  return std::optional(std::move(reduced));
+}
+
+}  // namespace ctxfuzz::programs::frames

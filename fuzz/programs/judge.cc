@@ -1,0 +1,232 @@
+#include "fuzz/programs/judge.h"
+
+#include <algorithm>
+#include <set>
+
+#include "fuzz/programs/confirm.h"
+#include "fuzz/programs/screens.h"
+#include "fuzz/programs/witnesses.h"
+
+namespace ctxfuzz::programs {
+namespace {
+
+// Each distinct set of flags that changes the program's meaning needs witnesses of its own.
+constexpr size_t kMaxMeanings = 3;
+// A build counts as hung when it outlasts an unoptimised one this many times over.
+constexpr uint64_t kHangFactor = 10;
+
+bool Unfinished(const Trial& trial) { return SymptomOf(trial) == Symptom::kHang; }
+
+// The builds that have a say, and what they say.
+struct Poll {
+  std::vector<const Trial*> voters;
+  Decision decision;
+};
+
+Poll TakePoll(const Program& program, const std::vector<Trial>& trials) {
+  const bool ends_quickly = std::ranges::any_of(trials, [&](const Trial& t) {
+    return t.ran() && !IsOptimised(t.config) && SymptomOf(t) == Symptom::kNone &&
+           t.run.instructions < program.instructions / kHangFactor;
+  });
+  Poll poll;
+  std::vector<Ballot> ballots;
+  for (const Trial& trial : trials) {
+    if (!trial.ran() || (Unfinished(trial) && !ends_quickly)) continue;
+    poll.voters.push_back(&trial);
+    ballots.push_back({static_cast<int>(trial.config.compiler.family), IsOptimised(trial.config),
+                       SymptomOf(trial) == Symptom::kNone, trial.run.output, trial.run.volatiles});
+  }
+  poll.decision = Vote(ballots);
+  return poll;
+}
+
+// Those that fail come first.
+std::vector<const Trial*> Dissenters(const std::vector<Trial>& trials) {
+  std::vector<const Trial*> failing;
+  std::vector<const Trial*> differing;
+  const Trial* first = nullptr;
+  for (const Trial& trial : trials) {
+    if (!trial.ran()) continue;
+    if (SymptomOf(trial) != Symptom::kNone) {
+      failing.push_back(&trial);
+    } else if (first == nullptr) {
+      first = &trial;
+    } else if (SymptomOf(trial, &first->run) != Symptom::kNone) {
+      differing.insert(differing.end(), {&trial, first});
+    }
+  }
+  failing.insert(failing.end(), differing.begin(), differing.end());
+  return failing;
+}
+
+Status CallWitnesses(Program program, const std::vector<const Trial*>& about,
+                     std::string_view level, int jobs, std::vector<Trial>& trials) {
+  std::set<Words> meanings;
+  std::vector<Config> configs;
+  for (const Trial* trial : about) {
+    if (meanings.size() == kMaxMeanings ||
+        !meanings.insert(MeaningFlags(trial->config.flags)).second)
+      continue;
+    for (const Config& witness : Witnesses(trial->config, level)) {
+      const auto same = [&](const Trial& t) {
+        return t.config.compiler.command == witness.compiler.command &&
+               t.config.flags == witness.flags;
+      };
+      if (program.partner || std::ranges::none_of(trials, same)) configs.push_back(witness);
+    }
+  }
+  program.partner.reset();
+  ASSIGN_OR_RETURN(const std::vector<Trial> heard, TryProgram(program, configs, jobs));
+  trials.insert(trials.end(), heard.begin(), heard.end());
+  return Ok();
+}
+
+void Accuse(const Trial& trial, const Trial* control, std::vector<Accusation>& accusations) {
+  const Failure failure = FailureOf(trial, control != nullptr ? &control->run : nullptr);
+  for (Accusation& other : accusations) {
+    if (other.suspect.config.compiler.family == trial.config.compiler.family &&
+        other.failure.ShownBy(trial)) {
+      other.compilers.push_back(trial.config.label);
+      return;
+    }
+  }
+  accusations.push_back({trial,
+                         {trial.config.label},
+                         control != nullptr ? std::optional(*control) : std::nullopt,
+                         failure});
+}
+
+// An assembler's complaint may be about the program's own inline assembly.
+Result<bool> IsCompilersCrash(const Program& program, const Trial& trial) {
+  if (!trial.crash || trial.crash->pass != "assembler" || !program.facts.has_assembly)
+    return trial.crash.has_value();
+  if (program.generator.empty()) return false;
+  for (const char* level : {"-O0", "-O2"}) {
+    for (const Config& witness : Witnesses(trial.config, level)) {
+      ASSIGN_OR_RETURN(const Artifact build, BuildProgram(program, witness));
+      if (build.built()) return true;
+    }
+  }
+  return false;
+}
+
+// An unoptimised build that gives the right answer is the plainest to compare with.
+const Trial* ChooseControl(const Poll& poll) {
+  const Trial* right = poll.voters[*poll.decision.right];
+  for (const Trial* voter : poll.voters) {
+    if (!IsOptimised(voter->config) && SymptomOf(*voter, &right->run) == Symptom::kNone)
+      return voter;
+  }
+  return right;
+}
+
+std::string HowItEnds(const Trial& trial) {
+  if (trial.run.end == Execution::End::kExited)
+    return fmt::format("exit status {}", trial.run.status);
+  return Describe(trial.run.stop) + " at " + trial.image->Where(trial.run.stop.pc);
+}
+
+std::string Doubt(const Program& program, const Poll& poll) {
+  if (poll.voters.empty()) {
+    return fmt::format("no build ended within {} instructions (see --instructions)",
+                       WithCommas(program.instructions));
+  }
+  const auto failing =
+      std::ranges::find_if(poll.voters, [](const Trial* t) { return !t->run.exited_cleanly(); });
+  return fmt::format("no compiler is blamed: {}{}", poll.decision.doubt,
+                     failing != poll.voters.end() ? " (" + HowItEnds(**failing) + ")" : "");
+}
+
+// Keeps the accusation, or sets the doubt.
+Status Examine(const Program& program, const Poll& poll, Accusation accusation, int jobs,
+               Judgement& judgement) {
+  ASSIGN_OR_RETURN(const std::optional<std::string> fault,
+                   ScreenProgram(program, accusation, jobs));
+  if (fault) {
+    judgement.doubt = "no compiler is blamed, since the program seems to be at fault: " + *fault;
+    return Ok();
+  }
+  ASSIGN_OR_RETURN(const std::optional<std::string> contradiction,
+                   ConfirmOnQemu(program, accusation));
+  if (contradiction) {
+    judgement.doubt = "no compiler is blamed: " + *contradiction;
+    return Ok();
+  }
+  const auto own_family_is_right = [&](const Trial* t) {
+    return t->config.compiler.family == accusation.suspect.config.compiler.family &&
+           SymptomOf(*t, &accusation.control->run) == Symptom::kNone;
+  };
+  if (program.generator.empty() && std::ranges::none_of(poll.voters, own_family_is_right)) {
+    accusation.caveats.emplace_back(
+        "this family fails at -O0 too, as it would if the program relied on something that C "
+        "leaves "
+        "to the compiler, such as the order of evaluation");
+  }
+  judgement.accusations.push_back(std::move(accusation));
+  return Ok();
+}
+
+Status JudgeRuns(const Program& program, const std::vector<Trial>& trials,
+                 std::vector<const Trial*> about, int jobs, Judgement& judgement) {
+  std::vector<Trial> all = trials;
+  RETURN_IF_ERROR(CallWitnesses(program, about, "-O0", jobs, all));
+  Poll poll = TakePoll(program, all);
+  if (!poll.decision.right && !poll.voters.empty()) {
+    RETURN_IF_ERROR(CallWitnesses(program, about, "-O2", jobs, all));
+    poll = TakePoll(program, all);
+  }
+  if (!poll.decision.right) {
+    judgement.doubt = Doubt(program, poll);
+    return Ok();
+  }
+  const Trial* control = ChooseControl(poll);
+  judgement.right = control->run;
+  std::vector<Accusation> accusations;
+  for (const size_t index : poll.decision.wrong) {
+    const Trial* trial = poll.voters[index];
+    const bool witness = trial >= all.data() + trials.size();
+    if (!witness && SymptomOf(*trial, &control->run) != Symptom::kNone)
+      Accuse(*trial, control, accusations);
+  }
+  const size_t crashes = judgement.accusations.size();
+  for (Accusation& accusation : accusations) {
+    RETURN_IF_ERROR(Examine(program, poll, std::move(accusation), jobs, judgement));
+    if (judgement.doubt.empty()) continue;
+    judgement.accusations.resize(crashes);
+    break;
+  }
+  for (size_t i = 0; i < trials.size(); ++i) {
+    if (!Unfinished(all[i]) || std::ranges::count(poll.voters, &all[i]) != 0) continue;
+    judgement.skipped.push_back({std::string(program.target->name), all[i].config.label,
+                                 "it did not end (see --instructions)"});
+  }
+  return Ok();
+}
+
+}  // namespace
+
+Result<Judgement> Judge(const Program& program, const std::vector<Trial>& trials, int jobs,
+                        bool call_witnesses) {
+  Judgement judgement;
+  for (const Trial& trial : trials) {
+    ASSIGN_OR_RETURN(const bool crashed, IsCompilersCrash(program, trial));
+    if (crashed) {
+      Accuse(trial, nullptr, judgement.accusations);
+    } else if (!trial.build.built()) {
+      judgement.skipped.push_back(
+          {std::string(program.target->name), trial.config.label, trial.build.Reason()});
+    } else if (!Unfinished(trial)) {
+      ++judgement.checked;
+      if (trial.ran()) judgement.right = trial.run;
+    }
+  }
+  std::vector<const Trial*> about = Dissenters(trials);
+  if (call_witnesses && trials[0].ran()) about.push_back(trials.data());
+  if (!about.empty()) {
+    judgement.right.reset();
+    RETURN_IF_ERROR(JudgeRuns(program, trials, about, jobs, judgement));
+  }
+  return judgement;
+}
+
+}  // namespace ctxfuzz::programs

@@ -1,0 +1,28 @@
+// From the builds of one program to who, if anyone, is at fault.
+//
+// While all builds pass and agree, nothing more is done. Otherwise other compilers are called as
+// witnesses, the builds vote, and whoever loses is accused only if the program passes the screens
+// for undefined behaviour and QEMU does not contradict the emulator.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "fuzz/programs/accusation.h"
+#include "reports/report.h"
+
+namespace ctxfuzz::programs {
+
+struct Judgement {
+  std::vector<Accusation> accusations;  // One for each family and way of failing.
+  std::string doubt;                    // Why the program proves nothing, if it does not.
+  std::vector<Skipped> skipped;
+  std::optional<Execution> right;
+  size_t checked = 0;  // Builds that ran to their end, or that only had to compile.
+};
+
+// Only `trials` can be accused, never a witness. `call_witnesses` does so even if all agree.
+Result<Judgement> Judge(const Program& program, const std::vector<Trial>& trials, int jobs,
+                        bool call_witnesses = false);
+
+}  // namespace ctxfuzz::programs

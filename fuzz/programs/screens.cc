@@ -1,0 +1,239 @@
+#include "fuzz/programs/screens.h"
+
+#include <functional>
+
+#include "base/parallel.h"
+#include "fuzz/programs/witnesses.h"
+#include "guest/programs/program.h"
+
+namespace ctxfuzz::programs {
+namespace {
+
+// A sanitized build at -O0 runs this many times the instructions of a plain one, at most.
+constexpr uint64_t kSanitizerSlowdown = 10;
+
+// Warnings that, in a program whose builds differ, are reason enough not to blame a compiler.
+const Words kDamningWarnings = {"uninitialized",       "sometimes-uninitialized",
+                                "return-local-addr",   "return-stack-address",
+                                "dangling-pointer",    "use-after-free",
+                                "free-nonheap-object", "sequence-point",
+                                "unsequenced",         "aggressive-loop-optimizations",
+                                "inline-asm",          "restrict",
+                                "clobbered",           "null-dereference",
+                                "invalid-noreturn",    "format-insufficient-args"};
+
+struct SemanticFlag {
+  const char* flag;
+  const char* suspicion;
+  const char* warning;  // With this too, the suspicion counts as proved. Null if it always does.
+};
+
+constexpr SemanticFlag kSemanticFlags[] = {
+    {"-fno-strict-aliasing", "breaks the aliasing rules", "strict-aliasing"},
+    {"-fwrapv", "overflows a signed integer", ""},
+    {"-fno-delete-null-pointer-checks", "uses a null pointer", "nonnull"},
+    {"-ffp-contract=off", "depends on whether multiply-adds are fused, which C leaves open",
+     nullptr},
+    {"-fno-fast-math", "needs the exact arithmetic that the flags gave up", nullptr},
+};
+
+struct Outcome {
+  std::optional<std::string> fault;
+  std::string evidence;
+  std::string caveat;
+  std::string diagnostics;
+};
+
+Words WarningFlags(const Compiler& compiler) {
+  if (compiler.is_clang()) return {"-Wall", "-Wno-unused", "-Wno-parentheses"};
+  return {"-Wall", "-Wno-unused", "-Wno-parentheses", "-Wclobbered", "-Wstrict-aliasing=2"};
+}
+
+bool UsesAddressSanitizer(const Program& program, const Compiler& compiler) {
+  return !compiler.is_clang() && !program.on_qemu;
+}
+
+std::string WarningLine(std::string_view diagnostics, const std::string& name) {
+  for (const std::string& line : SplitLines(diagnostics)) {
+    if (WarningNames(line).contains(name)) return line;
+  }
+  return "";
+}
+
+Result<Outcome> Sanitize(const Program& program, const Config& plain, const Execution& right) {
+  ASSIGN_OR_RETURN(const Trial trial, TrySanitized(program, plain));
+  const std::string name =
+      UsesAddressSanitizer(program, plain.compiler) ? "UBSan and ASan" : "UBSan";
+  const std::string by = fmt::format("{} of {}", name, plain.compiler.name);
+  Outcome outcome = {.diagnostics = trial.build.diagnostics};
+  if (!trial.ran()) {
+    outcome.caveat = by + " could not build it";
+  } else if (trial.run.end == Execution::End::kUnfinished) {
+    outcome.caveat = "under " + by + " it did not end";
+  } else if (SameResult(trial.run, right)) {
+    outcome.evidence = by;
+  } else {
+    // Unless this compiler fails in the same way without the sanitizers.
+    ASSIGN_OR_RETURN(const Trial without, TryProgram(program, plain));
+    if (SameResult(trial.run, without.run) && trial.run.stop.reason == without.run.stop.reason)
+      return outcome;
+    if (trial.run.end == Execution::End::kFaulted) {
+      outcome.fault =
+          fmt::format("UBSan of {} stops it{}", plain.compiler.name,
+                      program.on_qemu ? "" : " at " + trial.image->Where(trial.run.stop.pc));
+    } else if (trial.run.status == CF_STATUS_BAD_ACCESS) {
+      outcome.fault = "ASan finds an access out of bounds, out of scope or after free";
+    } else if (SameResult(without.run, right)) {
+      outcome.fault = "its result changes with the layout and the first content of memory";
+    }
+  }
+  return outcome;
+}
+
+// Most of GCC's warnings need the optimiser's analysis.
+Result<Outcome> Warn(Program program, const Config& config) {
+  program.facts.compile_only = true;
+  program.recipe.cache = false;
+  ASSIGN_OR_RETURN(const Artifact build,
+                   BuildProgram(program, WithFlags(config, WarningFlags(config.compiler))));
+  return Outcome{.diagnostics = build.diagnostics};
+}
+
+// At -O0 every variable lives on the stack, where an uninitialised one reads what was left there.
+Result<Outcome> VaryTheStack(const Program& program, const Config& plain) {
+  if (program.on_qemu) {
+    return Outcome{.caveat =
+                       "on QEMU there is no ASan, and no check of calls, volatiles or interrupts"};
+  }
+  ASSIGN_OR_RETURN(const Trial trial, TryProgram(program, plain));
+  if (!trial.ran() || trial.run.end == Execution::End::kUnfinished) return Outcome{};
+  for (const uint8_t fill : {0x00, 0x01, 0xff}) {
+    ASSIGN_OR_RETURN(const Execution run, RunAgain(program, trial, {.fill = fill}));
+    // A build that is itself unsafe from interrupts says nothing here.
+    if (!SameResult(run, trial.run) && (trial.run.exited_cleanly() || run.exited_cleanly()) &&
+        program.generator.empty()) {
+      return Outcome{.fault =
+                         "even at -O0 it reads stack that it has not written, or has released"};
+    }
+  }
+  return Outcome{};
+}
+
+Status TrySemanticFlags(const Program& program, Accusation& accusation,
+                        const std::set<std::string>& warnings, int jobs,
+                        std::optional<std::string>& fault) {
+  const Config& config = accusation.suspect.config;
+  std::vector<const SemanticFlag*> rows;
+  std::vector<Config> configs;
+  for (const SemanticFlag& row : kSemanticFlags) {
+    const bool fast =
+        !LastFlag(config.flags, {"-Ofast", "-ffast-math", "-funsafe-math", "-ffinite-math"})
+             .empty();
+    if (HasWord(config.flags, row.flag) ||
+        (std::string_view(row.flag) == "-fno-fast-math" && !fast))
+      continue;
+    rows.push_back(&row);
+    configs.push_back(WithFlags(config, {row.flag}));
+  }
+  ASSIGN_OR_RETURN(const std::vector<Trial> trials, TryProgram(program, configs, jobs));
+  // Rounding cannot spoil a register, and generated programs compute nothing inexact.
+  const bool may_round = program.generator.empty() && !accusation.suspect.run.violation &&
+                         !accusation.suspect.needs_interrupt;
+  Words harmless;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const SemanticFlag& row = *rows[i];
+    if (SymptomOf(trials[i], &accusation.control->run) != Symptom::kNone) {
+      harmless.emplace_back(row.flag);
+    } else if (row.warning == nullptr ? may_round : warnings.contains(row.warning)) {
+      fault = fmt::format("it {}: {} cures it", row.suspicion, row.flag);
+    } else {
+      accusation.caveats.push_back(fmt::format(
+          "it goes away under {}, as it would if the program {}", row.flag, row.suspicion));
+    }
+  }
+  if (!harmless.empty()) accusation.evidence.push_back("still fails with " + Join(harmless, ", "));
+  return Ok();
+}
+
+}  // namespace
+
+std::set<std::string> WarningNames(std::string_view diagnostics) {
+  std::set<std::string> names;
+  for (const std::string& line : SplitLines(diagnostics)) {
+    const size_t at = line.rfind("[-W");
+    if (at == std::string::npos || !Contains(line, "warning: ")) continue;
+    names.insert(line.substr(at + 3, line.find_first_of("=],", at) - at - 3));
+  }
+  return names;
+}
+
+Result<Trial> TrySanitized(const Program& program, const Config& plain) {
+  // Both families define a left shift into the sign bit.
+  Words flags = {"-fsanitize=undefined,float-cast-overflow", "-fno-sanitize=shift-base"};
+  Append(flags, WarningFlags(plain.compiler));
+  const bool address = UsesAddressSanitizer(program, plain.compiler);
+  if (plain.compiler.is_clang()) {
+    Append(flags, {"-fsanitize-trap=all", "-fno-sanitize=function"});
+  } else {
+    flags.emplace_back("-fsanitize-undefined-trap-on-error");
+  }
+  if (address) {
+    Append(flags,
+           {"-fsanitize=kernel-address", "-fsanitize-address-use-after-scope",
+            fmt::format("-fasan-shadow-offset={:#x}", CF_SHADOW_OFFSET), "--param=asan-stack=1",
+            "--param=asan-globals=1", "--param=asan-instrumentation-with-call-threshold=0"});
+  }
+  Program slower = program;
+  slower.instructions *= kSanitizerSlowdown;
+  slower.recipe.cache = false;
+  return TryProgram(slower, WithFlags(plain, flags), {.address_sanitizer = address});
+}
+
+Result<std::optional<std::string>> ScreenProgram(const Program& accused, Accusation& accusation,
+                                                 int jobs) {
+  Program program = accused;
+  program.partner.reset();
+  const Config& suspect = accusation.suspect.config;
+  std::vector<std::function<Result<Outcome>()>> screens;
+  for (const Config& plain : Witnesses(suspect, "-O0")) {
+    screens.emplace_back([&, plain] { return Sanitize(program, plain, accusation.control->run); });
+  }
+  for (const Config& optimised : Witnesses(suspect, "-O2")) {
+    if (!optimised.compiler.is_clang())
+      screens.emplace_back([&, optimised] { return Warn(program, optimised); });
+  }
+  // Warnings about reserved registers depend on the suspect's own flags.
+  if (program.facts.has_assembly) screens.emplace_back([&] { return Warn(program, suspect); });
+  screens.emplace_back([&] { return VaryTheStack(program, accusation.control->config); });
+  std::vector<Result<Outcome>> outcomes(screens.size(), Error{});
+  ParallelFor(screens.size(), jobs, [&](size_t i) { outcomes[i] = screens[i](); });
+
+  std::string diagnostics;
+  Words passed;
+  for (const Result<Outcome>& outcome : outcomes) {
+    if (!outcome.ok()) return outcome.error();
+    if (outcome->fault) return outcome->fault;
+    if (!outcome->evidence.empty()) passed.push_back(outcome->evidence);
+    if (!outcome->caveat.empty()) accusation.caveats.push_back(outcome->caveat);
+    diagnostics += outcome->diagnostics;
+  }
+  if (!passed.empty()) accusation.evidence.push_back("passes " + Join(passed, ", and "));
+
+  const std::set<std::string> warnings = WarningNames(diagnostics);
+  for (const std::string& name : warnings) {
+    // Old programs leave out the `void` of a function that returns nothing.
+    const bool no_result =
+        name == "return-type" && !warnings.contains("implicit-int") && !program.facts.void_main;
+    const bool damning =
+        program.generator != "csmith" && (HasWord(kDamningWarnings, name) || no_result);
+    if (damning) return std::optional("a compiler warns: " + WarningLine(diagnostics, name));
+    if (name == "maybe-uninitialized" || name == "array-bounds" || name == "stringop-overflow") {
+      accusation.caveats.push_back("a compiler warns: " + WarningLine(diagnostics, name));
+    }
+  }
+  std::optional<std::string> fault;
+  RETURN_IF_ERROR(TrySemanticFlags(accused, accusation, warnings, jobs, fault));
+  return fault;
+}
+
+}  // namespace ctxfuzz::programs

@@ -1,0 +1,121 @@
+#include "fuzz/programs/source_facts.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace ctxfuzz::programs {
+namespace {
+
+bool IsWordCharacter(char c) { return std::isalnum(static_cast<uint8_t>(c)) != 0 || c == '_'; }
+
+// Words, literals with their quotes, and single other characters. No comments.
+Words Tokens(std::string_view text) {
+  Words tokens;
+  while (!text.empty()) {
+    size_t length = 1;
+    const bool comment = text.starts_with("//") || text.starts_with("/*");
+    if (comment) {
+      const std::string_view end = text[1] == '/' ? "\n" : "*/";
+      length = std::min(text.find(end, 2), text.size()) + end.size();
+    } else if (text[0] == '"' || text[0] == '\'') {
+      while (length < text.size() && text[length] != text[0] && text[length] != '\n') {
+        length += text[length] == '\\' ? 2 : 1;
+      }
+      ++length;
+    } else if (IsWordCharacter(text[0])) {
+      length = std::ranges::find_if_not(text, IsWordCharacter) - text.begin();
+    }
+    length = std::min(length, text.size());
+    if (!comment && !Trim(text.substr(0, length)).empty())
+      tokens.emplace_back(text.substr(0, length));
+    text.remove_prefix(length);
+  }
+  return tokens;
+}
+
+RegisterMask RegisterNamed(std::string_view name) {
+  constexpr std::pair<std::string_view, int> kAliases[] = {
+      {"v1", 4}, {"v2", 5},  {"v3", 6},  {"v4", 7},  {"v5", 8}, {"v6", 9},
+      {"sb", 9}, {"v7", 10}, {"sl", 10}, {"v8", 11}, {"fp", 11}};
+  for (const auto& [alias, index] : kAliases) {
+    if (name == alias) return RegisterRange(index, 1);
+  }
+  for (int n = 0; n < 32; ++n) {
+    if (n < kSp && name == fmt::format("r{}", n)) return RegisterRange(n, 1);
+    if (name == fmt::format("s{}", n)) return RegisterRange(kD0 + n / 2, 1);
+    if (name == fmt::format("d{}", n)) return RegisterRange(kD0 + n, 1);
+    if (n < 16 && name == fmt::format("q{}", n)) return RegisterRange(kD0 + 2 * n, 2);
+  }
+  return 0;
+}
+
+// `rest` follows a directive's name, as in: "-O2 -fwrapv" { target arm*-*-* } }
+void ReadOptions(std::string_view rest, Words& options) {
+  rest = Trim(rest);
+  if (rest.empty()) return;
+  const size_t end = rest.find(rest[0] == '{' ? '}' : '"', 1);
+  if (end == std::string_view::npos) return;
+  const std::string_view selector = rest.substr(end + 1);
+  const bool names_us = Contains(selector, "arm") || Contains(selector, " *-*-*") ||
+                        Contains(selector, "ilp32") || Contains(selector, "int32");
+  if (Contains(selector, "target") && names_us == Contains(selector, "!")) return;
+  const Result<Words> words = SplitWords(ReplaceAll(rest.substr(1, end - 1), "\"", ""));
+  if (words.ok()) Append(options, *words);
+}
+
+void ReadDirectives(std::string_view source, SourceFacts& facts) {
+  for (const std::string& line : SplitLines(source)) {
+    for (const std::string_view name : {"dg-options", "dg-additional-options"}) {
+      const size_t at = line.find(name);
+      if (at != std::string::npos) ReadOptions(line.substr(at + name.size()), facts.options);
+    }
+    if (Contains(line, "dg-do compile") || Contains(line, "dg-do assemble"))
+      facts.compile_only = true;
+  }
+}
+
+}  // namespace
+
+void ReadSourceFacts(std::string_view source, SourceFacts& facts) {
+  ReadDirectives(source, facts);
+  int depth = 0;
+  Words declaration;  // The tokens at file scope since the last one ended.
+  bool in_main = false;
+  bool main_returns = false;
+  std::string previous;
+  for (const std::string& token : Tokens(source)) {
+    if (token == "__builtin_longjmp" || token == "__builtin_eh_return" || token == "__label__") {
+      facts.leaves_frames = true;
+    }
+    if (token == "asm" || token == "__asm" || token == "__asm__") facts.has_assembly = true;
+    // A macro may hide the return statement.
+    if (token == "return" && (in_main || depth == 0)) main_returns = true;
+    if (token == "{" && depth++ == 0) {
+      const auto name = std::ranges::find(declaration, "main");
+      in_main = name != declaration.end();
+      if (in_main && name != declaration.begin() && *(name - 1) == "void") facts.void_main = true;
+    } else if (token == "}" && depth > 0 && --depth == 0) {
+      if (std::exchange(in_main, false) && !main_returns) facts.void_main = true;
+      declaration.clear();
+    } else if (depth == 0) {
+      if (token.starts_with('"') && previous == "(" && HasWord(declaration, "register")) {
+        facts.reserved |= RegisterNamed(ReplaceAll(token, "\"", ""));
+      }
+      declaration.push_back(token);
+      if (token == ";" && !HasWord(declaration, "main")) declaration.clear();
+    }
+    previous = token;
+  }
+}
+
+RegisterMask ReservedByFlags(const Words& flags) {
+  RegisterMask reserved = 0;
+  for (const std::string& flag : flags) {
+    for (const std::string_view prefix : {"-ffixed-", "-fcall-used-", "-mpic-register="}) {
+      if (flag.starts_with(prefix)) reserved |= RegisterNamed(flag.substr(prefix.size()));
+    }
+  }
+  return reserved;
+}
+
+}  // namespace ctxfuzz::programs

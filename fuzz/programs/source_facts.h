@@ -1,0 +1,26 @@
+// What the text of a program says about how to build and judge it.
+#pragma once
+
+#include <string_view>
+
+#include "base/text.h"
+#include "emu/registers.h"
+
+namespace ctxfuzz::programs {
+
+struct SourceFacts {
+  Words options;               // From dg-options and dg-additional-options that apply to ARM.
+  bool compile_only = false;   // From dg-do.
+  bool void_main = false;      // main leaves no status: it is void, or has no return statement.
+  RegisterMask reserved = 0;   // Global register variables.
+  bool leaves_frames = false;  // It has jumps out of functions that look like returns.
+  bool has_assembly = false;
+};
+
+// Adds what one source file or header says.
+void ReadSourceFacts(std::string_view source, SourceFacts& facts);
+
+// The registers that -ffixed-REGISTER and its like take out of the calling convention.
+RegisterMask ReservedByFlags(const Words& flags);
+
+}  // namespace ctxfuzz::programs

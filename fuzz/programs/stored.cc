@@ -1,0 +1,76 @@
+#include "fuzz/programs/stored.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/parallel.h"
+#include "fuzz/programs/bug_report.h"
+#include "fuzz/programs/check.h"
+#include "fuzz/programs/describe.h"
+#include "reports/stored_recipe.h"
+#include "toolchain/screen.h"
+
+namespace ctxfuzz::programs {
+
+Status SaveAccusation(const Path& out, const Program& program, const Accusation& accusation,
+                      Finding& finding) {
+  FindingFiles files;
+  ASSIGN_OR_RETURN(const Json recipe,
+                   StoreRecipe(program.recipe, accusation.suspect.build.dependencies, files));
+  Words names;
+  for (const Unit& unit : program.recipe.units) {
+    names.push_back("sources" / Absolute(unit.source).lexically_relative(JsonText(recipe, "root")));
+  }
+  finding.details.push_back({"report", {out / "findings" / finding.signature / "report.md"}});
+  Finding without_path = finding;
+  without_path.details.pop_back();
+  RETURN_IF_ERROR(AddBugReport(program, accusation, without_path, names, files));
+  const Json replay = {{"recipe", recipe},
+                       {"configs", accusation.compilers},
+                       {"partner", program.partner ? program.partner->label : ""},
+                       {"generator", program.generator},
+                       {"instructions", program.instructions},
+                       {"qemu", program.on_qemu}};
+  return SaveFinding(out, finding, program.generator.empty() ? "check" : "programs", replay, files);
+}
+
+Result<Retrial> Retry(const StoredFinding& stored, const ReplayOptions& options, int jobs) {
+  const Json& replay = *stored.replay;
+  ASSIGN_OR_RETURN(const Target* target, FindTarget(stored.finding.target));
+  ASSIGN_OR_RETURN(const LoadedRecipe loaded,
+                   LoadRecipe(stored.folder, JsonMember(replay, "recipe"), options));
+  Words notes = loaded.notes;
+  ASSIGN_OR_RETURN(const std::vector<Config> configs,
+                   ReplayConfigs(JsonWords(replay, "configs"), options, notes));
+  ASSIGN_OR_RETURN(Program program, LoadProgram(*target, loaded.recipe));
+  program.folder = loaded.mixed;
+  program.generator = JsonText(replay, "generator");
+  program.instructions =
+      std::clamp<uint64_t>(JsonNumber(replay, "instructions"), 1, kMaxInstructions);
+  program.on_qemu = program.on_qemu || JsonFlag(replay, "qemu");
+  if (const std::string partner = JsonText(replay, "partner"); !partner.empty()) {
+    ASSIGN_OR_RETURN(program.partner, ParseStoredConfig(partner));
+  }
+  ASSIGN_OR_RETURN(const std::vector<Trial> trials,
+                   TryWithSourceOptions(program, configs, jobs, notes));
+  // A wrong output, or a wrong count of accesses, shows only next to a right one.
+  ASSIGN_OR_RETURN(Judgement judgement, Judge(program, trials, jobs, true));
+  ASSIGN_OR_RETURN(Report report, Summarise(trials, judgement));
+  report.notes = notes;
+  return Retrial{std::move(program), std::move(judgement), std::move(report)};
+}
+
+Result<Report> ReplayProgram(const StoredFinding& stored, const ReplayOptions& options) {
+  ASSIGN_OR_RETURN(Retrial retrial, Retry(stored, options, AvailableCores()));
+  for (const Accusation& accusation : retrial.judgement.accusations) {
+    Finding finding = DescribeAccusation(retrial.program, accusation);
+    if (finding.kind == stored.finding.kind) finding.signature = stored.finding.signature;
+    if (options.trace) {
+      ASSIGN_OR_RETURN(const Words lines, TraceFailure(retrial.program, accusation));
+      finding.details.push_back({"trace", lines});
+    }
+    retrial.report.findings.push_back(std::move(finding));
+  }
+  return retrial.report;
+}
+
+}  // namespace ctxfuzz::programs

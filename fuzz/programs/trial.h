@@ -1,0 +1,71 @@
+// One program, built by one configuration and run once.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "fuzz/programs/crash.h"
+#include "fuzz/programs/program.h"
+#include "fuzz/programs/runner.h"
+
+namespace ctxfuzz::programs {
+
+// What is wrong with a trial. The last two show only next to another one.
+enum class Symptom : uint8_t {
+  kNone,
+  kUnbuilt,
+  kCrash,
+  kConvention,
+  kInterrupt,  // It passes when it is left alone.
+  kFailure,    // A status other than 0, or a fault.
+  kHang,
+  kOutput,
+  kVolatile,
+};
+
+struct Trial {
+  Config config;
+  Artifact build;
+  std::optional<Crash> crash;
+  std::shared_ptr<const Image> image;  // Null when there was nothing to run.
+  Execution run;                       // Under interrupts.
+  bool needs_interrupt = false;        // Without them it does better, or prints something else.
+
+  bool ran() const { return image != nullptr; }
+};
+
+Result<Trial> TryProgram(const Program& program, const Config& config,
+                         const BuildExtras& extras = {});
+Result<std::vector<Trial>> TryProgram(const Program& program, const std::vector<Config>& configs,
+                                      int jobs);
+
+// A runner for `trial`'s image, with the rules that the program and the flags call for.
+Result<std::unique_ptr<Runner>> OpenRunner(const Program& program, const Trial& trial);
+
+// Runs `trial`'s image again, on a fresh emulator, with the program's budget.
+Result<Execution> RunAgain(const Program& program, const Trial& trial, RunOptions options);
+
+// `right` is a run that is taken to be right, if one is known.
+Symptom SymptomOf(const Trial& trial, const Execution* right = nullptr);
+Symptom SymptomOf(const Execution& run, const Execution* right = nullptr);
+
+// Whether two runs end in the same way, having printed the same.
+bool SameResult(const Execution& a, const Execution& b);
+
+bool IsOptimised(const Config& config);
+
+// A failure to keep while a program or its flags are changed.
+struct Failure {
+  Symptom symptom = Symptom::kNone;
+  std::string crash;  // Its identity.
+  std::optional<Execution> right;
+
+  bool ShownBy(const Trial& trial) const;
+};
+
+Failure FailureOf(const Trial& trial, const Execution* right = nullptr);
+
+}  // namespace ctxfuzz::programs

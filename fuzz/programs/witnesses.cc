@@ -1,0 +1,56 @@
+#include "fuzz/programs/witnesses.h"
+
+#include <algorithm>
+
+namespace ctxfuzz::programs {
+
+Words MeaningFlags(const Words& flags) {
+  Words meaning;
+  for (size_t i = 0; i < flags.size(); ++i) {
+    if (HasWord({"-D", "-U", "-I", "-include", "-isystem"}, flags[i]) && i + 1 < flags.size()) {
+      Append(meaning, {flags[i], flags[i + 1]});
+      ++i;
+    } else if (flags[i] == "-mthumb" || !LastFlag({flags[i]}, {"-D",
+                                                               "-U",
+                                                               "-I",
+                                                               "-std=",
+                                                               "-ansi",
+                                                               "-marm",
+                                                               "-mcpu=",
+                                                               "-march=",
+                                                               "-mfpu=",
+                                                               "-mfloat-abi=",
+                                                               "-fwrapv",
+                                                               "-fno-strict-",
+                                                               "-fsigned-char",
+                                                               "-funsigned-char",
+                                                               "-fshort-enums",
+                                                               "-fno-short-enums",
+                                                               "-fshort-wchar",
+                                                               "-fpack-struct",
+                                                               "-fcommon",
+                                                               "-fgnu89-inline",
+                                                               "-fms-extensions",
+                                                               "-ffreestanding",
+                                                               "-fno-builtin",
+                                                               "-ffp-contract=off",
+                                                               "-fno-delete-null-pointer-checks"})
+                                             .empty()) {
+      meaning.push_back(flags[i]);
+    }
+  }
+  return meaning;
+}
+
+std::vector<Config> Witnesses(const Config& suspect, std::string_view level) {
+  Words flags = {std::string(level)};
+  Append(flags, MeaningFlags(suspect.flags));
+  std::vector<Config> witnesses;
+  for (const Family family : {Family::kGcc, Family::kClang}) {
+    const auto compiler = std::ranges::find(InstalledCompilers(), family, &Compiler::family);
+    if (compiler != InstalledCompilers().end()) witnesses.push_back(MakeConfig(*compiler, flags));
+  }
+  return witnesses;
+}
+
+}  // namespace ctxfuzz::programs
