@@ -1,10 +1,30 @@
 #include "cli/commands.h"
+#include "fuzz/monitor/application.h"
 #include "fuzz/monitor/check_trace.h"
 #include "fuzz/monitor/emit_c.h"
 #include "fuzz/monitor/load.h"
+#include "toolchain/matrix.h"
 
 namespace ctxfuzz {
 namespace {
+
+Result<int> RunProgram(const std::vector<monitor::ModelFile>& files, const Arguments& arguments) {
+  if (arguments.Has("--per-task") || arguments.Has("--per")) {
+    return Fail(R"(for a program, the model says that it is per task: scope="task", or PerTask)");
+  }
+  ASSIGN_OR_RETURN(const auto setup,
+                   monitor::MakeSetup(files, arguments.List("--set"), arguments.List("--event")));
+  Report report;
+  for (const Target* target : arguments.targets) {
+    ASSIGN_OR_RETURN(const auto configs, ChooseConfigs(*target, arguments.cc, {}, 1, 0));
+    for (const Config& config : configs) {
+      ASSIGN_OR_RETURN(const Report one,
+                       monitor::CheckApplication(*setup, arguments.Text("TRACE"), *target, config));
+      report.Merge(one);
+    }
+  }
+  return Finish(report, arguments);
+}
 
 Result<int> Monitor(const Arguments& arguments) {
   const bool emits = arguments.Has("--emit-c");
@@ -21,6 +41,10 @@ Result<int> Monitor(const Arguments& arguments) {
                    monitor::ReadModelOptions(arguments.List("--set"), arguments.Has("--per-task") ||
                                                                           arguments.Has("--per")));
   ASSIGN_OR_RETURN(auto files, monitor::ReadModelFiles({arguments.Text("MODEL")}));
+  if (!refines && Lowercase(trace).ends_with(".c")) return RunProgram(files, arguments);
+  if (arguments.Has("--event") || arguments.Has("--cc") || arguments.Has("--target")) {
+    return Fail("--event, --cc and --target are for a C program, and not for a trace");
+  }
   if (refines) {
     ASSIGN_OR_RETURN(const auto others, monitor::ReadModelFiles({trace}));
     files.insert(files.end(), others.begin(), others.end());
@@ -46,16 +70,18 @@ Command MonitorCommand() {
       .summary = "Check a recorded trace against an automaton or temporal properties",
       .examples = {"ctxfuzz monitor lock.dot trace.txt",
                    "ctxfuzz monitor stall.dot trace.txt --per-task --set threshold=100",
+                   "ctxfuzz monitor sensor.props sensor.c",
                    "ctxfuzz monitor --refines strict.dot loose.dot",
                    "ctxfuzz monitor --emit-c lock.dot > lock.h"},
-      .common = kJsonOption,
+      .common = kTargetOption | kCompilerOption | kJsonOption,
       .options = {{"MODEL", kText, "FILE", "DOT, properties, or the name of a built-in model"},
                   {.name = "TRACE",
                    .kind = kText,
                    .value_name = "FILE",
-                   .help = "One event a line, or - for standard input",
+                   .help = "One event a line, - for standard input, or a C program to run",
                    .optional = true},
                   {"--set", kList, "NAME=N", "The value of one of the model's constants"},
+                  {"--event", kList, "NAME=EVENT", "For a program: what a model's event means"},
                   {"--per-task", kFlag, "", "Run one instance for each value of task="},
                   {"--per", kText, "KEY", "Run one instance for each value of KEY=, such as cpu"},
                   {"--refines", kFlag, "",

@@ -26,20 +26,39 @@ SessionOptions ReadSessionOptions(const Arguments& arguments) {
       .coverage = arguments.Text("--coverage")};
 }
 
+Status AddMonitors(const Arguments& arguments, KernelTraits& traits) {
+  if (!arguments.Has("--monitor") && !arguments.Has("--set") && !arguments.Has("--event"))
+    return Ok();
+  Words names = arguments.List("--monitor");
+  if (traits.monitors) {
+    for (const monitor::Model& model : traits.monitors->models) names.push_back(model.name);
+  }
+  if (names.empty()) return Fail("--set and --event need --monitor");
+  ASSIGN_OR_RETURN(const auto files,
+                   monitor::ReadModelFiles(names, traits.reference && traits.preemptive));
+  ASSIGN_OR_RETURN(traits.monitors,
+                   monitor::MakeSetup(files, arguments.List("--set"), arguments.List("--event")));
+  return Ok();
+}
+
 }  // namespace
 
 std::vector<Option> WithSequenceOptions(std::vector<Option> own) {
   using enum Option::Kind;
-  own.insert(own.end(),
-             {{"-I", kList, "DIR", "A folder of headers for your sources"},
-              {"-D", kList, "NAME=VALUE", "A macro for your sources"},
-              {"--sweep", kFlag, "", "Try an interrupt at every instruction of every operation"},
-              {"--priority-bits", kNumber, "N", "How many priority bits the NVIC has, 2 to 8"},
-              {"--corpus", kText, "DIR", "Start from the sequences kept here, and add to them"},
-              {"--minimize", kFlag, "", "Only drop those of --corpus that add no coverage"},
-              {"--keep-going", kFlag, "", "Spend the whole budget, even after a finding"},
-              {"--mute", kList, "SIGNATURE", "Go on past this known finding"},
-              {"--coverage", kText, "FILE", "Write which source lines ran, as JSON"}});
+  own.insert(
+      own.end(),
+      {{"-I", kList, "DIR", "A folder of headers for your sources"},
+       {"-D", kList, "NAME=VALUE", "A macro for your sources"},
+       {"--sweep", kFlag, "", "Try an interrupt at every instruction of every operation"},
+       {"--priority-bits", kNumber, "N", "How many priority bits the NVIC has, 2 to 8"},
+       {"--corpus", kText, "DIR", "Start from the sequences kept here, and add to them"},
+       {"--minimize", kFlag, "", "Only drop those of --corpus that add no coverage"},
+       {"--keep-going", kFlag, "", "Spend the whole budget, even after a finding"},
+       {"--mute", kList, "SIGNATURE", "Go on past this known finding"},
+       {"--monitor", kList, "MODEL", "Check each run against this file, built-in model or 'all'"},
+       {"--set", kList, "NAME=N", "The value of a model's constant"},
+       {"--event", kList, "NAME=EVENT", "What a model's event means here, as in a=enter:f"},
+       {"--coverage", kText, "FILE", "Write which source lines ran, as JSON"}});
   return own;
 }
 
@@ -107,6 +126,7 @@ Result<int> FuzzSubject(const Subject& given, const std::vector<Placement>& plac
     if (*bits < 2 || *bits > 8) return Fail("--priority-bits takes 2 to 8");
     subject.traits.priority_bits = static_cast<int>(*bits);
   }
+  RETURN_IF_ERROR(AddMonitors(arguments, subject.traits));
   if (arguments.Has("--minimize") && !arguments.Has("--corpus"))
     return Fail("--minimize needs --corpus");
   if (!subject.traits.preemptive && (arguments.Has("--sweep") || straight_line)) {

@@ -14,7 +14,8 @@ Result<int> SwitchWithFault(Arguments arguments) {
   if (arguments.cc.empty() && !arguments.builds) arguments.cc = {fault.cc};
   ASSIGN_OR_RETURN(const std::vector<Placement> placements,
                    ChoosePlacements(arguments, arguments.targets, {}));
-  return FuzzSubject(FaultSubject(fault), placements, arguments,
+  ASSIGN_OR_RETURN(const Subject subject, FaultSubject(fault));
+  return FuzzSubject(subject, placements, arguments,
                      fault.straight_line || arguments.Has("--straight-line"));
 }
 

@@ -74,6 +74,7 @@ class UnicornMachine final : public Machine, private Bus {
     stepping_ = on;
     attention_ = 0;
   }
+  void ReportMaskWrites(bool on) override { reports_masks_ = on; }
   void WatchMemory(uint32_t address, uint32_t size) override;
   void CountEdges(std::span<uint8_t> counters) override {
     edges_ = counters.data();
@@ -104,6 +105,7 @@ class UnicornMachine final : public Machine, private Bus {
   bool InterruptsMasked() override { return model_->Masked(); }
   bool CanTake(int exception) override { return model_->CanTake(exception); }
   bool AnyPending() const override { return model_->AnyPending(); }
+  bool SwitchPending() const override { return model_->SwitchPending(); }
   uint8_t* Ram(uint32_t address, uint32_t size) const override {
     return engine_->Ram(address, size);
   }
@@ -131,6 +133,7 @@ class UnicornMachine final : public Machine, private Bus {
     uint8_t cut = 0;
     bool may_preempt = false;
     bool may_have_returned = false;
+    bool wrote_mask = false;
     bool monitor_open = false;
     std::optional<Transfer> after_clrex{};
   };
@@ -168,6 +171,7 @@ class UnicornMachine final : public Machine, private Bus {
 
   bool by_block_;
   bool stepping_ = false;
+  bool reports_masks_ = false;
   bool raised_at_once_ = false;
   uint32_t code_end_ = 0;
   uint64_t budget_end_ = kNever;
@@ -225,7 +229,8 @@ void UnicornMachine::Hook(uc_engine*, uint64_t address, uint32_t size, void* dat
 
 void UnicornMachine::Relax() {
   const bool busy = stop_ || stepping_ || flow_.it_size != 0 || flow_.cut != 0 ||
-                    flow_.may_preempt || flow_.may_have_returned || flow_.after_clrex;
+                    flow_.may_preempt || flow_.may_have_returned || flow_.wrote_mask ||
+                    flow_.after_clrex;
   attention_ = busy ? 0 : NextDeadline();
 }
 
@@ -266,6 +271,7 @@ void UnicornMachine::Attend(uint32_t pc) {
     Halt(*fault);
   flow_.monitor_open |= site.kind == kLoadExclusive;
   flow_.may_have_returned |= site.kind == kExceptionReturn;
+  flow_.wrote_mask |= site.kind == kSetsMask && reports_masks_;
   flow_.may_preempt |= site.kind == kSetsMask && model_->AnyPending();
 }
 
@@ -310,6 +316,7 @@ bool UnicornMachine::Interrupt(uint32_t pc) {
     observer_->OnReturn(!model_->InHandler());
     flow_.may_preempt = true;
   }
+  if (std::exchange(flow_.wrote_mask, false)) observer_->OnMaskWrite();
   if (flow_.now >= flow_.alarm) {
     flow_.alarm = kNever;
     observer_->OnAlarm();

@@ -43,6 +43,9 @@ class Observer {
 
   virtual void OnAlarm() {}
 
+  // When asked for: an MSR or CPS has run, and no exception has been taken since.
+  virtual void OnMaskWrite() {}
+
   // An exception is about to be entered. The registers are still those of the code it interrupts.
   virtual void OnException(int /*exception*/, Origin /*origin*/) {}
 
@@ -107,6 +110,8 @@ class Machine {
   // `tag` is passed to `OnReach`. A tag of 0 removes the watch.
   virtual void Watch(uint32_t pc, uint8_t tag) = 0;
   virtual void SetStepping(bool on) = 0;
+  // Not by blocks.
+  virtual void ReportMaskWrites(bool on) = 0;
 
   // Call before the first run. It slows down all accesses, not only these.
   virtual void WatchMemory(uint32_t address, uint32_t size) = 0;
@@ -133,6 +138,8 @@ class Machine {
   virtual bool InHandler() const = 0;
   virtual bool InterruptsMasked() = 0;
   virtual bool AnyPending() const = 0;
+  // Whether PendSV is.
+  virtual bool SwitchPending() const = 0;
   // Whether `exception` would be taken at once, if it were raised now.
   virtual bool CanTake(int exception) = 0;
 

@@ -43,6 +43,7 @@ class Nvic {
 
   void Pend(int exception) { pending_ |= Bit(exception); }
   bool AnyPending() const { return (pending_ & enabled_) != 0; }
+  bool IsPending(int exception) const { return (pending_ & Bit(exception)) != 0; }
 
   // The pending exception that preempts what is active under `masks`, or 0.
   int Preempting(const Masks& masks) const;

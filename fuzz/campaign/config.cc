@@ -33,6 +33,8 @@ constexpr Key kKeys[] = {
     {"switch", "fault", "--fault=", Type::kText, true},
     {"switch", "preserve", "--preserve=", Type::kTexts},
     {"switch", "monitors", "--monitor=", Type::kNamesOrPaths},
+    {"switch", "includes", "-I", Type::kPaths},
+    {"switch", "defines", "-D", Type::kTexts},
     {"kernel", "api", "--api=", Type::kNameOrPath, true},
     {"kernel", "compile_commands", "--compile-commands=", Type::kPath},
     {"kernel", "filter", "--filter=", Type::kText},
@@ -183,7 +185,8 @@ void ReadTable(TomlTable& table, const std::string& command, Matrix defaults, co
     matrix.targets.clear();
     for (const Target* target : overrides.targets) matrix.targets.emplace_back(target->name);
   }
-  if (matrix.targets.empty()) matrix.targets = {own_target ? "" : "cortex-m3"};
+  // The other commands choose for themselves.
+  if (matrix.targets.empty()) matrix.targets = {command == "switch" ? "cortex-m3" : ""};
   if (overrides.builds) matrix.builds = *overrides.builds;
 
   Search search = ReadSearch(table, command, folder);

@@ -12,9 +12,9 @@ namespace fs = std::filesystem;
 CorpusEntries ListCorpus(const Path& folder) {
   CorpusEntries entries;
   std::error_code error;
-  for (const auto& entry : fs::directory_iterator(folder, error)) {
+  for (const auto& entry : fs::recursive_directory_iterator(folder, error)) {
     if (entry.is_regular_file(error) && entry.path().extension() != ".partial") {
-      entries.insert(entry.path().filename());
+      entries.insert(entry.path().lexically_relative(folder));
     }
   }
   return entries;

@@ -12,7 +12,7 @@ namespace ctxfuzz {
 
 using CorpusEntries = std::set<std::string>;
 
-// None if the folder is missing.
+// Relative paths, of any depth. None if the folder is missing.
 CorpusEntries ListCorpus(const Path& folder);
 
 // Copies the entries of `from` that `to` lacks, but for those in `except`.

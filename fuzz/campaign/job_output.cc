@@ -13,6 +13,11 @@ namespace {
 // Fewer programs than this may all fail by chance.
 constexpr uint64_t kEnoughPrograms = 20;
 
+uint64_t Measure(const Json& stats, const std::string& name) {
+  const Json& value = JsonMember(stats, name);
+  return value.is_number() ? value.get<uint64_t>() : 0;
+}
+
 uint64_t HitsOf(const Json& report, const std::string& signature) {
   for (const Json& finding : JsonMember(report, "findings")) {
     if (JsonText(finding, "signature") != signature) continue;
@@ -60,8 +65,8 @@ Status ReadJobOutput(const Json& report, const Path& out, JobRecord& job) {
   job.stats.operations = JsonNumber(stats, "operations");
   job.stats.switches = JsonNumber(stats, "switches");
   job.stats.programs = JsonNumber(stats, "programs");
-  job.features = JsonNumber(stats, "features");
-  job.new_features = JsonNumber(stats, "new_features");
+  job.features = Measure(stats, "features");
+  job.new_features = Measure(stats, "new_features");
   ReadBuilds(report, kBuildChecked, job);
   ReadBuilds(report, kBuildSkipped, job);
 

@@ -19,6 +19,11 @@ struct Wording {
   std::function<std::string(uint32_t)> task;      // "3"
 };
 
+struct Explained {
+  Finding finding;
+  Drawing drawing;
+};
+
 // Of `monitor.violation()`. Its signature is of the rule, the state and the event.
 Finding Explain(const Monitor& monitor, const Wording& wording);
 

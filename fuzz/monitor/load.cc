@@ -135,7 +135,7 @@ Words BuiltInModels() {
   return names;
 }
 
-Result<std::vector<ModelFile>> ReadModelFiles(const Words& names) {
+Result<std::vector<ModelFile>> ReadModelFiles(const Words& names, bool for_reference) {
   Words expanded;
   for (const std::string& name : names) {
     for (const std::string& one : name == "all" ? BuiltInModels() : Words{name}) {
@@ -146,6 +146,7 @@ Result<std::vector<ModelFile>> ReadModelFiles(const Words& names) {
   for (const std::string& name : expanded) {
     const std::string resource = fmt::format("{}{}.dot", kBuiltIn, name);
     if (const auto text = FindResource(resource)) {
+      if (!for_reference && !HasWord(names, name) && Contains(*text, "enter:")) continue;
       files.push_back({resource, std::string(*text)});
     } else if (Exists(name) || Contains(name, ".")) {
       ASSIGN_OR_RETURN(std::string content, ReadFile(name));

@@ -16,8 +16,9 @@ struct ModelFile {
 // The names of the models in corpus/monitors.
 Words BuiltInModels();
 
-// Each of `names` is a file, a built-in model, or "all" for every one of those.
-Result<std::vector<ModelFile>> ReadModelFiles(const Words& names);
+// Each of `names` is a file, a built-in model, or "all" for those. That includes the ones that name
+// functions of the preemptive reference kernel only if `for_reference`.
+Result<std::vector<ModelFile>> ReadModelFiles(const Words& names, bool for_reference = false);
 
 // Text with a graph in it is read through Graphviz, and any other as properties. An error if a
 // constant of `options` is one that no model uses.

@@ -61,6 +61,7 @@ struct Attempt {
   Program program;
   Judgement judgement;
   bool endless = false;
+  std::vector<Trial> trials;
 };
 
 Result<Attempt> Try(const Campaign& campaign, uint64_t index) {
@@ -82,7 +83,7 @@ Result<Attempt> Try(const Campaign& campaign, uint64_t index) {
   }
   // One build alone has nothing to be compared with.
   ASSIGN_OR_RETURN(Judgement judgement, Judge(*program, trials, 1, trials.size() == 1));
-  return Attempt{*std::move(program), std::move(judgement)};
+  return Attempt{*std::move(program), std::move(judgement), false, trials};
 }
 
 Status Record(const Campaign& campaign, const Attempt& attempt, Progress& progress,
@@ -95,6 +96,12 @@ Status Record(const Campaign& campaign, const Attempt& attempt, Progress& progre
   }
   if (judgement.doubt.empty() && judgement.checked != 0) ++report.stats.programs;
   if (judgement.doubt.empty()) report.stats.counts["builds"] += judgement.checked;
+  for (const Trial& trial : attempt.trials) {
+    if (!judgement.doubt.empty() || judgement.checked == 0) break;
+    if (std::ranges::count(judgement.skipped, trial.config.label, &Skipped::compiler) != 0)
+      continue;
+    report.checked.emplace(attempt.program.target->name, trial.config.label);
+  }
   for (const Skipped& skipped : judgement.skipped) {
     const auto same = [&](const Skipped& s) {
       return s.compiler == skipped.compiler && s.target == skipped.target;

@@ -17,14 +17,15 @@ constexpr uint64_t kStraightLineRuns = 2000;
 Result<SubjectBuild> BuildFault(const Fault& fault) {
   ASSIGN_OR_RETURN(const Target* target, FindTarget(fault.target));
   ASSIGN_OR_RETURN(const Config config, ParseConfig(fault.cc));
-  ASSIGN_OR_RETURN(SubjectBuild build, BuildSubject(FaultSubject(fault), *target, config));
+  ASSIGN_OR_RETURN(const Subject subject, FaultSubject(fault));
+  ASSIGN_OR_RETURN(SubjectBuild build, BuildSubject(subject, *target, config));
   if (build.image == nullptr) return Error{build.artifact.Reason()};
   return build;
 }
 
 Result<std::optional<Failure>> Hunt(const Fault& fault, const SubjectBuild& build,
                                     SearchOptions search, Stats& stats) {
-  const Subject subject = FaultSubject(fault);
+  ASSIGN_OR_RETURN(const Subject subject, FaultSubject(fault));
   if (fault.straight_line) search.runs = kStraightLineRuns;
   ASSIGN_OR_RETURN(SearchResult result, Search(subject, {build}, search, nullptr));
   std::optional<Failure> failure;

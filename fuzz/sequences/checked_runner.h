@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "fuzz/monitor/probe.h"
 #include "fuzz/sequences/call_check.h"
 #include "fuzz/sequences/injector.h"
 #include "fuzz/sequences/interrupt_check.h"
@@ -24,12 +25,16 @@ class CheckedRunner final : public Runner, private Observer {
   CheckedRunner(const Target& target, const Image& image, const KernelTraits& traits,
                 RunnerOptions options, const Guest& guest, std::unique_ptr<Machine> machine);
   void Boot();
+  Status AttachMonitors();
 
   std::optional<Failure> Run(const Sequence& sequence) override { return Run(sequence, {}); }
   std::optional<Failure> Run(const Sequence& sequence, std::span<const Script> scripts) override;
   const RunCounts& counts() const override { return counts_; }
   const Guest& guest() const override { return guest_; }
   Machine& machine() override { return *machine_; }
+  std::span<const uint8_t> transitions_taken() const override {
+    return probe_ ? probe_->monitor().marks() : std::span<const uint8_t>();
+  }
   int late_interrupts() const override { return late_interrupts_; }
   std::vector<uint32_t> peripherals() const override {
     return {peripherals_.begin(), peripherals_.end()};
@@ -41,7 +46,7 @@ class CheckedRunner final : public Runner, private Observer {
     kStep = 1 << 0,  // cf_step or cf_mark.
     kFunction = 1 << 1,
     kHandler = 1 << 2,
-    kAssertion = 1 << 3,
+    kNamed = 1 << 3,  // cf_assertion_failed, or what the probe asked for.
     kSwitchEntry = 1 << 4,
     kSwitchReturn = 1 << 5,
     kIdleLoop = 1 << 6,
@@ -90,6 +95,7 @@ class CheckedRunner final : public Runner, private Observer {
 
   // runner_interrupts.cc
   void OnAlarm() override;
+  void OnMaskWrite() override { probe_->OnMaskWrite(); }
   void OnException(int exception, Origin origin) override;
   void OnReturn(bool to_thread) override;
   void OnSleep() override;
@@ -110,6 +116,7 @@ class CheckedRunner final : public Runner, private Observer {
   std::optional<ConcreteKernel> concrete_;
   std::map<uint32_t, uint8_t> tags_;
   uint32_t mark_pc_ = 0;
+  uint32_t assertion_pc_ = 0;
   uint32_t handler_asks_pc_ = 0;
 
   Scheduler scheduler_;
@@ -118,6 +125,7 @@ class CheckedRunner final : public Runner, private Observer {
   Injector injector_;
   InterruptCheck interrupt_check_;
   SwitchCheck switch_check_;
+  std::unique_ptr<monitor::Probe> probe_;  // Null without monitors, and while booting.
 
   // Set by booting.
   bool booted_ = false;

@@ -72,6 +72,13 @@ Status WriteLineCoverage(const std::vector<SubjectBuild>& builds,
     for (const auto& [number, ran] : lines) entry["lines"][std::to_string(number)] = ran;
     json["files"].push_back(entry);
   }
+  if (const auto& monitors = builds[0].traits.monitors) {
+    std::vector<uint8_t> taken(monitor::Monitor(monitors->models).transition_count());
+    for (const BuildYield& yield : yields) AddMarks(taken, yield.transitions_taken);
+    for (const Drawing& drawing : monitor::DrawRules(monitors->models, taken)) {
+      json["monitors"].push_back(DrawingToJson(drawing));
+    }
+  }
   return WriteFile(path, FormatJson(json));
 }
 

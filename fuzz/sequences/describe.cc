@@ -156,6 +156,12 @@ Result<Description> DescribeSighting(const Subject& subject, const SubjectBuild&
     if (straight_line) steps.emplace_back("    compiled to direct calls: see straight_line.c");
     finding.details.push_back({"steps", steps});
   }
+  if (failure.violation) {
+    const auto& [violation, drawing] = *failure.violation;
+    std::ranges::copy(violation.details, std::back_inserter(finding.details));
+    finding.extra = violation.extra;
+    description.files["monitor.json"] = FormatJson(DrawingToJson(drawing));
+  }
   if (!failure.pc && failure.registers != 0) failure.pc = Culprit(image, trace, failure.registers);
   if (failure.pc) {
     finding.source = image.Where(*failure.pc);

@@ -154,6 +154,10 @@ Result<std::optional<Sighting>> Examiner::Reproduce(const Sequence& sequence) {
 }
 
 std::string SignatureOf(const Subject& subject, const Failure& failure) {
+  if (failure.violation) {
+    return MakeSignature(failure.kind, failure.violation->finding.extra.at("model"),
+                         subject.name + "\n" + failure.rule);
+  }
   std::string hint =
       failure.rule.substr(0, failure.rule.size() > 24 ? failure.rule.rfind(' ', 24) : 24);
   if (failure.registers != 0) {

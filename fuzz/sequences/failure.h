@@ -2,11 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "emu/registers.h"
+#include "fuzz/monitor/explain.h"
 #include "oracle/scheduler/calls.h"
 #include "reports/finding.h"
 
@@ -31,6 +33,7 @@ struct Failure {
   std::optional<uint32_t> address;
   // The cause is in how the kernel was handed to us, and this says what to do about it.
   std::string advice;
+  std::shared_ptr<const monitor::Explained> violation;  // Of a monitor.
 
   bool SameAs(const Failure& other) const {
     return kind == other.kind && rule == other.rule && registers == other.registers;

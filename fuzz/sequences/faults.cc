@@ -26,6 +26,8 @@ Status SetField(Fault& fault, std::string_view key, const std::string& value) {
     fault.preemptive = value == "preemptive";
   } else if (key == "needs" && value == "straight-line") {
     fault.straight_line = true;
+  } else if (key == "monitor") {
+    fault.monitors.push_back(value);
   } else if (key == "kind") {
     for (const std::string& name : Split(value, ' ')) {
       const std::optional<FindingKind> kind = ParseKind(name);

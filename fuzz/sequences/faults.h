@@ -38,6 +38,7 @@ struct Fault {
   std::string cc = "arm-none-eabi-gcc -O2";
   bool preemptive = false;
   bool straight_line = false;      // It shows only in sequences compiled to direct calls.
+  Words monitors;                  // The built-in models that it takes to see it.
   std::vector<FindingKind> kinds;  // What it may rightly be reported as.
   std::vector<Hunk> hunks;
 };

@@ -7,9 +7,11 @@
 
 #include "base/result.h"
 #include "emu/image.h"
+#include "emu/machine.h"
 #include "emu/registers.h"
 #include "guest/harness/ctxfuzz_binding.h"
 #include "oracle/scheduler/calls.h"
+#include "oracle/scheduler/refinement.h"
 
 namespace ctxfuzz {
 
@@ -39,6 +41,9 @@ struct Guest {
 
 // The error says what the binding lacks.
 Result<Guest> FindGuest(const Image& image, bool preemptive);
+
+// The reference kernel's variables, in the memory of `machine`.
+std::optional<ConcreteKernel> FindConcreteKernel(const Image& image, Machine& machine);
 
 // The symbols that FindGuest looks for, which the link must keep.
 std::vector<std::string> GuestSymbols();

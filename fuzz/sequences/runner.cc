@@ -33,20 +33,6 @@ Policy PolicyOf(const KernelTraits& traits, const Guest& guest) {
   return policy;
 }
 
-std::optional<ConcreteKernel> FindConcreteKernel(const Image& image, Machine& machine) {
-  const Symbol* queues = image.Find("ReadyQueue");
-  const Symbol* tasks = image.Find("TaskPool");
-  const auto words = [&](const Symbol* symbol) {
-    return reinterpret_cast<const uint32_t*>(machine.Ram(symbol->address, symbol->size));
-  };
-  return ConcreteKernel{.curtid = words(image.Find("curtid")),
-                        .ready_mask = words(image.Find("readyMask")),
-                        .queues = {reinterpret_cast<const ConcreteKernel::Queue*>(words(queues)),
-                                   queues->size / sizeof(ConcreteKernel::Queue)},
-                        .tasks = reinterpret_cast<const ConcreteKernel::Task*>(words(tasks)),
-                        .tasks_address = tasks->address};
-}
-
 }  // namespace
 
 RunCounts& RunCounts::operator+=(const RunCounts& more) {
@@ -78,6 +64,7 @@ Result<std::unique_ptr<Runner>> Runner::Open(const Target& target, const Image& 
   auto runner = std::make_unique<CheckedRunner>(target, image, traits, std::move(options), guest,
                                                 std::move(machine));
   runner->Boot();
+  if (traits.monitors) RETURN_IF_ERROR(runner->AttachMonitors());
   return std::unique_ptr<Runner>(std::move(runner));
 }
 
@@ -101,7 +88,7 @@ CheckedRunner::CheckedRunner(const Target& target, const Image& image, const Ker
   for (const uint32_t entry : image.ExternalCFunctions()) Watch(entry, kFunction);
   Watch("cf_step", kStep);
   mark_pc_ = Watch("cf_mark", kStep);
-  Watch("cf_assertion_failed", kAssertion);
+  assertion_pc_ = Watch("cf_assertion_failed", kNamed);
   handler_asks_pc_ = Watch("cf_handler_asks", kHandler);
   Watch("cf_handler_answers", kHandler);
   if (options_.careful && !traits.preemptive) Watch("ctxSwitch", kSwitchEntry);
@@ -141,6 +128,25 @@ void CheckedRunner::Boot() {
   booted_ = true;
   counts_ = {};
   if (!boot_failure_) SaveSnapshot();
+}
+
+Status CheckedRunner::AttachMonitors() {
+  const auto watch = [this](uint32_t pc) { Watch(pc, kNamed); };
+  const auto on_violation = [this] {
+    const auto violation = std::make_shared<monitor::Explained>(probe_->Explain());
+    Fail(Failure{.kind = FindingKind::kMonitor,
+                 .rule = violation->finding.signature,
+                 .title = violation->finding.title,
+                 .explanation = violation->finding.explanation,
+                 .pc = machine_->pc(),
+                 .violation = violation});
+  };
+  ASSIGN_OR_RETURN(probe_,
+                   monitor::Probe::Open(*traits_.monitors,
+                                        {&target_, &image_, machine_.get(), traits_.preemptive,
+                                         concrete_, watch, on_violation}));
+  probe_->monitor().CountIn(options_.coverage.last(options_.coverage.size() / 8));
+  return Ok();
 }
 
 void CheckedRunner::SaveSnapshot() {
@@ -198,6 +204,7 @@ void CheckedRunner::SetClock(const Op& op) {
 void CheckedRunner::Execute(const Sequence& sequence, uint64_t budget) {
   cursor_ = OpCursor(sequence);
   failure_.reset();
+  if (probe_) probe_->Begin();
   const uint64_t start = machine_->now();
   const Stop stop = machine_->Run(*this, budget);
   counts_.instructions += machine_->now() - start;
@@ -285,7 +292,8 @@ void CheckedRunner::OnReach(uint32_t pc, uint8_t tag) {
     const RegisterMask preserved = PreservedByCalls(Mailbox(last_task_).float_use);
     Watch(switch_check_.Enter(*machine_, preserved & ~traits_.reserved), kSwitchReturn);
   }
-  if ((tag & kAssertion) != 0) {
+  if ((tag & kNamed) != 0 && probe_) probe_->OnReach(pc);
+  if ((tag & kNamed) != 0 && pc == assertion_pc_) {
     Fail(AssertionFailure((machine_->Get(kLr) & ~1U) - 4, "it called its assertion handler"));
   }
   if ((tag & kHandler) != 0) OnHandler(pc);

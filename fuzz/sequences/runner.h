@@ -14,6 +14,7 @@
 #include "emu/image.h"
 #include "emu/machine.h"
 #include "emu/trace.h"
+#include "fuzz/monitor/setup.h"
 #include "fuzz/sequences/failure.h"
 #include "fuzz/sequences/guest.h"
 #include "fuzz/sequences/sequence.h"
@@ -27,8 +28,9 @@ struct KernelTraits {
   bool reference = false;       // Ours, so the refinement check can read its data.
   bool preserve_fpscr = false;  // Asked of a cooperative port. A preemptive kernel always must.
   Policy policy;
-  int priority_bits = 0;      // 0 for what the binding says.
-  RegisterMask reserved = 0;  // By -ffixed-rN.
+  int priority_bits = 0;                           // 0 for what the binding says.
+  RegisterMask reserved = 0;                       // By -ffixed-rN.
+  std::shared_ptr<const monitor::Setup> monitors;  // Null for none.
 };
 
 struct TimelineEvent {
@@ -90,6 +92,8 @@ class Runner {
   virtual const RunCounts& counts() const = 0;
   virtual const Guest& guest() const = 0;
   virtual Machine& machine() = 0;
+  // Of all runs so far, as Monitor::marks gives them.
+  virtual std::span<const uint8_t> transitions_taken() const = 0;
 
   // How many of the last run's interrupts came due only after the kernel was at rest again.
   virtual int late_interrupts() const = 0;

@@ -63,6 +63,7 @@ void CheckedRunner::Idle() {
     Log({TimelineEvent::Kind::kIdle, step_, kNoTask, "idle"});
   }
   dispatched_ = kNoTask;
+  if (probe_) probe_->OnIdle();
   if (!CheckSchedule(scheduler_.Idle()) || !CheckRest(kNoTask)) return;
   if (injector_.AnyWaiting()) {
     ++late_interrupts_;
@@ -87,6 +88,7 @@ bool CheckedRunner::CheckSp(TaskId id, uint32_t sp, const char* when) {
 }
 
 void CheckedRunner::OnException(int exception, Origin origin) {
+  if (probe_) probe_->OnException(exception, origin);
   const bool ours = exception >= kSysTick;
   if (ours) {
     idle_laps_ = 0;
@@ -113,6 +115,7 @@ void CheckedRunner::OnReturn(bool to_thread) {
   if (!traits_.preemptive) return;
   const uint32_t sp = machine_->Get(kSp);
   const TaskId task = stacks_.Nearest(sp);
+  if (probe_) probe_->OnReturn(to_thread, task);
   if (task != kNoTask) idle_laps_ = 0;
   if (task != kNoTask || to_thread) {
     if (task != kNoTask && !CheckSp(task, sp, "was resumed")) return;
@@ -125,6 +128,7 @@ void CheckedRunner::BeginInterrupt(const OpInterrupt& interrupt, const std::opti
   if (call) {
     planner_.NoteBegin(kNoTask, *call);
     scheduler_.Interrupt(*call);
+    if (probe_ && call->kind == CallKind::kTick) probe_->OnTick();
   }
   Cover(1, interrupted_pc_ * 2 + (call ? 1 : 0));
   if (options_.timeline == nullptr) return;

@@ -26,6 +26,7 @@ void CheckedRunner::OnStep(bool in_script) {
     return;
   }
   const auto id = static_cast<TaskId>(index);
+  if (probe_ && tasks_[index].doing != TaskRecord::Doing::kResting) probe_->OnCallReturn(id);
   if (!CheckReturn(id, in_script) || !CheckRest(id)) return;
   tasks_[index].doing = TaskRecord::Doing::kResting;
   if (injector_.AnyWaiting() && !machine_->InterruptsMasked()) {
@@ -156,6 +157,7 @@ bool CheckedRunner::CheckRest(TaskId id) {
                  std::min(state.order_size - std::popcount(state.ready), 3) << 7 |
                  (task.urgency.low != task.base) << 9 | (scheduler_.states().size() > 1) << 10);
   }
+  if (probe_) probe_->OnRest(scheduler_.states());
   injector_.Rest();
   idle_laps_ = 0;
   return true;
@@ -200,6 +202,7 @@ bool CheckedRunner::Begin(TaskId id, const Call& call, const Op& op, uint32_t* a
   counts_.operations += call.kind == CallKind::kExit;
   planner_.NoteBegin(id, call);
   scheduler_.Begin(call);
+  if (probe_) probe_->OnCall(call);
   traits_.preemptive ? injector_.Arm(op) : machine_->SetAlarm(Injector::kWatchdog);
   return true;
 }

@@ -80,12 +80,19 @@ void Collect(const WorkerStatus& status, const std::string& death, BuildYield& y
   yield.buried |= status.end == WorkerStatus::End::kBuried;
   if (status.end == WorkerStatus::End::kNotYet) yield.crash = death;
   yield.executed.insert(status.executed.begin(), status.executed.begin() + status.executed_count);
+  AddMarks(yield.transitions_taken,
+           std::span(status.transitions_taken).first(status.transition_count));
   for (const uint32_t address : status.peripherals) {
     if (address != 0) yield.peripherals.insert(address);
   }
 }
 
 }  // namespace
+
+void AddMarks(std::vector<uint8_t>& marks, std::span<const uint8_t> more) {
+  marks.resize(std::max(marks.size(), more.size()));
+  for (size_t i = 0; i < more.size(); ++i) marks[i] |= more[i];
+}
 
 Result<SearchResult> Search(const Subject& subject, const std::vector<SubjectBuild>& builds,
                             const SearchOptions& options, Progress* progress) {
@@ -125,6 +132,9 @@ Result<SearchResult> Search(const Subject& subject, const std::vector<SubjectBui
       const size_t build = child->job % builds.size();
       result.counts += status.counts;
       result.muted_hits += status.muted_hits;
+      for (size_t i = 0; i < std::min(options.muted.size(), status.latest_muted_hits.size()); ++i) {
+        result.hits_by_signature[options.muted.rbegin()[i]] += status.latest_muted_hits[i];
+      }
       Collect(status, *death, result.yields[build]);
       for (size_t i = 0;
            child->job == build && i < std::min<size_t>(status.sample_count, status.samples.size());

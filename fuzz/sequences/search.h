@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <vector>
@@ -28,6 +29,7 @@ struct BuildYield {
   std::vector<Sequence> samples;
   std::set<uint32_t> executed;
   std::set<uint32_t> peripherals;
+  std::vector<uint8_t> transitions_taken;  // Of the monitors.
   bool buried = false;
   std::string crash;  // How a worker died, if one did.
 };
@@ -41,9 +43,13 @@ struct SearchResult {
   std::optional<Hit> hit;
   RunCounts counts;
   uint64_t muted_hits = 0;
+  std::map<std::string, uint64_t> hits_by_signature;  // Of the latest muted ones.
   double cpu_seconds = 0;
   std::vector<BuildYield> yields;  // One for each build.
 };
+
+// Sets each mark that `more` has.
+void AddMarks(std::vector<uint8_t>& marks, std::span<const uint8_t> more);
 
 // No other thread may be running, since this forks.
 Result<SearchResult> Search(const Subject& subject, const std::vector<SubjectBuild>& builds,

@@ -22,6 +22,9 @@ void NoteYields(const std::vector<SubjectBuild>& builds, const std::vector<Build
     report.stats.measures["features"] += yields[i].features;
     report.stats.measures["new_features"] += yields[i].new_features;
     report.stats.counts["builds"] += yields[i].operations != 0;
+    if (yields[i].operations != 0) {
+      report.checked.emplace(builds[i].target->name, builds[i].config.label);
+    }
     peripherals.insert(yields[i].peripherals.begin(), yields[i].peripherals.end());
     buried |= yields[i].buried;
     if (yields[i].crash.empty()) continue;
@@ -45,6 +48,7 @@ void Merge(std::vector<BuildYield>& all, std::vector<BuildYield> more) {
     more[i].features = std::max(more[i].features, all[i].features);
     more[i].new_features = std::max(more[i].new_features, all[i].new_features);
     more[i].executed.merge(all[i].executed);
+    AddMarks(more[i].transitions_taken, all[i].transitions_taken);
     more[i].peripherals.merge(all[i].peripherals);
     if (more[i].crash.empty()) more[i].crash = all[i].crash;
     all[i] = std::move(more[i]);
@@ -116,6 +120,10 @@ Status FuzzBuilds(const Subject& subject, const std::vector<SubjectBuild>& build
     report.stats.measures["search_cpu_seconds"] += result.cpu_seconds;
     if (result.muted_hits != 0)
       report.stats.measures["muted_hits"] += static_cast<double>(result.muted_hits);
+    for (Finding& finding : report.findings) {
+      uint64_t& hits = finding.numbers.try_emplace("hits", 1).first->second;
+      hits += result.hits_by_signature[finding.signature];
+    }
     Merge(yields, std::move(result.yields));
     if (!result.hit) break;
     progress.Update("shrinking a failing sequence");

@@ -26,6 +26,7 @@ Result<Json> SubjectToJson(const Subject& subject, const Blame& blame, FindingFi
     json["planted"].push_back(
         {{"file", hunk.file}, {"before", hunk.before}, {"after", hunk.after}});
   }
+  if (traits.monitors) json["monitors"] = monitor::SetupToJson(*traits.monitors);
   if (subject.own.units.empty()) return json;
   std::vector<std::vector<Path>> dependencies;
   for (const Blame::Failing& failing : blame.failing) {
@@ -49,6 +50,9 @@ Result<Subject> SubjectFromJson(const Json& json) {
   for (const auto& [field, unused] : PolicyFields(Policy())) {
     const std::string value = JsonText(policy, field);
     if (!value.empty()) RETURN_IF_ERROR(SetPolicyField(subject.traits.policy, field, value));
+  }
+  if (const Json& monitors = JsonMember(json, "monitors"); !monitors.is_null()) {
+    ASSIGN_OR_RETURN(subject.traits.monitors, monitor::SetupFromJson(monitors));
   }
   for (const Json& hunk : JsonMember(json, "planted")) {
     subject.planted.push_back(

@@ -27,7 +27,7 @@ Status AddReferenceKernel(Recipe& recipe, const Subject& subject, const Path& gu
   if (!subject.planted.empty()) {
     ASSIGN_OR_RETURN(root, PlantFault(subject.planted));
   }
-  Append(recipe.keep, {"curtid", "TaskPool", "ReadyQueue", "readyMask", "tickCount"});
+  Append(recipe.keep, {"curtid", "TaskPool", "ReadyQueue", "readyMask", "tickCount", "lockCount"});
   const bool preemptive = subject.traits.preemptive;
   Words flags = {fmt::format("-DKERNEL_PREEMPTIVE={:d}", preemptive)};
   if (recipe.units.empty()) {
@@ -66,10 +66,13 @@ Subject BuiltInSubject(bool preemptive) {
   return subject;
 }
 
-Subject FaultSubject(const Fault& fault) {
+Result<Subject> FaultSubject(const Fault& fault) {
   Subject subject = BuiltInSubject(fault.preemptive);
   subject.name = fault.name;
   subject.planted = fault.hunks;
+  if (fault.monitors.empty()) return subject;
+  ASSIGN_OR_RETURN(const auto models, monitor::ReadModelFiles(fault.monitors));
+  ASSIGN_OR_RETURN(subject.traits.monitors, monitor::MakeSetup(models, {}, {}));
   return subject;
 }
 
@@ -90,6 +93,10 @@ Result<SubjectBuild> BuildSubject(const Subject& subject, const Target& target,
     build.traits.reserved |= ReservedRegisters(unit.flags);
   }
   if (subject.traits.reference) RETURN_IF_ERROR(AddReferenceKernel(recipe, subject, guest));
+
+  if (const auto& monitors = subject.traits.monitors; monitors && monitors->forbids_inlining) {
+    for (Unit& unit : recipe.units) Append(unit.flags, {"-fno-inline", "-fno-lto"});
+  }
 
   for (const Words& names : {kEntryPoints, GuestSymbols(), extension.keep}) {
     Append(recipe.keep, names);

@@ -28,7 +28,7 @@ struct Subject {
 
 // The reference kernel on its built-in ports.
 Subject BuiltInSubject(bool preemptive);
-Subject FaultSubject(const Fault& fault);
+Result<Subject> FaultSubject(const Fault& fault);
 
 struct SubjectBuild {
   const Target* target;

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <set>
+#include <map>
 
 #include "base/interrupt.h"
 #include "fuzz/sequences/examiner.h"
@@ -36,7 +36,8 @@ class Worker {
   std::unique_ptr<Runner> runner_;
   std::optional<Mutator> mutator_;
   std::optional<Examiner> examiner_;
-  std::set<std::pair<FindingKind, std::string>> muted_rules_;
+  // With the place of its signature from the end of the muted ones.
+  std::map<std::pair<FindingKind, std::string>, size_t> muted_rules_;
   FeatureSet features_;
   Sequence sequence_;
   Stopwatch stopwatch_;
@@ -61,11 +62,18 @@ bool Worker::IsMuted() {
   if (order_.muted.empty()) return false;
   if (!examiner_) examiner_.emplace(*Examiner::Open(*order_.build));
   const std::optional<Failure> failure = examiner_->Judge(sequence_);
-  if (!failure || muted_rules_.contains({failure->kind, failure->rule})) return true;
-  const Failure shrunk =
-      failure->registers == 0 ? *failure : examiner_->Shrink({sequence_, *failure}).failure;
-  if (!HasWord(order_.muted, SignatureOf(*order_.subject, shrunk))) return false;
-  muted_rules_.emplace(failure->kind, failure->rule);
+  if (!failure) return true;
+  auto rule = muted_rules_.find({failure->kind, failure->rule});
+  if (rule == muted_rules_.end()) {
+    const Failure shrunk =
+        failure->registers == 0 ? *failure : examiner_->Shrink({sequence_, *failure}).failure;
+    const auto muted =
+        std::find(order_.muted.rbegin(), order_.muted.rend(), SignatureOf(*order_.subject, shrunk));
+    if (muted == order_.muted.rend()) return false;
+    rule = muted_rules_.emplace_hint(rule, std::pair(failure->kind, failure->rule),
+                                     muted - order_.muted.rbegin());
+  }
+  if (rule->second < status_.latest_muted_hits.size()) ++status_.latest_muted_hits[rule->second];
   return true;
 }
 
@@ -104,6 +112,8 @@ void Worker::End(WorkerStatus::End end) {
     status_.executed_count = executed.size();
     std::ranges::copy(executed, status_.executed.begin());
     std::ranges::copy(runner_->peripherals(), status_.peripherals.begin());
+    status_.transition_count = runner_->transitions_taken().size();
+    std::ranges::copy(runner_->transitions_taken(), status_.transitions_taken.begin());
   }
   status_.end = end;
   _exit(0);

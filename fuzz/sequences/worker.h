@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "fuzz/monitor/signals.h"
 #include "fuzz/sequences/subject.h"
 
 namespace ctxfuzz {
@@ -36,6 +37,8 @@ struct WorkerStatus {
   End end;  // kBuried: a muted fault fails most sequences, which hides all else.
   RunCounts counts;
   uint64_t muted_hits;
+  // By the signature's place from the end of WorkOrder::muted, where a search's own findings are.
+  std::array<uint64_t, 16> latest_muted_hits;
   uint32_t features;
   uint32_t features_at_start;
   StoredSequence current;
@@ -45,6 +48,8 @@ struct WorkerStatus {
   std::array<uint32_t, 16> peripherals;
   uint32_t executed_count;
   std::array<uint32_t, 1 << 16> executed;
+  uint32_t transition_count;
+  std::array<uint8_t, monitor::kMaxLiveTransitions> transitions_taken;
 };
 
 // Call in a forked child. Ends the process.

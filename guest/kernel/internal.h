@@ -43,6 +43,7 @@ void readyRemove(Task* task);
 /* Sends a ready task behind its equals, with a new slice. */
 void readyRotate(Task* task);
 void taskResched(void);
+void traceLock(void);
 void taskChangePriority(Task* task, uint32_t priority);
 uint32_t taskPick(void);
 

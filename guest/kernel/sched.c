@@ -45,9 +45,13 @@ uint32_t taskPick(void) {
   return getCurtid();
 }
 
+/* For a tracer to hook. */
+__attribute__((noinline)) void traceLock(void) { __asm__ volatile("" : : : "memory"); }
+
 void schedLock(void) {
   const uint32_t saved = criticalEnter();
   ++lockCount;
+  if (lockCount == 1) traceLock();
   criticalLeave(saved);
 }
 

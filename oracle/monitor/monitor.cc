@@ -199,7 +199,7 @@ bool Monitor::Take(const Event& event) {
     Meet(event.task, event);
   }
   const Listeners* listeners = event.id == Event::kUnnamed ? nullptr : &listeners_[event.id];
-  bool due = event.time > bases_[0].deadline;
+  bool due = Due(event.time);
   if (listeners != nullptr && listeners->base != 0) {
     Base& base = bases_[listeners->base];
     due = ++base.now > base.deadline || due;

@@ -73,6 +73,9 @@ class Monitor {
   // Back to the initial states. Clocks start with the first event, or with their task's first.
   void Reset();
 
+  // Whether an event at this time might find an invariant run out.
+  bool Due(int64_t time) const { return time > bases_[0].deadline; }
+
   // False once there is a violation.
   bool Take(const Event& event);
 

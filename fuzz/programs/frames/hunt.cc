@@ -26,6 +26,7 @@ struct Attempt {
   BatchResult result;
   Refusals refusals;
   std::optional<Skipped> skipped;
+  std::pair<std::string, std::string> placement;  // For Report::checked.
 };
 
 // What became of a lead.
@@ -98,7 +99,7 @@ class Hunter {
     const Draw draw = given.empty() ? DrawConfig(target, DrawCompiler(random), refusals_, random)
                                     : Draw{given[index % given.size()]};
     ASSIGN_OR_RETURN(const Batch batch, MakeBatch(target, draw.Whole(), random));
-    Attempt attempt;
+    Attempt attempt = {.placement = {std::string(target.name), draw.plain.label}};
     ASSIGN_OR_RETURN(attempt.result, RunBatch(batch, known_crashes_));
     if (attempt.result.rejection.empty()) return attempt;
     if (!given.empty())
@@ -125,6 +126,7 @@ class Hunter {
         report_.skipped.push_back(*attempt->skipped);
       }
       if (result.checked != 0) ++report_.stats.programs;
+      if (result.checked != 0) report_.checked.insert(attempt->placement);
       report_.stats.counts["functions"] += result.checked;
       report_.stats.counts["duplicates"] += result.repeats;
       report_.stats.measures["rejected_files"] += result.rejection.empty() ? 0 : 1;

@@ -1,0 +1,101 @@
+#include "fuzz/monitor/application.h"
+
+#include "base/resources.h"
+#include "fuzz/monitor/probe.h"
+#include "fuzz/sequences/guest.h"
+#include "toolchain/build.h"
+
+namespace ctxfuzz::monitor {
+namespace {
+
+constexpr uint64_t kBudget = 50'000'000;
+constexpr uint32_t kIdleId = 31;
+
+constexpr const char* kSources[] = {
+    "ports/preemptive_v6m.S", "ports/preemptive_v7m.S", "kernel/arch.S",  "kernel/curtid.c",
+    "kernel/sched.c",         "kernel/task.c",          "kernel/wait.c",  "kernel/sync.c",
+    "harness/application.c",  "harness/defaults.S",     "runtime/start.S"};
+
+Result<Image> BuildApplication(const Path& source, const Target& target, const Config& config) {
+  ASSIGN_OR_RETURN(const Path resources, ResourceDirectory());
+  const Path guest = resources / "guest";
+  const Words flags = {"-DKERNEL_PREEMPTIVE=1", "-fno-inline", "-fno-lto",
+                       "-I" + (guest / "kernel").string(), "-I" + (guest / "runtime").string()};
+  Recipe recipe = {.units = {{Absolute(source), flags}},
+                   .keep = {"curtid", "TaskPool", "ReadyQueue", "readyMask"}};
+  for (const char* name : kSources) recipe.units.push_back({guest / name, flags});
+  ASSIGN_OR_RETURN(const Artifact artifact, Build(target, config, recipe));
+  if (!artifact.built()) return Fail("'{}' does not build: {}", source.string(), artifact.Reason());
+  return Image::Load(artifact.path);
+}
+
+class Watcher : public Observer {
+ public:
+  Watcher(const Image& image, Machine& machine, const ConcreteKernel& kernel, Probe& probe)
+      : machine_(machine),
+        kernel_(kernel),
+        probe_(probe),
+        start_(image.Find("main")->address),
+        end_(image.Find("cf_application_ended")->address) {
+    machine.Watch(start_, 1);
+    machine.Watch(end_, 1);
+  }
+
+  void OnReach(uint32_t pc, uint8_t) override {
+    if (pc == start_) probe_.Begin();
+    probe_.OnReach(pc);
+    if (pc == end_) machine_.RequestStop();
+  }
+  void OnMaskWrite() override { probe_.OnMaskWrite(); }
+  void OnSleep() override { probe_.OnIdle(); }
+  void OnException(int exception, Origin origin) override {
+    probe_.OnException(exception, origin);
+    if (exception == kSysTick) probe_.OnTick();
+  }
+  void OnReturn(bool to_thread) override {
+    const uint32_t id = *kernel_.curtid;
+    probe_.OnReturn(to_thread, id < kIdleId ? static_cast<TaskId>(id) : kNoTask);
+  }
+
+ private:
+  Machine& machine_;
+  const ConcreteKernel& kernel_;
+  Probe& probe_;
+  uint32_t start_;
+  uint32_t end_;
+};
+
+}  // namespace
+
+Result<Report> CheckApplication(const Setup& setup, const Path& source, const Target& target,
+                                const Config& config) {
+  if (!target.thumb_only() || !target.runs_on_unicorn()) {
+    return Fail("a program needs SysTick for its tick. Give a Cortex-M target up to cortex-m33");
+  }
+  ASSIGN_OR_RETURN(const Image image, BuildApplication(source, target, config));
+  ASSIGN_OR_RETURN(const auto machine, Machine::Open(target, image, {.count_systick = true}));
+  const std::optional<ConcreteKernel> kernel = FindConcreteKernel(image, *machine);
+  ASSIGN_OR_RETURN(const auto probe,
+                   Probe::Open(setup, {&target, &image, machine.get(), true, kernel,
+                                       [&](uint32_t pc) { machine->Watch(pc, 1); },
+                                       [&] { machine->RequestStop(); }}));
+  Watcher watcher(image, *machine, *kernel, *probe);
+  const Stop stop = machine->Run(watcher, kBudget);
+
+  Report report = {.stats = {.programs = 1, .counts = {{"instructions", machine->now()}}}};
+  if (probe->monitor().violation()) {
+    Finding& finding = report.findings.emplace_back(probe->Explain().finding);
+    finding.target = target.name;
+    finding.scope = config.label;
+    finding.compilers = {config.label};
+  } else if (stop.is_fault()) {
+    report.inconclusive =
+        fmt::format("the program failed at {}: {}", image.Where(stop.pc), Describe(stop));
+  } else if (!probe->monitor().broken().empty()) {
+    report.notes = DescribeBroken(probe->monitor(), probe->wording());
+    report.inconclusive = "no component is to blame, but an assumption does not hold";
+  }
+  return report;
+}
+
+}  // namespace ctxfuzz::monitor
