@@ -87,6 +87,7 @@ Result<Words> CompileCommands(const Program& program, const Config& suspect, con
     if (config.compiler.is_clang() && program.generator != "frames")
       Append(words,
              {"-Wno-implicit-function-declaration", "-Wno-implicit-int", "-Wno-int-conversion"});
+    if (!program.generator.empty()) words.emplace_back("-g");
     Append(words, program.recipe.flags);
     Append(words, config.flags);
     KeepLastFloatAbi(words);

@@ -31,7 +31,9 @@ void DescribeViolation(const Image& image, const Violation& violation, Finding& 
   }
   const std::string function = FunctionName(image, violation.function);
   if (violation.kind == Violation::Kind::kNotPreserved) {
-    finding.title = fmt::format("{} does not preserve {}", function, Join(finding.registers, ", "));
+    // After a tail call, the one that returns is not the one that was called.
+    finding.title = fmt::format("{} does not preserve {}", FunctionName(image, violation.pc),
+                                Join(finding.registers, ", "));
     finding.explanation = {
         fmt::format("it was called with {} = {:#010x}", finding.registers[0], violation.before),
         fmt::format("and returned with  {} = {:#010x}", finding.registers[0], violation.after)};

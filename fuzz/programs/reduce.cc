@@ -212,6 +212,12 @@ Result<Report> ReduceProgram(const StoredFinding& stored, const ReduceOptions& o
   // What `frames` finds was cut down on its own structure before it was stored.
   if (retrial.program.generator != "frames") {
     ASSIGN_OR_RETURN(stages, Shrink(sieve, original, options, progress));
+    // Kept at once, so that Ctrl-C loses nothing.
+    for (const SourceFile& file : stages[0])
+      RETURN_IF_ERROR(WriteFile(stored.folder / file.name, file.text));
+    if (Interrupted())
+      return Fail("interrupted. The smallest program so far is {}",
+                  (Path(stored.finding.path) / stages[0][0].name).string());
   }
   // The sieve is quick rather than thorough, so the result has to pass every screen again.
   for (const std::vector<SourceFile>& files : stages) {

@@ -17,6 +17,7 @@ constexpr uint32_t kHandlerStack = 256;
 constexpr uint32_t kDeepestHandlerStack = 4096;
 constexpr int kLongestCalm = 80;  // In instructions, during a storm.
 constexpr uint32_t kDevices = 0xe0000000;
+constexpr uint32_t kCpuid = 0xe000ed00;
 
 constexpr uint8_t kThumbNop[] = {0xc0, 0x46};
 constexpr uint8_t kArmNop[] = {0x00, 0x00, 0xa0, 0xe1};
@@ -73,7 +74,8 @@ Execution Runner::Run(const RunOptions& options) {
   took_exception_ = read_device_ = false;
   machine_->SetStepping(true);
 
-  execution_.stop = machine_->Run(*this, options.instructions);
+  const Stop stop = machine_->Run(*this, options.instructions);
+  if (!execution_.stop.is_fault()) execution_.stop = stop;
   if (execution_.stop.is_fault()) execution_.end = Execution::End::kFaulted;
   execution_.instructions = machine_->now();
   for (size_t i = 0; i < volatiles_.size() && !took_exception_ && !read_device_; ++i) {
@@ -83,6 +85,11 @@ Execution Runner::Run(const RunOptions& options) {
 }
 
 void Runner::OnInstruction(uint32_t pc) {
+  // Zeros are valid instructions, and translating megabytes of them takes seconds.
+  if (image_->Bytes(pc, 1).empty()) {
+    execution_.stop = {StopReason::kBadFetch, execution_.last_interrupted, pc};
+    return machine_->RequestStop();
+  }
   if (++steps_ >= options_.stepped) machine_->SetStepping(false);
   if (options_.trace != nullptr) options_.trace->Record(*machine_);
   const uint32_t sp = machine_->Get(kSp);
@@ -140,7 +147,8 @@ void Runner::ServeHostCall() {
 }
 
 void Runner::OnAccess(const MemoryAccess& access) {
-  read_device_ = read_device_ || access.address >= kDevices;
+  // The start-up code itself writes CPACR and reads CPUID.
+  if (access.address >= kDevices && access.address != kCpuid && !access.write) read_device_ = true;
   auto scalar =
       std::ranges::lower_bound(volatiles_, access.address + 1, {},
                                [](const VolatileScalar& s) { return s.address + s.size; });

@@ -81,15 +81,15 @@ void ReadSourceFacts(std::string_view source, SourceFacts& facts) {
   int depth = 0;
   Words declaration;  // The tokens at file scope since the last one ended.
   bool in_main = false;
-  bool main_returns = false;
+  // A macro may hide a return statement.
+  bool main_returns = Contains(source, "#define") || Contains(source, "#include \"");
   std::string previous;
   for (const std::string& token : Tokens(source)) {
     if (token == "__builtin_longjmp" || token == "__builtin_eh_return" || token == "__label__") {
       facts.leaves_frames = true;
     }
     if (token == "asm" || token == "__asm" || token == "__asm__") facts.has_assembly = true;
-    // A macro may hide the return statement.
-    if (token == "return" && (in_main || depth == 0)) main_returns = true;
+    if (token == "return" && in_main) main_returns = true;
     if (token == "{" && depth++ == 0) {
       const auto name = std::ranges::find(declaration, "main");
       in_main = name != declaration.end();
@@ -102,7 +102,8 @@ void ReadSourceFacts(std::string_view source, SourceFacts& facts) {
         facts.reserved |= RegisterNamed(ReplaceAll(token, "\"", ""));
       }
       declaration.push_back(token);
-      if (token == ";" && !HasWord(declaration, "main")) declaration.clear();
+      // An old-style definition declares its parameters before its body.
+      if (token == ";" && (previous == ")" || !HasWord(declaration, "main"))) declaration.clear();
     }
     previous = token;
   }

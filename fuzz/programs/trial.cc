@@ -1,5 +1,7 @@
 #include "fuzz/programs/trial.h"
 
+#include <algorithm>
+
 #include "base/parallel.h"
 #include "emu/qemu.h"
 #include "guest/programs/program.h"
@@ -35,6 +37,37 @@ Result<RegisterMask> ReservedRegisters(const Program& program, const Trial& tria
   return facts.reserved | ReservedByFlags(trial.config.flags);
 }
 
+bool SameCode(const Image& a, const Image& b) {
+  return std::ranges::equal(a.segments(), b.segments(), {}, &Segment::bytes, &Segment::bytes);
+}
+
+Result<Trial> BuildAndLoad(const Program& program, const Config& config,
+                           const BuildExtras& extras) {
+  Trial trial = {.config = config};
+  ASSIGN_OR_RETURN(trial.build, BuildProgram(program, config, extras));
+  trial.crash = ReadCrash(trial.build);
+  if (trial.build.path.empty()) return trial;
+  ASSIGN_OR_RETURN(Image image, Image::Load(trial.build.path));
+  trial.image = std::make_shared<const Image>(std::move(image));
+  return trial;
+}
+
+// The oracles need debug information, but it can change what Clang generates, and so hide the very
+// bug that a user came with. It can also crash a compiler. Then the build without it is judged.
+Result<Trial> BuildAsAsked(const Program& program, const Config& config,
+                           const BuildExtras& extras) {
+  ASSIGN_OR_RETURN(Trial trial, BuildAndLoad(program, config, extras));
+  const bool may_differ = trial.crash || (config.compiler.is_clang() && IsOptimised(config));
+  if (!may_differ || !program.generator.empty() || !LastFlag(config.flags, {"-g"}).empty())
+    return trial;
+  Config without = config;
+  without.flags.emplace_back("-g0");
+  ASSIGN_OR_RETURN(Trial plain, BuildAndLoad(program, without, extras));
+  const bool same = plain.build.status == trial.build.status &&
+                    (!plain.ran() || (trial.ran() && SameCode(*plain.image, *trial.image)));
+  return same ? trial : plain;
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Runner>> OpenRunner(const Program& program, const Trial& trial) {
@@ -55,12 +88,8 @@ Result<Execution> RunAgain(const Program& program, const Trial& trial, RunOption
 }
 
 Result<Trial> TryProgram(const Program& program, const Config& config, const BuildExtras& extras) {
-  Trial trial = {.config = config};
-  ASSIGN_OR_RETURN(trial.build, BuildProgram(program, config, extras));
-  trial.crash = ReadCrash(trial.build);
-  if (trial.build.path.empty()) return trial;
-  ASSIGN_OR_RETURN(Image image, Image::Load(trial.build.path));
-  trial.image = std::make_shared<const Image>(std::move(image));
+  ASSIGN_OR_RETURN(Trial trial, BuildAsAsked(program, config, extras));
+  if (!trial.ran()) return trial;
   ASSIGN_OR_RETURN(trial.run, RunAgain(program, trial, {}));
   const bool stepped_to_the_end = trial.run.instructions < kSteppedInstructions;
   const bool failed = trial.run.violation || !trial.run.exited_cleanly();

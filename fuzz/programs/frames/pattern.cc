@@ -91,18 +91,21 @@ Pattern Generalise(const Pattern& a, const Pattern& b) {
 
 std::string SignatureOf(const Batch& batch, const Trial& trial) {
   const std::string family = batch.config.compiler.is_clang() ? "clang" : "gcc";
-  if (trial.crash) {
-    return MakeSignature(FindingKind::kCompilerCrash, family + " " + trial.crash->pass,
-                         trial.crash->identity);
-  }
   const Pattern pattern = PatternOf(batch, trial);
   const auto* telling = std::ranges::find_if(
       kTellingFeatures, [&](const char* f) { return pattern.features.contains(f); });
   std::string feature = telling != std::end(kTellingFeatures) ? *telling : "plain";
-  if (pattern.mixed) return MakeSignature(FindingKind::kAbi, "mixed " + feature, "");
+  if (pattern.mixed && !trial.crash)
+    return MakeSignature(FindingKind::kAbi, "mixed " + feature, "");
   Words identity;
   for (const std::string& flag : pattern.flags) {
     if (IsTelling(flag)) identity.push_back(flag.substr(0, flag.find('+')));
+  }
+  if (trial.crash) {
+    // Many bugs end in one message, such as that for an unknown instruction.
+    identity.push_back(trial.crash->identity);
+    return MakeSignature(FindingKind::kCompilerCrash, family + " " + trial.crash->pass,
+                         Join(identity, " "));
   }
   if (batch.suite.functions.size() > 1) {
     // Code that functions share, as from an outliner. What they hold hardly matters.
