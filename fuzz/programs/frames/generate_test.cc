@@ -1,0 +1,60 @@
+#include "fuzz/programs/frames/generate.h"
+
+#include <gmock/gmock.h>
+
+#include "fuzz/programs/frames/batch.h"
+#include "fuzz/programs/frames/flags.h"
+#include "fuzz/programs/frames/shrink.h"
+#include "tests/support.h"
+
+namespace ctxfuzz::programs::frames {
+namespace {
+
+Batch MakeBatch(const char* target, const char* cc, size_t functions, uint64_t seed) {
+  Batch batch = {Must(FindTarget(target)), Must(ParseConfig(cc))};
+  batch.suite.dialect = Must(FindDialect(*batch.target, batch.config));
+  Random random(seed);
+  batch.suite.functions = GenerateFunctions(batch.suite.dialect, functions, random);
+  for (size_t i = 0; i < 2 * functions; ++i) batch.suite.tests.push_back({i / 2, random.Word()});
+  return batch;
+}
+
+// UBSan traps, so this shows both that the answers are right and that the code is well defined.
+TEST(Frames, FunctionsKnowTheirAnswersAndHaveNoUndefinedBehaviour) {
+  uint64_t seed = 0;
+  for (const char* target : {"cortex-m3", "cortex-m7", "cortex-a15", "arm926"}) {
+    const char* cc =
+        "arm-none-eabi-gcc -O0 -fsanitize=undefined,float-cast-overflow "
+        "-fsanitize-undefined-trap-on-error";
+    const BatchResult result = Must(RunBatch(MakeBatch(target, cc, 150, ++seed), {}));
+    EXPECT_GE(result.checked, 140U) << target << ": " << result.rejection;
+    for (const Lead& lead : result.leads) {
+      const Suite& suite = lead.batch.suite;
+      ADD_FAILURE() << target << "\n"
+                    << Render(Select(suite, [&](size_t i) { return i == suite.tests[0].function; }))
+                           .files[0]
+                           .text;
+    }
+  }
+}
+
+TEST(Frames, AWrongAnswerIsNoticed) {
+  const Batch batch = MakeBatch("cortex-m3", "arm-none-eabi-gcc -O0 -D__builtin_bswap32=", 150, 1);
+  EXPECT_FALSE(Must(RunBatch(batch, {})).leads.empty());
+}
+
+TEST(Frames, ShrinkingKeepsOnlyWhatTheFailureNeeds) {
+  Suite suite = MakeBatch("cortex-m3", "arm-none-eabi-gcc", 100, 2).suite;
+  suite.tests.resize(1);
+  const auto has_atomic = [](const Suite& s) {
+    return Contains(Render(s).files[0].text, "__atomic_fetch");
+  };
+  ASSERT_TRUE(has_atomic(suite));
+  const Suite small = Shrink(suite, has_atomic);
+  EXPECT_TRUE(has_atomic(small));
+  EXPECT_LE(small.functions.size(), 2U);
+  EXPECT_LT(SplitLines(Render(small).files[0].text).size(), 20U);
+}
+
+}  // namespace
+}  // namespace ctxfuzz::programs::frames

@@ -1,0 +1,223 @@
+#include <gmock/gmock.h>
+
+#include "base/process.h"
+#include "tests/program.h"
+
+namespace ctxfuzz {
+namespace {
+
+using testing::HasSubstr;
+
+const std::string kGcc = "arm-none-eabi-gcc";
+const std::string kMiscompiler =
+    QuoteWords({SourcePath("tests/data/compilers/miscompile")}) + " -O1";
+
+Invocation Check(const Scratch& scratch, std::string_view source, const Words& options,
+                 const std::string& sed = "") {
+  Words arguments = {"check", scratch.Write("my test.c", source)};
+  Append(arguments, options);
+  return Ctxfuzz(scratch, arguments, {"MISCOMPILE=" + sed});
+}
+
+// Rows of file, target, expectation, suspect and control.
+std::vector<Words> KnownCases() {
+  std::vector<Words> rows;
+  for (const std::string folder : {"corpus/programs/", "corpus/compiler-bugs/"}) {
+    for (Words& row : ReadTable(folder + "expected.tsv")) {
+      row[0] = SourcePath(folder + row[0]);
+      rows.push_back(row);
+    }
+  }
+  return rows;
+}
+
+class KnownCase : public testing::TestWithParam<Words> {};
+
+TEST_P(KnownCase, ComesOutRight) {
+  const Words& row = GetParam();
+  for (const std::string& cc : {row[3], row[4]}) {
+    if (!FindProgram(Split(cc, ' ')[0])) GTEST_SKIP() << cc << " is not installed";
+  }
+  if (row[3].starts_with(kGcc) &&
+      !Must(RunProcess({kGcc, "-dumpversion"})).out.starts_with("12.2")) {
+    GTEST_SKIP() << "the case is for " << kGcc << " 12.2";
+  }
+  const Invocation run =
+      Ctxfuzz({}, {"check", row[0], "--target", row[1], "--cc", row[3], "--cc", row[4], "--json"});
+  ASSERT_EQ(run.status, row[2] == "inconclusive" ? 3 : 1) << run.out << run.err;
+  const nlohmann::json findings = run.Json()["findings"];
+  for (const auto& finding : findings) {
+    EXPECT_EQ(finding["compilers"], Words{row[3]});
+    EXPECT_EQ(finding["kind"] == "compiler-crash", row[2] == "crash");
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Check, KnownCase, testing::ValuesIn(KnownCases()), [](const auto& info) {
+  return ReplaceAll(Path(info.param[0]).stem().string(), "-", "_");
+});
+
+TEST(Check, RunsOldAndWindowsStyleProgramsOnEveryKindOfCore) {
+  const Scratch scratch;
+  const std::string helper = scratch.Write("HELPER.C", "twice(x) int x; { return 2 * x; }\r\n");
+  const Invocation run =
+      Check(scratch,
+            "\xef\xbb\xbf/* { dg-options \"-DSIZE=21 -fno-tree-vrp -msse2\" } */\r\n"
+            "void main() { char *p = malloc(100); sprintf(p, \"%d %g\", twice(SIZE), 1.5);\r\n"
+            "  if (strcmp(p, \"42 1.5\")) abort(); printf(\"%s\\n\", p); }\r\n",
+            {helper, "--target", "cortex-m0,cortex-m55,cortex-a9,arm926", "--builds", "2"});
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+  EXPECT_THAT(run.out, HasSubstr("left out -msse2"));
+  EXPECT_THAT(run.out, HasSubstr("4 programs, 8 builds"));
+}
+
+TEST(Check, AFileWithoutMainIsOnlyCompiled) {
+  const Invocation run = Check({}, "int g(void); int f(void) { return g(); }", {"--cc", kGcc});
+  EXPECT_EQ(run.status, 0);
+  EXPECT_THAT(run.out, HasSubstr("it has no main"));
+}
+
+TEST(Check, BadInputIsNamed) {
+  const auto expect = [](const Invocation& run, const char* cause) {
+    EXPECT_EQ(run.status, 2);
+    EXPECT_THAT(run.err, HasSubstr(cause));
+  };
+  expect(Check({}, "int main( {", {"--cc", kGcc}), "my test.c:1");
+  expect(Check({}, "", {"--cc", "clang-99"}), "apt install clang-99");
+  expect(Check({}, "", {"--target", "cortex-m9"}), "cortex-m4f");
+  expect(Check({}, "", {"--jobs", "many"}), "whole number");
+  expect(Ctxfuzz({}, {"check", "absent.c"}), "absent.c");
+}
+
+struct Planted {
+  const char* name;
+  const char* source;
+  const char* sed;
+  const char* kind;
+  const char* title;
+};
+
+constexpr Planted kPlanted[] = {
+    {"Output",
+     "int printf(const char *, ...); volatile signed char c = -1; int main(void) { "
+     "printf(\"%d\\n\", c); return 0; }",
+     "s/sxtb/uxtb/", "wrong-code", "prints a wrong result"},
+    {"Register",
+     "__attribute__((noinline)) void f(void) { __asm__ volatile(\"nop\"); } int main(void) { f(); "
+     "return 0; }",
+     "s/nop/mov r9, sp/", "abi", "f does not preserve r9"},
+    {"Alignment",
+     "__attribute__((noinline)) void f(void) { __asm__ volatile(\"\"); } int main(void) { f(); "
+     "return 0; }",
+     "s/bl\\sf/sub sp, #4; &; add sp, #4/", "abi", "misaligned stack"},
+    {"Volatile", "volatile int v; int main(void) { return v; }", "s/ldr\\sr0, .r3./&; &/",
+     "volatile", "volatile v"},
+    {"BelowSp",
+     "volatile int v; int main(void) { int x = v; __asm__ volatile(\"nop\"); return x; }",
+     "s/nop/str r0, [sp, #-8]; ldr r0, [sp, #-8]/", "wrong-code", "keeps live data below sp"},
+    {"Hang", "int main(void) { __asm__ volatile(\"nop\"); return 0; }", "s/nop/b ./", "wrong-code",
+     "does not end"},
+    {"Fault", "int main(void) { __asm__ volatile(\"nop\"); return 0; }", "s/nop/udf #0/",
+     "wrong-code", "faults"},
+};
+
+class PlantedBug : public testing::TestWithParam<Planted> {};
+
+TEST_P(PlantedBug, IsBlamedOnItsCompilerAndOnlyThen) {
+  const Planted& bug = GetParam();
+  const Words options = {"--cc",   kMiscompiler,     "--cc",   kGcc + " -O2",
+                         "--json", "--instructions", "1000000"};
+  EXPECT_EQ(Check({}, bug.source, options).status, 0);
+  const Invocation run = Check({}, bug.source, options, bug.sed);
+  ASSERT_EQ(run.status, 1) << run.out << run.err;
+  const nlohmann::json finding = run.Json()["findings"][0];
+  EXPECT_EQ(finding["kind"], bug.kind);
+  EXPECT_EQ(finding["compilers"], Words{kMiscompiler});
+  EXPECT_THAT(finding["title"], HasSubstr(bug.title));
+  EXPECT_EQ(Contains(run.out, "QEMU shows it too"), finding["kind"] != "volatile") << run.out;
+}
+
+INSTANTIATE_TEST_SUITE_P(Check, PlantedBug, testing::ValuesIn(kPlanted),
+                         [](const auto& info) { return info.param.name; });
+
+TEST(Check, LegalTricksAreNoFindings) {
+  const char* source = R"(
+    #include <setjmp.h>
+    register unsigned reserved __asm__("r9");
+    jmp_buf back;
+    void leave(int n) { reserved = n; if (n == 0) longjmp(back, 1); leave(n - 1); reserved++; }
+    int walk(int n) { switch (n % 6) { case 0: return n; case 1: n += 3; case 2: n -= 7; case 3: n ^= 2; case 4: n--; }
+                      return n > 0 ? walk(n - 5) + walk(n - 9) : 1; }
+    void set(void) { reserved = 5; }
+    int main(void) { if (!setjmp(back)) leave(3); set(); return walk(40) == 12345; })";
+  const Invocation run =
+      Check({}, source,
+            {"--target", "cortex-m0,cortex-a9", "--cc", kGcc + " -Os", "--cc", kGcc + " -O0"});
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+}
+
+// Each fails in some builds and not in others.
+TEST(Check, NoCompilerIsBlamedForAFaultyProgram) {
+  for (const auto& entry :
+       std::filesystem::directory_iterator(SourcePath("corpus/programs/faulty"))) {
+    const Invocation run = Ctxfuzz({}, {"check", entry.path(), "--target", "cortex-m4f", "--cc",
+                                        kGcc + " -O0", "--cc", kGcc + " -O2"});
+    EXPECT_EQ(run.status, 3) << entry.path() << "\n" << run.out << run.err;
+  }
+}
+
+TEST(Check, VersionsGivesATable) {
+  const Invocation run = Check({}, "int f(void) { return 0; }", {"--versions"});
+  EXPECT_THAT(run.out,
+              testing::ContainsRegex(
+                  "-O0 +-O1 +-O2 +-O3 +-Os +-Oz\narm-none-eabi-gcc .* ok +ok +ok +ok +ok"));
+}
+
+// Finds the planted bug that `kPlanted[index]` describes, and moves its folder.
+std::string MovedFinding(const Scratch& scratch, size_t index) {
+  const Invocation run = Check(scratch, kPlanted[index].source,
+                               {"--cc", kMiscompiler, "--cc", kGcc, "--json"}, kPlanted[index].sed);
+  std::filesystem::rename(scratch.path() / run.Json()["findings"][0]["path"].get<std::string>(),
+                          scratch.path() / "moved");
+  std::filesystem::remove(scratch.path() / "my test.c");
+  return "moved";
+}
+
+TEST(Replay, ShowsAMovedFindingUntilTheCompilerIsFixed) {
+  const Scratch scratch;
+  const std::string folder = MovedFinding(scratch, 1);
+  const Invocation run = Ctxfuzz(scratch, {"replay", folder, "--trace"},
+                                 {std::string("MISCOMPILE=") + kPlanted[1].sed});
+  EXPECT_EQ(run.status, 1) << run.err;
+  EXPECT_THAT(run.out, testing::ContainsRegex("mov (r9|sb), sp +r9=0x"));
+  EXPECT_EQ(Ctxfuzz(scratch, {"replay", folder}, {"MISCOMPILE="}).status, 0);
+}
+
+TEST(Replay, ReadsFormatOne) {
+  const Invocation run = Ctxfuzz({},
+                                 {"replay", SourcePath("tests/data/findings/check-format-1"),
+                                  "--stored", "--cc", kMiscompiler},
+                                 {"MISCOMPILE=s/sxtb/uxtb/"});
+  EXPECT_EQ(run.status, 1) << run.out << run.err;
+}
+
+TEST(BugReport, ItsCommandsShowTheBugWithQemuAlone) {
+  const Scratch scratch;
+  const Path folder = scratch.path() / MovedFinding(scratch, 4);
+  std::filesystem::remove(folder / "program.elf");
+  std::string script = "set -e\n";
+  const Words lines = SplitLines(Must(ReadFile(folder / "report.md")));
+  for (size_t i = 0; i < lines.size(); ++i) {
+    if (lines[i] != "```sh") continue;
+    while (lines[++i] != "```") script += lines[i] + "\n";
+  }
+  const auto status = [&](const std::string& text) {
+    const ProcessOptions options = {.directory = folder,
+                                    .environment = {std::string("MISCOMPILE=") + kPlanted[4].sed}};
+    return Must(RunProcess({"sh", "-c", text}, options)).code;
+  };
+  EXPECT_NE(status(script), 0);
+  EXPECT_EQ(status(ReplaceAll(script, "-DCF_INTERRUPT_AT", "-DUNUSED")), 0);
+}
+
+}  // namespace
+}  // namespace ctxfuzz

@@ -1,0 +1,4 @@
+/* Sign-extends a byte. */
+volatile signed char c = -1;
+
+int main(void) { return c != -1; }

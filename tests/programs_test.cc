@@ -1,0 +1,111 @@
+#include <gmock/gmock.h>
+
+#include "tests/program.h"
+
+namespace ctxfuzz {
+namespace {
+
+using testing::HasSubstr;
+
+const std::string kGcc = "arm-none-eabi-gcc";
+const std::string kMiscompiler = QuoteWords({SourcePath("tests/data/compilers/miscompile")});
+
+size_t LinesOf(const Path& path) { return SplitLines(Must(ReadFile(path))).size(); }
+
+TEST(Programs, CsmithRaisesNoFalseAlarm) {
+  const Invocation run = Ctxfuzz({}, {"programs", "--generator", "csmith", "--runs", "4",
+                                      "--builds", "3", "--seed", "2", "--json"});
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+  EXPECT_GE(run.Json()["stats"]["builds"], 6);
+}
+
+TEST(Programs, TheVoteNamesTheOddOneOut) {
+  const Invocation run = Ctxfuzz({},
+                                 {"programs", "--generator", "csmith", "--runs", "2", "--seed", "2",
+                                  "--json", "--cc", kGcc + " -O1", "--cc", kMiscompiler + " -O1"},
+                                 {"MISCOMPILE=s/lsr #8/lsr #7/"});
+  ASSERT_EQ(run.Json()["findings"].size(), 1U) << run.out << run.err;
+  EXPECT_EQ(run.Json()["findings"][0]["compilers"], Words{kMiscompiler + " -O1"});
+}
+
+TEST(Programs, FramesFindsAPlantedBugAndCutsItDown) {
+  const Scratch scratch;
+  const Words environment = {"MISCOMPILE=s/\\trev\\t/\\trev16\\t/"};
+  const Words search = {"programs", "--generator", "frames", "--runs", "1",
+                        "--seed",   "1",           "--json", "--cc",   kMiscompiler + " -O1"};
+  EXPECT_EQ(Ctxfuzz(scratch, search, {"MISCOMPILE="}).status, 0);
+  const Invocation run = Ctxfuzz(scratch, search, environment);
+  ASSERT_EQ(run.status, 1) << run.out << run.err;
+  const std::string path = run.Json()["findings"][0]["path"];
+  const Invocation reduced = Ctxfuzz(scratch, {"reduce", path, "--json"}, environment);
+  ASSERT_EQ(reduced.status, 1) << reduced.err;
+  const Path source = scratch.path() / reduced.Json()["findings"][0]["reduced"].get<std::string>();
+  EXPECT_LT(LinesOf(source), 25U);
+  EXPECT_THAT(Must(ReadFile(source)), HasSubstr("bswap"));
+}
+
+TEST(Programs, OneSeedGivesTheSameResultWithAnyNumberOfJobs) {
+  const auto result = [](const char* jobs) {
+    nlohmann::json json = Ctxfuzz({}, {"programs", "--generator", "frames", "--runs", "3", "--seed",
+                                       "5", "--json", "--jobs", jobs})
+                              .Json();
+    json["stats"].erase("cpu_seconds");
+    json["stats"].erase("child_cpu_seconds");
+    return json;
+  };
+  const nlohmann::json first = result("1");
+  EXPECT_GT(first["stats"]["functions"], 0);
+  EXPECT_EQ(first, result("2"));
+}
+
+TEST(Programs, GiveTheSameChecksumAsTasks) {
+  const Invocation run =
+      Ctxfuzz({}, {"programs", "--generator", "tasks", "--runs", "4", "--seed", "1", "--json",
+                   "--target", "cortex-m4f,cortex-a9", "--cc", kGcc + " -O1"});
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+  EXPECT_GT(run.Json()["stats"]["switches"], 1000);
+}
+
+TEST(Programs, AsTasksTheyCatchAPortThatLosesARegister) {
+  const Scratch scratch;
+  const std::string right = Must(ReadFile(SourcePath("corpus/ports/stack-frame.S")));
+  const std::string port = scratch.Write("port.S", ReplaceAll(right, "r4-r11", "r3-r6, r8-r11"));
+  const Invocation run = Ctxfuzz(scratch, {"programs", "--port", port, "--runs", "2", "--seed", "1",
+                                           "--json", "--cc", kGcc + " -O1"});
+  ASSERT_EQ(run.status, 1) << run.out << run.err;
+  const std::string path = run.Json()["findings"][0]["path"];
+  EXPECT_EQ(Ctxfuzz(scratch, {"replay", path}).status, 1);
+  scratch.Write("port.S", right);
+  EXPECT_EQ(Ctxfuzz(scratch, {"replay", path}).status, 0);
+}
+
+TEST(Reduce, CutsAUsersProgramDownAndKeepsItWellDefined) {
+  const Scratch scratch;
+  const Words environment = {"MISCOMPILE=s/sxtb/uxtb/"};
+  const std::string source =
+      scratch.Write("bug.c",
+                    "volatile signed char c = -1;\nint unused[4];\n"
+                    "int main(void) {\n  unused[1] = 2;\n  return c != -1;\n}\n");
+  const Invocation found =
+      Ctxfuzz(scratch, {"check", source, "--json", "--cc", kMiscompiler + " -O1 -fno-tree-vrp"},
+              environment);
+  ASSERT_EQ(found.status, 1) << found.out << found.err;
+  const Invocation run =
+      Ctxfuzz(scratch, {"reduce", found.Json()["findings"][0]["path"], "--time", "8s", "--json"},
+              environment);
+  ASSERT_EQ(run.status, 1) << run.err;
+  const nlohmann::json finding = run.Json()["findings"][0];
+  EXPECT_THAT(finding["flags"], Not(HasSubstr("vrp")));
+  EXPECT_LT(Must(ReadFile(scratch.path() / finding["reduced"].get<std::string>())).size(),
+            Must(ReadFile(source)).size());
+}
+
+TEST(Doctor, SaysWhatIsMissingAndHowToGetIt) {
+  EXPECT_EQ(Ctxfuzz({}, {"doctor", "--json"}).Json()["ready"], true);
+  const Invocation run = Ctxfuzz({}, {"doctor"}, {"PATH=/nonexistent"});
+  EXPECT_EQ(run.status, 2);
+  EXPECT_THAT(run.err, HasSubstr("apt install gcc-arm-none-eabi"));
+}
+
+}  // namespace
+}  // namespace ctxfuzz
