@@ -9,13 +9,13 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr char kLock[] = R"(// A lock that is held briefly.
+constexpr char kLock[] = R"dot(// A lock that is held briefly.
 digraph { node [shape=circle]
   __init_free -> free
   /* free -> held [label="never"] */
-  free -> held [label="take;reset(clk)"];
-held->free[label = "give\ndrop;owner == 1 || clk > 5"] held[label = "held\nclk < LIMIT()"]
-})";
+  free -> held [label="take;reset(clk)"]; held -> free [label="give\ndrop;owner == 1 || clk > 5"]
+  held [label="held\nclk < LIMIT()"]
+})dot";
 
 Invocation Check(const std::string& model, const std::string& trace, Words more = {}) {
   const Scratch scratch;

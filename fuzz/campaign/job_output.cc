@@ -38,6 +38,7 @@ std::string NameOfSource(const Path& path, const Path& root) {
       built_in.ok() && IsWithin(path, *built_in)) {
     return path.lexically_relative(*built_in);
   }
+  if (IsWithin(path, CacheDirectory())) return path.lexically_relative(CacheDirectory());
   return IsWithin(path, root) ? path.lexically_relative(root) : path;
 }
 

@@ -42,7 +42,7 @@ class Watcher : public Observer {
   }
 
   void OnReach(uint32_t pc, uint8_t) override {
-    if (pc == start_) probe_.Begin();
+    if (pc == start_) probe_.Begin(false);
     probe_.OnReach(pc);
     if (pc == end_) machine_.RequestStop();
   }

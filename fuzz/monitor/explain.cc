@@ -85,8 +85,7 @@ Finding Explain(const Monitor& monitor, const Wording& wording) {
   const Violation& violation = *monitor.violation();
   const Rule& rule = *violation.rule;
   const std::string& state = rule.automaton.states[violation.state].name;
-  const std::string identity =
-      Join({rule.component, rule.text, state, violation.expired ? "" : wording.event}, "\n");
+  const std::string identity = Join({rule.component, rule.text, state}, "\n");
   Finding finding = {
       .kind = FindingKind::kMonitor,
       .signature = MakeSignature(FindingKind::kMonitor, violation.model->name, identity),

@@ -24,7 +24,7 @@ struct Explained {
   Drawing drawing;
 };
 
-// Of `monitor.violation()`. Its signature is of the rule, the state and the event.
+// Of `monitor.violation()`. Its signature is of the rule and the state.
 Finding Explain(const Monitor& monitor, const Wording& wording);
 
 // "network assumes Never(a) UntilAfter(b), which broke at line 4", for each of `monitor.broken()`.

@@ -36,10 +36,10 @@ Result<Json> RunGraphviz(const ModelFile& file) {
   ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
   const Path copy = folder.path() / "model.dot";
   RETURN_IF_ERROR(WriteFile(copy, ReplaceAll(StripBom(file.text), "\r\n", "\n")));
-  // Graphviz lays the graph out even for this format. osage takes no time over it.
-  ASSIGN_OR_RETURN(const ProcessResult result,
-                   RunProcess({"dot", "-Kosage", "-Gsplines=none", "-Tdot_json", copy},
-                              {.output_limit = 32 * kMaxBytes}));
+  // Graphviz lays the graph out even for this format. patchwork takes no time over it.
+  ASSIGN_OR_RETURN(
+      const ProcessResult result,
+      RunProcess({"dot", "-Kpatchwork", "-Tdot_json", copy}, {.output_limit = 32 * kMaxBytes}));
   if (!result.succeeded()) return Complaint(result, file.path);
   // Without a callback, which would make reading an array quadratic. Graphviz nests no deeper.
   Json json = Json::parse(result.out, nullptr, false);

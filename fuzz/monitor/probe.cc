@@ -90,7 +90,8 @@ void Probe::Emit(const Listeners& listeners, TaskId task) {
   }
 }
 
-void Probe::Begin() {
+void Probe::Begin(bool reports_calls) {
+  sampled_ = reports_calls ? 1 : ~TaskSet{0};
   monitor_.Reset();
   active_ = preemptible_ = true;
   locked_ = masked_ = needs_schedule_ = scheduled_ = false;
@@ -157,7 +158,8 @@ void Probe::Sample() {
     // Changes that come together are put in the order that breaks the fewest rules.
     const bool locked = lock_count_ != nullptr && *lock_count_ != 0;
     if (locked) SetLocked(true);
-    for (int i = 0; i < kMaxTasks; ++i) {
+    for (TaskSet rest = sampled_; rest != 0; rest &= rest - 1) {
+      const int i = std::countr_zero(rest);
       const auto status = static_cast<TaskStatus>(host_.kernel->tasks[i].state & 3);
       if (status != statuses_[i]) SetStatus(static_cast<TaskId>(i), status);
     }
@@ -255,6 +257,7 @@ void Probe::OnTick() {
 void Probe::OnCall(const Call& call) {
   if (running_ == kNoTask) return;
   calls_[Index(running_)] = call.kind;
+  if (call.kind == CallKind::kCreate) sampled_ |= Bit(call.task);
   if (!host_.kernel && call.kind == CallKind::kUnlockScheduler) SetLocked(--lock_depth_ > 0);
   Emit(Signal::kCall);
 }

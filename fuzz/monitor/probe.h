@@ -39,7 +39,8 @@ class Probe {
   static Result<std::unique_ptr<Probe>> Open(const Setup& setup, ProbeHost host);
 
   // Starts a run, with task 0 running and the kernel at rest.
-  void Begin();
+  // If the host reports each call, only the tasks that were created need looking at.
+  void Begin(bool reports_calls);
 
   // As in Observer, but for `task`, which is the one that has the processor after the return.
   void OnMaskWrite();
@@ -106,6 +107,7 @@ class Probe {
   // Of the present run.
   bool active_ = false;
   TaskId running_{};
+  TaskSet sampled_ = 0;
   std::array<TaskStatus, kMaxTasks> statuses_{};
   std::array<CallKind, kMaxTasks> calls_{};
   std::vector<int> exceptions_;

@@ -204,7 +204,7 @@ void CheckedRunner::SetClock(const Op& op) {
 void CheckedRunner::Execute(const Sequence& sequence, uint64_t budget) {
   cursor_ = OpCursor(sequence);
   failure_.reset();
-  if (probe_) probe_->Begin();
+  if (probe_) probe_->Begin(true);
   const uint64_t start = machine_->now();
   const Stop stop = machine_->Run(*this, budget);
   counts_.instructions += machine_->now() - start;

@@ -67,7 +67,7 @@ class Monitor {
   // One byte for each transition of each rule, in order, set when it is taken. `Reset` keeps them.
   size_t transition_count() const { return own_marks_.size(); }
   std::span<const uint8_t> marks() const { return own_marks_; }
-  // Also adds one to a counter for each, as libFuzzer reads them. The size is a power of two.
+  // Also sets one of `counters` for each, for libFuzzer. The size is a power of two.
   void CountIn(std::span<uint8_t> counters) { counters_ = counters; }
 
   // Back to the initial states. Clocks start with the first event, or with their task's first.

@@ -201,7 +201,7 @@ Status Load(const CampaignStore& store, const std::optional<KnownIssues>& known_
 }  // namespace
 
 std::string Work::Describe() const {
-  return fmt::format("{}, {} and {} in {} and {:.0f} CPU-seconds",
+  return fmt::format("{}, {} and {} in {} and {:.1f} CPU-seconds",
                      Plural(stats.operations, "operation"), Plural(stats.switches, "switch"),
                      Plural(stats.programs, "program"), Plural(jobs, "job"), stats.cpu_seconds);
 }

@@ -52,11 +52,18 @@ void AddTimeline(const Json& all, View& card) {
   card.texts["earlier"] = first == 0 ? "" : Plural(first, "earlier event");
   for (size_t i = first; i < all.size(); ++i) {
     const Json& event = all[i];
+    std::string text = JsonText(event, "text");
+    if (text.empty()) {
+      // A plain return is news only where the processor has changed hands.
+      const bool same_task = i > first && TaskOf(all[i - 1]) == TaskOf(event);
+      if (same_task && i + 1 != all.size()) continue;
+      text = "runs";
+    }
     View row = {{{"step", std::to_string(JsonNumber(event, "step"))},
                  {"diverges", When(i + 1 == all.size())}}};
     for (const int64_t lane : lanes) {
       const bool here = lane == LaneOf(event);
-      row.lists["cells"].push_back({{{"text", here ? JsonText(event, "text") : ""},
+      row.lists["cells"].push_back({{{"text", here ? text : ""},
                                      {"event", here ? JsonText(event, "kind") : ""},
                                      {"preempted", When(!here && lane == TaskOf(event))}}});
     }

@@ -12,7 +12,7 @@ View WorkView(const std::string& name, const Work& work) {
   return {{{"name", name},
            {"jobs", WithCommas(work.jobs)},
            {"lost", work.lost_jobs == 0 ? "" : WithCommas(work.lost_jobs)},
-           {"cpu", WithCommas(static_cast<uint64_t>(work.stats.cpu_seconds))},
+           {"cpu", fmt::format("{:.1f}", work.stats.cpu_seconds)},
            {"operations", WithCommas(work.stats.operations)},
            {"switches", WithCommas(work.stats.switches)},
            {"programs", WithCommas(work.stats.programs)},

@@ -1,0 +1,37 @@
+// The same sequences on the same image, without monitors (0) and with all built-in ones (1).
+#include <benchmark/benchmark.h>
+
+#include "fuzz/sequences/survey.h"
+#include "fuzz/sequences/worker.h"
+
+namespace ctxfuzz {
+namespace {
+
+constexpr int kSequences = 300;
+
+void Fuzz(benchmark::State& state) {
+  Subject subject = BuiltInSubject(true);
+  if (state.range(0) != 0) {
+    subject.traits.monitors = *monitor::MakeSetup(*monitor::ReadModelFiles({"all"}, true), {}, {});
+  }
+  const SubjectBuild build =
+      *BuildSubject(subject, **FindTarget("cortex-m4f"), *ParseConfig("arm-none-eabi-gcc -O2"));
+  const Mutator mutator = *TuneMutator(build);
+  Random random(1);
+  std::vector<Sequence> sequences = SmokeSequences(true);
+  while (sequences.size() < kSequences) {
+    Sequence sequence = random.Pick(sequences);
+    mutator.Mutate(sequence, random);
+    sequences.push_back(std::move(sequence));
+  }
+  std::vector<uint8_t> counters(FeatureSet::kCounters);
+  const std::unique_ptr<Runner> runner = *build.Open({.coverage = counters});
+  for (auto _ : state) {
+    for (const Sequence& sequence : sequences) CHECK(!runner->Run(sequence));
+  }
+  state.SetItemsProcessed(static_cast<int64_t>(runner->counts().operations));
+}
+BENCHMARK(Fuzz)->Arg(0)->Arg(1)->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace ctxfuzz
