@@ -165,6 +165,12 @@ class Hunter {
       for (size_t i = 0; i < wave.size(); ++i) {
         if (!resolutions[i].ok()) return resolutions[i].error();
         RETURN_IF_ERROR(Record(wave[i], *resolutions[i]));
+        if (resolutions[i]->reduced) continue;
+        // Then the file's own main is likely what is wrong, and all its tests fail alike.
+        std::erase_if(leads, [&](const Lead& lead) {
+          return lead.batch.config.label == wave[i].batch.config.label &&
+                 lead.symptom == wave[i].symptom;
+        });
       }
     }
     return Ok();
@@ -207,7 +213,7 @@ class Hunter {
       ++report_.stats.counts["dismissed_failures"];
       progress_.Say(fmt::format("dropped: {} ({}, {})", resolution.dismissal,
                                 lead.batch.target->name, reduced.batch.config.label));
-    } else if (IsReported(reduced.signature)) {
+    } else if (IsReported(reduced.signature) || SharesItsCause(resolution)) {
       ++report_.stats.counts["duplicates"];
     } else {
       Finding finding = DescribeAccusation(reduced.program, *resolution.accusation);
@@ -221,6 +227,18 @@ class Hunter {
     }
     ShowProgress();
     return Ok();
+  }
+
+  // Different programs with one guilty pass in the same versions. GCC has too few versions, and
+  // too coarse switches, for that to mean much unless the symptom is as rare as this one.
+  bool SharesItsCause(const Resolution& resolution) {
+    const Investigation& investigation = resolution.investigation;
+    const Symptom symptom = resolution.reduced->failure.symptom;
+    const bool clang = resolution.reduced->batch.config.compiler.is_clang();
+    if (investigation.pass.empty() || symptom == Symptom::kCrash ||
+        (!clang && symptom != Symptom::kInterrupt))
+      return false;
+    return !causes_.emplace(investigation.pass, investigation.failing, symptom).second;
   }
 
   void Learn(const Reduced& reduced, const Investigation& investigation) {
@@ -241,6 +259,7 @@ class Hunter {
   Progress& progress_;
   Report report_;
   Refusals refusals_;
+  std::set<std::tuple<std::string, Words, Symptom>> causes_;
   KnownCrashes known_crashes_;
   std::multimap<std::string, Pattern> patterns_;  // By signature.
   std::set<std::pair<std::string, std::string>> skipped_;
