@@ -100,6 +100,7 @@ class CheckedRunner final : public Runner, private Observer {
   void OnReturn(bool to_thread) override;
   void OnSleep() override;
   void OnHandler(uint32_t pc);
+  void WatchForRepeat();
   void OnIdleLoop();
   void OnWatchdog();
   void Idle();

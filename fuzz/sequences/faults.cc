@@ -12,9 +12,9 @@ namespace {
 constexpr std::string_view kFolder = "corpus/faults/";
 constexpr std::string_view kSuffix = ".fault";
 
-std::string_view Bare(std::string_view line) {
+std::string Bare(std::string_view line) {
   const std::string_view code = Trim(line.substr(0, line.find("/*")));
-  return code.empty() ? Trim(line) : code;
+  return ReplaceAll(code.empty() ? Trim(line) : code, " ", "");
 }
 
 Status SetField(Fault& fault, std::string_view key, const std::string& value) {

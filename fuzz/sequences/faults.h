@@ -11,7 +11,7 @@
 //   -a line to remove
 //   +a line to add
 //
-// White space and comments at the ends of lines do not count when a hunk is matched.
+// Spaces, and comments at the ends of lines, do not count when a hunk is matched.
 #pragma once
 
 #include <string>

@@ -64,7 +64,7 @@ bool Injector::OnAlarm() {
   }
   if (!CallsKernel(interrupt)) {
     state_.repeated = interrupt;
-    state_.repeat_pc = machine_.pc();
+    state_.repeat_pc = 0;
     state_.repeats = interrupt.arg % 64;
   }
   RaiseWaiting(false);

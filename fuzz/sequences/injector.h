@@ -35,6 +35,11 @@ class Injector {
   // Raises the next interrupt now. From a watched instruction, `at_once` puts it ahead of that.
   void RaiseWaiting(bool at_once);
 
+  // One of ours is being taken, ahead of the instruction at `pc`.
+  void NoteTaken(uint32_t pc) {
+    if (state_.repeat_pc == 0) state_.repeat_pc = pc;
+  }
+
   // The instruction at which a repeating interrupt wants to strike again, or 0.
   uint32_t repeat_pc() const { return state_.repeats > 0 ? state_.repeat_pc : 0; }
   // Returns whether it will, ahead of that instruction.

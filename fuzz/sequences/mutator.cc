@@ -50,7 +50,7 @@ OpInterrupt Mutator::RandomInterrupt(Random& random) const {
                            .arg = static_cast<uint8_t>(random.Word())};
   // Late enough to wait for the kernel's rest, where the oracle is at its strictest.
   if (random.Percent(25)) interrupt.after = std::min<uint32_t>(4 * typical_length_, UINT16_MAX);
-  if (interrupt.kind >= InterruptKind::kPlain && !random.Percent(5)) interrupt.arg = 0;
+  if (interrupt.kind >= InterruptKind::kPlain && !random.Percent(4)) interrupt.arg = 0;
   return interrupt;
 }
 

@@ -10,7 +10,11 @@ constexpr int kMostIdleRests = 300;
 }  // namespace
 
 void CheckedRunner::OnAlarm() {
-  if (!traits_.preemptive || !injector_.OnAlarm()) return OnWatchdog();
+  if (!traits_.preemptive || !injector_.OnAlarm()) OnWatchdog();
+}
+
+void CheckedRunner::WatchForRepeat() {
+  injector_.NoteTaken(machine_->pc());
   const uint32_t repeat_pc = injector_.repeat_pc();
   if (repeat_pc == 0 || repeat_pc == repeat_watch_) return;
   Watch(std::exchange(repeat_watch_, repeat_pc), kRepeat, false);
@@ -94,6 +98,7 @@ void CheckedRunner::OnException(int exception, Origin origin) {
     idle_laps_ = 0;
     ++counts_.interrupts;
     interrupted_pc_ = machine_->pc();
+    if (origin != Origin::kTailChain) WatchForRepeat();
     if (options_.on_interrupt && origin != Origin::kTailChain) options_.on_interrupt(*machine_);
   }
   if (exception == kSysTick) BeginInterrupt(injector_.Take(CF_LINE_TICK), Call{CallKind::kTick});

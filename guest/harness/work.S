@@ -78,6 +78,7 @@
     strex r2, r0, [r1]
     cmp r2, #0
     bne 1b
+    ldrex r2, [r1] /* Leave the monitor open, as a compare-and-swap that fails does. */
     bx lr
     end_function cf_increment
 
