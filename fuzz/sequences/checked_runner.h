@@ -151,6 +151,7 @@ class CheckedRunner final : public Runner, private Observer {
   uint32_t repeat_watch_ = 0;
   int idle_laps_ = 0;
   int idle_rests_ = 0;
+  int masked_looks_ = 0;
   int late_interrupts_ = 0;
 
   RunCounts counts_;

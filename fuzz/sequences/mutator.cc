@@ -15,7 +15,7 @@ constexpr OpKind kPreemptiveOps[] = {
     kCreate,      kCreate,      kCreate,  kExit,      kYield,       kYield,     kSuspend,
     kResume,      kResume,      kDelay,   kDelay,     kDelay,       kTake,      kTake,
     kGive,        kSetPriority, kWork,    kWork,      kLockMutex,   kLockMutex, kLockMutex,
-    kUnlockMutex, kToggleLock,  kCompute, kIncrement, kSetPriority, kLockMutex, kIncrement};
+    kUnlockMutex, kToggleLock,  kCompute, kIncrement, kSetPriority, kLockMutex, kIncrement, kYield, kYield};
 
 constexpr InterruptKind kInterrupts[] = {
     InterruptKind::kTick, InterruptKind::kTick,   InterruptKind::kTick,  InterruptKind::kGive,
@@ -50,7 +50,7 @@ OpInterrupt Mutator::RandomInterrupt(Random& random) const {
                            .arg = static_cast<uint8_t>(random.Word())};
   // Late enough to wait for the kernel's rest, where the oracle is at its strictest.
   if (random.Percent(25)) interrupt.after = std::min<uint32_t>(4 * typical_length_, UINT16_MAX);
-  if (interrupt.kind >= InterruptKind::kPlain && !random.Percent(4)) interrupt.arg = 0;
+  if (interrupt.kind >= InterruptKind::kPlain && !random.Percent(2)) interrupt.arg = 0;
   return interrupt;
 }
 
@@ -94,16 +94,18 @@ Sequence Mutator::Generate(Random& random) const {
   for (size_t i = 0; i < tasks; ++i) sequence[i].kind = kCreate;
   if (!preemptive_) return sequence;
   if (random.Percent(25)) sequence[0].kind = kSetClock;
-  // Variety between sequences, not only within them: some are calm, some have one priority, and
+  // Variety between sequences, not only within them: some are calm, some tick all the time, some have one priority, and
   // some dwell on a few kinds of operation.
   const bool calm = random.Percent(30);
   const bool level = random.Percent(25);
+  const bool ticking = random.Percent(25);
   const OpKind favourites[] = {random.Pick(kPreemptiveOps), random.Pick(kPreemptiveOps)};
   const int bias = random.Percent(50) ? 50 : 0;
   for (size_t i = 0; i < sequence.size(); ++i) {
     Op& op = sequence[i];
     if (i > tasks && random.Percent(bias)) op.kind = random.Pick(favourites);
     if (level && (op.kind == kCreate || op.kind == kSetPriority)) op.arg = 1;
+    if (ticking) op.interrupts[0] = OpInterrupt{RandomDelay(random), InterruptKind::kTick};
     if (calm) {
       op.interrupts = {op.interrupts[0]};
       op.interrupts[0].after = UINT16_MAX;

@@ -183,7 +183,7 @@ std::optional<Failure> CheckedRunner::Run(const Sequence& sequence,
   increments_.clear();
   handler_calls_.clear();
   last_task_ = dispatched_ = TaskId{0};
-  step_ = idle_laps_ = idle_rests_ = late_interrupts_ = 0;
+  step_ = masked_looks_ = idle_laps_ = idle_rests_ = late_interrupts_ = 0;
   if (options_.timeline != nullptr) options_.timeline->clear();
   if (!sequence.empty() && sequence[0].kind == OpKind::kSetClock) SetClock(sequence[0]);
   Execute(sequence, kRunBudget);

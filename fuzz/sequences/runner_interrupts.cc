@@ -6,6 +6,8 @@ namespace {
 
 // More rests than this with no task in between would outlast the longest timeout.
 constexpr int kMostIdleRests = 300;
+// In instructions: no idle loop stays masked this long.
+constexpr int kMostMaskedLooks = 2000;
 
 }  // namespace
 
@@ -29,27 +31,30 @@ void CheckedRunner::OnWatchdog() {
     Scheduler copy = scheduler_;
     return !copy.Idle();
   };
-  if (!traits_.reference && off_task && nothing_ready() && !machine_->AnyPending()) {
-    if (!booted_ && !knows_idle_loop_) {
-      knows_idle_loop_ = true;
-      idle_sp_ = machine_->Get(kSp);
-      Watch(machine_->pc(), kIdleLoop);
-    }
-    return Idle();
+  // A loop that is masked now may be an assertion, or an idle loop caught in its critical section.
+  if (!traits_.reference && off_task && machine_->InterruptsMasked() && ++masked_looks_ < kMostMaskedLooks) {
+    return machine_->SetAlarm(1);
   }
-  if (!traits_.reference && off_task && !machine_->AnyPending() && !machine_->InterruptsMasked() &&
-      !machine_->InHandler()) {
-    return Idle();
+  masked_looks_ = 0;
+  if (traits_.reference || !off_task || machine_->InterruptsMasked() || machine_->AnyPending() ||
+      (machine_->InHandler() && !nothing_ready())) {
+    Fail(FailureOf({.reason = StopReason::kBudget, .pc = machine_->pc()}));
+    return;
   }
-  Fail(FailureOf({.reason = StopReason::kBudget, .pc = machine_->pc()}));
+  if (!booted_ && !std::exchange(knows_idle_loop_, true)) {
+    idle_sp_ = machine_->Get(kSp);
+    Watch(machine_->pc(), kIdleLoop);
+  }
+  Idle();
 }
 
-// A whole lap that nothing disturbed means that the kernel has no work left.
+// A whole lap that nothing disturbed means that the kernel has no work left. The first may still
+// act on values that it read before it was preempted.
 void CheckedRunner::OnIdleLoop() {
   if (machine_->Get(kSp) != idle_sp_) return;
   if (machine_->AnyPending()) {
     idle_laps_ = 0;
-  } else if (++idle_laps_ == 2) {
+  } else if (++idle_laps_ == 3) {
     Idle();
   }
 }

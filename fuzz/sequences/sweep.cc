@@ -67,6 +67,8 @@ Result<Swept> SweepBuild(const SubjectBuild& build, const SearchOptions& options
     for (size_t index = 0; index < sequence.size() && !swept.failing; ++index) {
       // What comes after the next few operations has been swept from elsewhere.
       Sequence part(sequence.begin(), sequence.begin() + std::min(sequence.size(), index + 4));
+      // A task that has been lost shows only when the others have nothing to do.
+      part.insert(part.end(), 2, Op{.kind = OpKind::kDelay});
       swept.failing = SweepOperation(*runner, part, index);
       if (swept.failing || part[index].interrupts[0].kind == InterruptKind::kNone) continue;
       part[index].interrupts = {};

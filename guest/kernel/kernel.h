@@ -1,6 +1,6 @@
 /* A small fixed-priority kernel in three layers: curtid, the port's context switch, and the
    scheduler. It is cooperative, or with KERNEL_PREEMPTIVE preemptive, with a tick and waiting.
-   docs/kernel.md has its rules. */
+   docs/reference-kernel.md has its rules. */
 #ifndef CTXFUZZ_GUEST_KERNEL_KERNEL_H_
 #define CTXFUZZ_GUEST_KERNEL_KERNEL_H_
 

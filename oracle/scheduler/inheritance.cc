@@ -112,6 +112,11 @@ void Rules::EndBoostOnTimeout(TaskId waiter) {
   if (MutexesHeld(id) != 1 || !state_[waiter].maybe_lent) return;
   // The kernel looks only at the first waiter, which in a shuffled queue may be any of them.
   if ((state_.shuffled & QueueBit(call.kind, call.object)) != 0) deserved.low = owner.base;
+  // This can raise the owner above the running task, which is one more missed reschedule.
+  if (policy_.release_reschedules != Policy::Maybe::kYes && deserved.high > owner.urgency.low &&
+      deserved.high > state_[waiter].urgency.low) {
+    state_.stale = Stale::kUntilSwitch;
+  }
   SetUrgency(id, state_[waiter].surely_lent ? deserved : Either(owner.urgency, deserved));
 }
 
@@ -137,7 +142,6 @@ void Rules::SetPriority(TaskId id, Urgency urgency) {
     task.may_lead = task.slice_unsure = true;
     task.slice_used = 0;
   }
-  MayLoseTurn();
   if (policy_.inheritance != Policy::Inheritance::kOpen) return;
   for (int hop = 0; (id = Blocker(id)) != kNoTask && hop < kMutexes; ++hop) {
     SetUrgency(id, Either(state_[id].urgency, Deserved(id)));

@@ -41,8 +41,10 @@ constexpr Field kFields[] = {
                                          "open recomputed kept lowered-if-one-held"),
     MakeField<&Policy::set_while_boosted>("set_while_boosted", "open recomputed lost-if-equal"),
     MakeField<&Policy::extra_tick>("extra_tick", kMaybe),
+    MakeField<&Policy::handler_gives_late>("handler_gives_late", kMaybe),
     MakeField<&Policy::lock_defers_ticks>("lock_defers_ticks", kMaybe),
     MakeField<&Policy::unlock_reschedules>("unlock_reschedules", kMaybe),
+    MakeField<&Policy::release_reschedules>("release_reschedules", kMaybe),
     MakeField<&Policy::idle_frees_tasks>("idle_frees_tasks", kMaybe),
 };
 
@@ -59,27 +61,27 @@ constexpr Profile kProfiles[] = {
      "suspend_waiting=after-wait resume_waiting=ignored semaphore_order=priority "
      "mutex_order=priority hand_off=direct inheritance=transitive boost_on_release=recomputed "
      "boost_on_timeout=recomputed set_while_boosted=recomputed extra_tick=no "
-     "lock_defers_ticks=no unlock_reschedules=yes idle_frees_tasks=no"},
+     "handler_gives_late=no lock_defers_ticks=no unlock_reschedules=yes release_reschedules=yes idle_frees_tasks=no"},
     {"freertos", "",
      "preempted_task=loses-turn slice=exact delay_of_zero=yields suspend_waiting=ends-wait "
      "resume_waiting=ignored semaphore_order=priority-when-queued "
      "mutex_order=priority-when-queued hand_off=retry inheritance=one-level "
      "boost_on_release=until-none-held boost_on_timeout=lowered-if-one-held extra_tick=no "
-     "lock_defers_ticks=yes unlock_reschedules=yes idle_frees_tasks=yes"},
+     "handler_gives_late=no lock_defers_ticks=yes unlock_reschedules=yes release_reschedules=no idle_frees_tasks=yes"},
     // The wrapper's osDelay(0) never reaches the kernel.
     {"freertos-cmsis", "freertos", "delay_of_zero=returns"},
     {"threadx", "",
      "preempted_task=keeps-place slice=exact delay_of_zero=returns suspend_waiting=after-wait "
      "resume_waiting=ignored semaphore_order=arrival mutex_order=priority hand_off=direct "
      "inheritance=one-level boost_on_release=recomputed boost_on_timeout=kept extra_tick=no "
-     "lock_defers_ticks=no unlock_reschedules=yes idle_frees_tasks=no"},
+     "handler_gives_late=no lock_defers_ticks=no unlock_reschedules=yes release_reschedules=yes idle_frees_tasks=no"},
     // Whether osDelay(0) is an error differs between releases. It never yields.
     {"rtx5", "",
      "preempted_task=keeps-place delay_of_zero=returns suspend_waiting=ends-wait "
      "resume_waiting=ends-wait semaphore_order=priority mutex_order=priority hand_off=direct "
      "inheritance=one-level boost_on_release=recomputed boost_on_timeout=recomputed "
-     "set_while_boosted=lost-if-equal extra_tick=no lock_defers_ticks=no "
-     "unlock_reschedules=no idle_frees_tasks=no"},
+     "set_while_boosted=lost-if-equal extra_tick=no handler_gives_late=yes lock_defers_ticks=no "
+     "unlock_reschedules=no release_reschedules=yes idle_frees_tasks=no"},
 };
 
 }  // namespace
@@ -115,6 +117,20 @@ Status SetPolicyField(Policy& policy, std::string_view field, std::string_view v
     return Ok();
   }
   return Fail("a policy has no field '{}'. It has: {}", field, Join(names, ", "));
+}
+
+Words ToleratedBugs(const Policy& policy) {
+  Words bugs;
+  if (policy.release_reschedules == Policy::Maybe::kNo) {
+    bugs.emplace_back("unlocking a mutex can miss a reschedule (release_reschedules)");
+  }
+  if (policy.unlock_reschedules == Policy::Maybe::kNo) {
+    bugs.emplace_back("unlocking the scheduler does not reschedule (unlock_reschedules)");
+  }
+  if (policy.set_while_boosted == Policy::SetWhileBoosted::kLostIfEqual) {
+    bugs.emplace_back("setting a task to the priority that it inherits is lost (set_while_boosted)");
+  }
+  return bugs;
 }
 
 Words PolicyValues(std::string_view field) {

@@ -46,8 +46,12 @@ struct Policy {
   BoostOnTimeout boost_on_timeout = BoostOnTimeout::kOpen;
   SetWhileBoosted set_while_boosted = SetWhileBoosted::kOpen;
   Maybe extra_tick = Maybe::kOpen;         // A timeout of n lasts n + 1 ticks.
+  // A task may take what a handler has just given, before the kernel hands it to a waiter.
+  Maybe handler_gives_late = Maybe::kOpen;
   Maybe lock_defers_ticks = Maybe::kOpen;  // Until the scheduler is unlocked.
   Maybe unlock_reschedules = Maybe::kOpen;
+  // When unlocking a mutex both ends a boost and wakes a waiter that is no more urgent.
+  Maybe release_reschedules = Maybe::kOpen;
   Maybe idle_frees_tasks =
       Maybe::kOpen;  // An ended task's memory is in use until the kernel idles.
 
@@ -61,6 +65,9 @@ Result<Policy> FindPolicy(std::string_view name);
 
 // Sets a field by its name in TOML: ("hand_off", "direct"). The error lists what is allowed.
 Status SetPolicyField(Policy& policy, std::string_view field, std::string_view value);
+
+// A line for each known bug of a real kernel that `policy` puts up with, with its field.
+std::vector<std::string> ToleratedBugs(const Policy& policy);
 
 // What `field` can be set to.
 std::vector<std::string> PolicyValues(std::string_view field);

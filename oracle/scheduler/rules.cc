@@ -73,7 +73,6 @@ void Rules::MakeReady(TaskId id) {
   const bool exact = equals_running && !state_[running_].may_lead &&
                      state_[running_].urgency == UrgencyRange{task.urgency.high, task.urgency.low};
   task.may_lead = !exact && (equals_running || policy_.ties == Policy::Ties::kLosesTurn);
-  if (equals_running) MayLoseTurn();
 }
 
 void Rules::Withdraw(TaskId id, TaskStatus status) {
@@ -96,14 +95,8 @@ void Rules::Rotate(TaskId id) {
   if (policy_.priority_change == Policy::PriorityChange::kGoesLast) task.may_lead = false;
 }
 
-// A kernel in which every reschedule passes the turn on also reschedules when it need not.
-void Rules::MayLoseTurn() {
-  if (policy_.ties == Policy::Ties::kLosesTurn && running_ != kNoTask &&
-      state_[running_].status == kReady && HasReadyEqual(running_) && choices_.Choose(2) == 1) {
-    Rotate(running_);
-  }
-}
-
+// A kernel in which every reschedule passes the turn on also reschedules when it need not, so this
+// asks for no reason.
 void Rules::Leave() {
   if (policy_.ties == Policy::Ties::kLosesTurn && state_[running_].status == kReady) {
     Rotate(running_);
@@ -178,8 +171,10 @@ void Rules::Step() {
       return;
     case CallKind::kUnlockScheduler:
       state_.locked_by = kNoTask;
-      state_.stale |= policy_.unlock_reschedules != Policy::Maybe::kYes;
-      return MayLoseTurn();
+      if (policy_.unlock_reschedules != Policy::Maybe::kYes) {
+        state_.stale = std::max(state_.stale, Stale::kUntilTick);
+      }
+      return;
     default:
       return;
   }
@@ -191,7 +186,7 @@ void Rules::Tick() {
     if (task.ticks_left == kForever || task.ticks_left == 0) continue;
     due += --task.ticks_left == 0 && task.status == kWaiting;
   }
-  if (state_.locked_by == kNoTask) state_.stale = false;
+  if (state_.locked_by == kNoTask && state_.stale == Stale::kUntilTick) state_.stale = Stale::kNo;
   if (policy_.slice_ticks == 0 || running_ == kNoTask || state_[running_].status != kReady) return;
   AbstractTask& task = state_[running_];
   const bool exact = policy_.slice == Policy::Slice::kExact;

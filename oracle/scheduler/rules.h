@@ -44,6 +44,8 @@ class Rules {
   void Give(int semaphore);
   void Resume(TaskId id);
 
+  // Which of the tasks whose time is up goes next.
+  TaskId PickDue(TaskSet due);
   // Ends the wait of a task whose time is up.
   void Expire(TaskId id);
 
@@ -64,7 +66,6 @@ class Rules {
   void MakeReady(TaskId id);
   void Withdraw(TaskId id, TaskStatus status);
   void Rotate(TaskId id);
-  void MayLoseTurn();
   bool HasReadyEqual(TaskId id) const;
   void Suspend(TaskId id);
   void Finish(bool succeeded);

@@ -35,6 +35,13 @@ void BlurOrder(State& state) {
   }
 }
 
+bool SurelyMostUrgent(const State& state, TaskId id) {
+  for (TaskSet rest = state.ready & ~Bit(id); rest != 0; rest &= rest - 1) {
+    if (state[First(rest)].urgency.high > state[id].urgency.low) return false;
+  }
+  return true;
+}
+
 void BlurSlices(State& state) {
   for (AbstractTask& task : state.tasks) {
     task.slice_used = 0;
@@ -131,9 +138,10 @@ bool Scheduler::StepToRest(size_t index) {
     Fork(index, false, [&](Rules& rules, State& state) {
       const bool rotated = running_ != kNoTask && policy_.slice_ticks != 0 &&
                            state[running_].status == kReady && state[running_].slice_used == 0;
-      rules.Expire(First(due));
+      const TaskId id = rules.PickDue(due);
+      rules.Expire(id);
       // Neither the order of one tick's wake-ups is fixed, nor whether a slice ends before them.
-      if (rotated && state[First(due)].status == kReady) state[First(due)].may_lead = true;
+      if (rotated && state[id].status == kReady) state[id].may_lead = true;
     });
     woke_several_ |= !std::has_single_bit(due);
     return true;
@@ -250,9 +258,11 @@ void Scheduler::NoteRunning(State& state, TaskId id) const {
   AbstractTask& task = state[id];
   task.succeeded = false;
   if (state.locked_by != kNoTask || state.forced != kNoTask) return;
-  if (state.stale) {
-    state.stale = !MayRun(state, id, true);
-    if (state.stale) return BlurOrder(state), BlurSlices(state);
+  if (state.stale != Stale::kNo) {
+    BlurOrder(state);
+    BlurSlices(state);
+    if (!SurelyMostUrgent(state, id)) return;
+    state.stale = Stale::kNo;
   }
   if (!task.may_lead) return;
   if (policy_.priority_change == Policy::PriorityChange::kGoesLast || (selected_ && !racy_)) {
@@ -278,7 +288,7 @@ std::optional<ScheduleError> Scheduler::Return(TaskId id, bool succeeded) {
   const bool ties_open = policy_.ties == Policy::Ties::kOpen;
   const bool may_go_on = !policy_.preempts && (racy_ || !selected_);
   const auto rightful = [&](const State& state) {
-    return MayRun(state, id, ties_open) || may_go_on || (state.stale && state.locked_by == kNoTask);
+    return MayRun(state, id, ties_open) || may_go_on || (state.stale != Stale::kNo && state.locked_by == kNoTask);
   };
   if (!Keep(rightful)) return ExplainWrongTask(states_[0], id, ties_open);
   for (State& state : states_) NoteRunning(state, id);
@@ -297,7 +307,7 @@ std::optional<ScheduleError> Scheduler::Idle() {
   if (!Keep([](const State& state) { return state.ready == 0; })) {
     return ExplainIdle(states_[0], calls_);
   }
-  for (State& state : states_) state.stale = false;
+  for (State& state : states_) state.stale = Stale::kNo;
   DropDuplicates();
   racy_ = selected_ = false;
   return std::nullopt;

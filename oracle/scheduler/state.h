@@ -64,6 +64,10 @@ struct AbstractMutex {
   UrgencyRange ceiling;  // Of all who have waited since the owner got it.
 };
 
+// The kernel may have missed that a more urgent task is ready. It looks again at its next switch,
+// and some at their next tick.
+enum class Stale : uint8_t { kNo, kUntilTick, kUntilSwitch };
+
 struct State {
   std::array<AbstractTask, kMaxTasks> tasks{};
   // Ready and waiting tasks, by when they became so. Each queue is a part of this one list.
@@ -78,7 +82,7 @@ struct State {
   uint8_t shuffled = 0;  // A bit for each queue of waiters in which a priority has changed.
   TaskId locked_by = kNoTask;
   TaskId forced = kNoTask;  // By a direct switch.
-  bool stale = false;       // The kernel may not have looked for a more urgent task yet.
+  Stale stale = Stale::kNo;
   std::array<uint8_t, 3> padding{};
 
   AbstractTask& operator[](TaskId id) { return tasks[Index(id)]; }

@@ -17,8 +17,11 @@ void Rules::Delay(uint8_t ticks) {
 
 bool Rules::TryAcquire(const Call& call) {
   if (call.kind == CallKind::kTake) {
-    if (state_.counts[call.object] == 0) return false;
-    --state_.counts[call.object];
+    const bool early = state_.counts[call.object] == 0 && policy_.handler_gives_late != Policy::Maybe::kNo &&
+                       state_.pending_gives[call.object] != 0 && choices_.Choose(2) == 1;
+    uint8_t& count = (early ? state_.pending_gives : state_.counts)[call.object];
+    if (count == 0) return false;
+    --count;
   } else {
     if (state_.mutexes[call.object].owner != kNoTask) return false;
     state_.mutexes[call.object] = {running_, MostUrgentWaiter(call.object)};
@@ -94,6 +97,15 @@ void Rules::EndWait(TaskId id, bool succeeded) {
 void Rules::EndWaitToRetry(TaskId id) {
   state_[id].phase = Phase::kRetry;
   Wake(id);
+}
+
+// The order matters only between waiters for mutexes, each of which may change a priority.
+TaskId Rules::PickDue(TaskSet due) {
+  for (TaskSet rest = due; rest != 0; rest &= rest - 1) {
+    if (Blocker(First(rest)) == kNoTask) return First(rest);
+  }
+  for (int skip = choices_.Choose(std::popcount(due)); skip > 0; --skip) due &= due - 1;
+  return First(due);
 }
 
 void Rules::Expire(TaskId id) {
@@ -174,8 +186,14 @@ void Rules::Give(int semaphore) {
 void Rules::UnlockMutex(int mutex) {
   const TaskId waiter = PickWaiter(CallKind::kLockMutex, mutex);
   state_.mutexes[mutex] = {};
+  const Urgency boosted = state_[running_].urgency.high;
   EndBoostOnRelease();
   if (waiter == kNoTask) return;
+  const UrgencyRange now = state_[running_].urgency;
+  if (policy_.release_reschedules != Policy::Maybe::kYes && now.low < boosted &&
+                  state_[waiter].urgency.low <= now.high) {
+    state_.stale = Stale::kUntilSwitch;
+  }
   if (Resolve(policy_.hand_off, 2) == Policy::HandOff::kRetry) return EndWaitToRetry(waiter);
   EndWait(waiter, true);
   state_.mutexes[mutex] = {waiter, MostUrgentWaiter(mutex)};

@@ -1,0 +1,52 @@
+// PendSV switches on a Cortex-M4F: one image under the runner with all checks, and on QEMU with none.
+#include <benchmark/benchmark.h>
+
+#include "base/resources.h"
+#include "bench/support.h"
+#include "emu/qemu.h"
+#include "fuzz/sequences/search.h"
+
+namespace ctxfuzz {
+namespace {
+
+// Enough to make QEMU's start, some 30 ms, a small part of its time.
+constexpr int kSwitches = 400'000;
+
+void CheckedAgainstQemu(benchmark::State& state) {
+  Subject subject = BuiltInSubject(true);
+  subject.own.link_flags = {"-Wl,--wrap=cf_boot"};
+  const SubjectBuild build = BuildWithGcc(
+      subject, "cortex-m4f",
+      {fmt::format("#define SWITCHES {}\n{}", kSwitches, *FindResource("guest/bench/standalone.c")),
+       {"__wrap_cf_boot"}});
+  const Sequence yields = {{.kind = OpKind::kCreate, .task = 1, .arg = 1},
+                           {.kind = OpKind::kYield},
+                           {.kind = OpKind::kLoop, .value = 4000}};
+  std::vector<uint8_t> coverage(1 << 15);
+  const auto runner = OrDie(build.Open({.coverage = coverage}));
+  double checked_seconds = 0;
+  double qemu_seconds = 0;
+  for ([[maybe_unused]] auto iteration : state) {
+    const uint64_t goal = runner->counts().switches + kSwitches;
+    checked_seconds += CpuTimeOf([&] {
+      while (runner->counts().switches < goal) CHECK(!runner->Run(yields));
+    });
+    qemu_seconds += CpuTimeOf(
+        [&] { CHECK(OrDie(RunOnQemu(*build.target, build.artifact.path, Seconds(300))).status == 0); });
+  }
+  const double checked = static_cast<double>(runner->counts().switches) / checked_seconds;
+  const double qemu = kSwitches * static_cast<double>(state.iterations()) / qemu_seconds;
+  const SearchResult fuzzed = OrDie(Search(subject, {build}, {.runs = 20'000, .seed = 1}, nullptr));
+  const double fuzzing = static_cast<double>(fuzzed.counts.switches) / fuzzed.cpu_seconds;
+  state.counters["checked_switches"] = checked;
+  state.counters["qemu_switches"] = qemu;
+  state.counters["checked/qemu"] = checked / qemu;
+  state.counters["fuzzing_switches"] = fuzzing;
+  state.counters["fuzzing/qemu"] = fuzzing / qemu;
+  state.SetLabel("Unicorn " + UnicornVersion());
+}
+
+BENCHMARK(CheckedAgainstQemu)->Iterations(1);
+
+}  // namespace
+}  // namespace ctxfuzz
