@@ -7,12 +7,14 @@
 #include "emu/engine.h"
 #include "fuzz/sequences/search.h"
 #include "fuzz/sequences/survey.h"
+#include "fuzz/sequences/worker.h"
 #include "guest/harness/mailbox.h"
 
 namespace ctxfuzz {
 namespace {
 
 constexpr int kSequences = 2000;
+constexpr int kStackSize = 40960;
 
 // Unicorn with one hook, which hands each task its next call. It predicts and compares nothing.
 class BareRun : private Bus {
@@ -27,16 +29,17 @@ class BareRun : private Bus {
     engine_->Set(UC_ARM_REG_SP, CF_RAM_BASE + CF_RAM_SIZE);
     engine_->Set(UC_ARM_REG_PC, build.image->entry());
     std::memcpy(engine_->Ram(guest_.first_task, sizeof(cf_first_task)),
-                runner.machine().Ram(guest_.first_task, sizeof(cf_first_task)), sizeof(cf_first_task));
+                runner.machine().Ram(guest_.first_task, sizeof(cf_first_task)),
+                sizeof(cf_first_task));
     engine_->Run();
     engine_->SaveRegisters();
-    const uint8_t* ram = engine_->Ram(CF_RAM_BASE, 0);
-    data_.assign(ram, ram + (build.image->data_end() - CF_RAM_BASE));
+    const uint8_t* ram = engine_->Ram(CF_DATA_BASE, 0);
+    data_.assign(ram, ram + (build.image->data_end() - CF_DATA_BASE));
   }
 
   void Run(std::span<const TimelineEvent> calls) {
     calls_ = calls;
-    std::ranges::copy(data_, engine_->Ram(CF_RAM_BASE, 0));
+    std::ranges::copy(data_, engine_->Ram(CF_DATA_BASE, 0));
     engine_->RestoreRegisters();
     CHECK(engine_->Run() == UC_ERR_OK && calls_.empty());
   }
@@ -54,7 +57,11 @@ class BareRun : private Bus {
     std::copy_n(next.arguments.begin(), 4, mailbox.arguments);
     mailboxes[Index(next.call.task)].fifth_argument = next.arguments[4];
     mailbox.float_use = guest_.uses_fpu ? CF_FLOAT_REGISTERS : CF_FLOAT_NONE;
-    mailbox.in_sp = mailbox.out_sp - 8;
+    // From the same depth as under the runner.
+    uint32_t& entry_sp = entry_sps_[Index(next.task)];
+    if (entry_sp == 0) entry_sp = mailbox.out_sp;
+    if (next.call.kind == CallKind::kCreate) entry_sps_[Index(next.call.task)] = 0;
+    mailbox.in_sp = entry_sp - 8 - std::min(8 * next.op.depth % kStackSize, kStackSize - 2400);
     mailbox.function = guest_.from_task[static_cast<int>(next.call.kind)];
     mailbox.return_address = guest_.task_entries[Index(next.task)];
   }
@@ -62,6 +69,7 @@ class BareRun : private Bus {
   const Guest& guest_;
   std::unique_ptr<Engine> engine_;
   std::vector<uint8_t> data_;
+  std::array<uint32_t, kMaxTasks> entry_sps_{};
   std::span<const TimelineEvent> calls_;
 };
 
@@ -77,10 +85,11 @@ void CheckedAgainstBare(benchmark::State& state, const char* target) {
   double operations = 0;
   for (Random random(1); sequences.size() < kSequences;) {
     CHECK(!recorder->Run(sequences.emplace_back(mutator.Generate(random))));
-    std::erase_if(timeline, [](const auto& event) { return event.kind != TimelineEvent::Kind::kCall; });
+    std::erase_if(timeline,
+                  [](const auto& event) { return event.kind != TimelineEvent::Kind::kCall; });
     operations += static_cast<double>(calls.emplace_back(timeline).size());
   }
-  std::vector<uint8_t> coverage(1 << 15);
+  std::vector<uint8_t> coverage(FeatureSet::kCounters);
   const auto checked = OrDie(build.Open({.coverage = coverage}));
   BareRun bare(build, *recorder);
   double checked_seconds = 0;
@@ -98,7 +107,8 @@ void CheckedAgainstBare(benchmark::State& state, const char* target) {
   state.counters["checked_ops"] = operations / checked_seconds;
   state.counters["bare_ops"] = operations / bare_seconds;
   state.counters["checked/bare"] = bare_seconds / checked_seconds;
-  state.counters["libfuzzer_ops"] = static_cast<double>(fuzzed.counts.operations) / fuzzed.cpu_seconds;
+  state.counters["libfuzzer_ops"] =
+      static_cast<double>(fuzzed.counts.operations) / fuzzed.cpu_seconds;
   state.SetLabel("Unicorn " + UnicornVersion());
 }
 

@@ -1,10 +1,12 @@
-// PendSV switches on a Cortex-M4F: one image under the runner with all checks, and on QEMU with none.
+// PendSV switches on a Cortex-M4F: one image under the runner with all checks, and on QEMU with
+// none.
 #include <benchmark/benchmark.h>
 
 #include "base/resources.h"
 #include "bench/support.h"
 #include "emu/qemu.h"
 #include "fuzz/sequences/search.h"
+#include "fuzz/sequences/worker.h"
 
 namespace ctxfuzz {
 namespace {
@@ -22,7 +24,7 @@ void CheckedAgainstQemu(benchmark::State& state) {
   const Sequence yields = {{.kind = OpKind::kCreate, .task = 1, .arg = 1},
                            {.kind = OpKind::kYield},
                            {.kind = OpKind::kLoop, .value = 4000}};
-  std::vector<uint8_t> coverage(1 << 15);
+  std::vector<uint8_t> coverage(FeatureSet::kCounters);
   const auto runner = OrDie(build.Open({.coverage = coverage}));
   double checked_seconds = 0;
   double qemu_seconds = 0;
@@ -31,8 +33,9 @@ void CheckedAgainstQemu(benchmark::State& state) {
     checked_seconds += CpuTimeOf([&] {
       while (runner->counts().switches < goal) CHECK(!runner->Run(yields));
     });
-    qemu_seconds += CpuTimeOf(
-        [&] { CHECK(OrDie(RunOnQemu(*build.target, build.artifact.path, Seconds(300))).status == 0); });
+    qemu_seconds += CpuTimeOf([&] {
+      CHECK(OrDie(RunOnQemu(*build.target, build.artifact.path, Seconds(300))).status == 0);
+    });
   }
   const double checked = static_cast<double>(runner->counts().switches) / checked_seconds;
   const double qemu = kSwitches * static_cast<double>(state.iterations()) / qemu_seconds;

@@ -52,7 +52,8 @@ constexpr std::array<int, kCount> kUnicornRegisters = [] {
 
 class UnicornMachine final : public Machine, private Bus {
  public:
-  explicit UnicornMachine(const MachineOptions& options) : by_block_(options.by_block) {}
+  explicit UnicornMachine(const MachineOptions& options)
+      : misaligned_sp_tag_(options.misaligned_sp_tag), by_block_(options.by_block) {}
   Status Start(const Target& target, const Image& image, const MachineOptions& options);
 
   Stop Run(Observer& observer, uint64_t budget) override;
@@ -153,7 +154,9 @@ class UnicornMachine final : public Machine, private Bus {
   bool Sleep();
   void Halt(Stop stop);
   void Schedule(uint64_t& deadline, uint64_t instructions);
-  uint64_t NextDeadline() const { return std::min({flow_.alarm, budget_end_, model_->TimerDue()}); }
+  uint64_t NextDeadline() const {
+    return std::min({flow_.alarm, budget_end_, counts_systick_ ? model_->TimerDue() : kNever});
+  }
   void Relax();
   void LookAgain() {
     flow_.may_preempt = true;
@@ -169,7 +172,9 @@ class UnicornMachine final : public Machine, private Bus {
   uint8_t* edges_ = &uncounted_edges_;
   uint32_t edge_mask_ = 0;
 
+  uint8_t misaligned_sp_tag_;
   bool by_block_;
+  bool counts_systick_ = false;
   bool stepping_ = false;
   bool reports_masks_ = false;
   bool raised_at_once_ = false;
@@ -185,6 +190,7 @@ class UnicornMachine final : public Machine, private Bus {
 Status UnicornMachine::Start(const Target& target, const Image& image,
                              const MachineOptions& options) {
   ASSIGN_OR_RETURN(engine_, Engine::Open(target, image, *this));
+  counts_systick_ = options.count_systick;
   for (const Segment& segment : image.segments()) {
     if (segment.address < CF_CODE_SIZE) code_end_ = segment.address + segment.size;
   }
@@ -214,7 +220,9 @@ void UnicornMachine::Hook(uc_engine*, uint64_t address, uint32_t size, void* dat
   flow.pc = pc;
   flow.next_pc = pc + size;
   const Site site = self.sites_[(pc % CF_CODE_SIZE) / 2];
-  if (site.kind == kPlain && site.tag == 0 && flow.now < self.attention_) [[likely]] {
+  if (site.kind == kPlain && flow.now < self.attention_ &&
+      (site.tag == 0 || (site.tag == self.misaligned_sp_tag_ &&
+                         self.engine_->Get(UC_ARM_REG_SP) % 8 == 0))) [[likely]] {
     flow.now += kByBlock ? site.block_length : 1;
     return;
   }
@@ -321,7 +329,7 @@ bool UnicornMachine::Interrupt(uint32_t pc) {
     flow_.alarm = kNever;
     observer_->OnAlarm();
   }
-  if (flow_.now >= model_->TimerDue()) {
+  if (counts_systick_ && flow_.now >= model_->TimerDue()) {
     model_->RunTimer(flow_.now);
     flow_.may_preempt = true;
   }

@@ -79,6 +79,8 @@ struct MachineOptions {
   // Stacks below this address are left alone, since they may have no room to spare.
   uint32_t scribble_floor = CF_RAM_BASE;
   int priority_bits = 8;
+  // An address with just this tag is reported only if sp is no multiple of 8, which saves time.
+  uint8_t misaligned_sp_tag = 0;
 };
 
 class Machine {

@@ -16,14 +16,17 @@ constexpr uint16_t kBreak = 0xbe00;
 constexpr uint32_t kStart = 0x100;
 
 // Every vector leads to `handler`, which follows `code`.
-std::unique_ptr<Machine> Load(const char* target, std::vector<uint16_t> code, MachineOptions options = {},
+std::unique_ptr<Machine> Load(const char* target, std::vector<uint16_t> code,
+                              MachineOptions options = {},
                               const std::vector<uint16_t>& handler = {0x4770}) {
   std::vector<uint16_t> all;
-  while (all.size() < kStart / 2) all.insert(all.end(), {static_cast<uint16_t>(kStart + 2 * code.size() + 1), 0});
+  while (all.size() < kStart / 2)
+    all.insert(all.end(), {static_cast<uint16_t>(kStart + 2 * code.size() + 1), 0});
   all.insert(all.end(), code.begin(), code.end());
   all.insert(all.end(), handler.begin(), handler.end());
   const auto* bytes = reinterpret_cast<const uint8_t*>(all.data());
-  return Must(Machine::Open(*Must(FindTarget(target)), Image::FromCode({bytes, bytes + 2 * all.size()}, kStart + 1), options));
+  return Must(Machine::Open(*Must(FindTarget(target)),
+                            Image::FromCode({bytes, bytes + 2 * all.size()}, kStart + 1), options));
 }
 
 Stop RunAlone(Machine& machine, uint64_t budget = 1000) {
@@ -74,7 +77,8 @@ TEST(Machine, CortexM0LacksItAndCbz) {
 TEST(Machine, TheBudgetIsExactInsideAnItBlock) {
   for (uint32_t budget = 2; budget <= 6; ++budget) {
     // cmp r0, r0; itttt eq; four times adds r0, #1
-    const auto machine = Load("cortex-m3", {0x4280, 0xbf01, 0x3001, 0x3001, 0x3001, 0x3001, 0xe7fe});
+    const auto machine =
+        Load("cortex-m3", {0x4280, 0xbf01, 0x3001, 0x3001, 0x3001, 0x3001, 0xe7fe});
     EXPECT_EQ(RunAlone(*machine, budget).reason, kBudget);
     EXPECT_EQ(machine->Get(0), budget - 2);
   }
@@ -87,7 +91,8 @@ TEST(Machine, WfeAndYieldGoOnAndWfiSleeps) {
 
 TEST(Machine, SysTickWakesASleeperOnTime) {
   // str r1, [r0, #4]; str r2, [r0]; wfi. The handler is a breakpoint.
-  const auto machine = Load("cortex-m3", {0x6041, 0x6002, 0xbf30, 0xe7fe}, {.count_systick = true}, {kBreak});
+  const auto machine =
+      Load("cortex-m3", {0x6041, 0x6002, 0xbf30, 0xe7fe}, {.count_systick = true}, {kBreak});
   machine->Set(0, 0xe000e010);
   machine->Set(1, 499);
   machine->Set(2, 7);
@@ -97,13 +102,15 @@ TEST(Machine, SysTickWakesASleeperOnTime) {
 }
 
 TEST(Machine, FpNeedsCpacr) {
-  EXPECT_THAT(Describe(RunAlone(*Load("cortex-m4f", {0xee00, 0x0a10, kBreak}))), testing::HasSubstr("CPACR"));
+  EXPECT_THAT(Describe(RunAlone(*Load("cortex-m4f", {0xee00, 0x0a10, kBreak}))),
+              testing::HasSubstr("CPACR"));
 }
 
 TEST(Machine, ExceptionEntryHonoursPsplim) {
   for (const auto& [room, reason] : {std::pair(32U, kBreakpoint), {24U, kStackLimit}}) {
     // msr psp, r0; msr psplim, r1; msr control, r2; svc 0
-    const auto machine = Load("cortex-m33", {0xf380, 0x8809, 0xf381, 0x880b, 0xf382, 0x8814, 0xdf00, kBreak});
+    const auto machine =
+        Load("cortex-m33", {0xf380, 0x8809, 0xf381, 0x880b, 0xf382, 0x8814, 0xdf00, kBreak});
     machine->Set(0, CF_RAM_BASE + 1024 + room);
     machine->Set(1, CF_RAM_BASE + 1024);
     machine->Set(2, 2);
@@ -113,8 +120,10 @@ TEST(Machine, ExceptionEntryHonoursPsplim) {
 
 TEST(Machine, ABadExcReturnAndAMaskedSvcFault) {
   // The handler does mvn lr, #0; bx lr.
-  EXPECT_THAT(Describe(RunAlone(*Load("cortex-m3", {0xdf00}, {}, {0xf06f, 0x0e00, 0x4770}))), testing::HasSubstr("EXC_RETURN"));
-  EXPECT_THAT(Describe(RunAlone(*Load("cortex-m3", {0xb672, 0xdf00}))), testing::HasSubstr("HardFault"));
+  EXPECT_THAT(Describe(RunAlone(*Load("cortex-m3", {0xdf00}, {}, {0xf06f, 0x0e00, 0x4770}))),
+              testing::HasSubstr("EXC_RETURN"));
+  EXPECT_THAT(Describe(RunAlone(*Load("cortex-m3", {0xb672, 0xdf00}))),
+              testing::HasSubstr("HardFault"));
 }
 
 TEST(Nvic, KeepsOnlyTheImplementedPriorityBitsAndCountsCycles) {
@@ -133,7 +142,8 @@ TEST(ItBlock, CuttingKeepsEachCondition) {
     for (int count = 1; count < ItLength(state); ++count) {
       const uint8_t first = ItShorten(state, count);
       RC_ASSERT(ItLength(first) == count);
-      for (int i = 0; i < count; ++i) RC_ASSERT(ItAdvance(first, i) >> 4 == ItAdvance(state, i) >> 4);
+      for (int i = 0; i < count; ++i)
+        RC_ASSERT(ItAdvance(first, i) >> 4 == ItAdvance(state, i) >> 4);
       RC_ASSERT(ItJoin(first, ItAdvance(state, count)) == state);
     }
   }));

@@ -19,10 +19,11 @@ struct Probe {
 
 Artifact BuildProbe(const Probe& probe) {
   const Path runtime = Must(ResourceDirectory()) / "guest/runtime";
-  Artifact artifact = Must(Build(*Must(FindTarget(probe.target)),
-                                 Must(ParseConfig(std::string("arm-none-eabi-gcc -O2 ") + probe.flags)),
-                                 {.units = {{SourcePath("tests/data/probes") / probe.file}, {runtime / "start.S"}},
-                                  .flags = {"-I" + runtime.string()}}));
+  Artifact artifact =
+      Must(Build(*Must(FindTarget(probe.target)),
+                 Must(ParseConfig(std::string("arm-none-eabi-gcc -O2 ") + probe.flags)),
+                 {.units = {{SourcePath("tests/data/probes") / probe.file}, {runtime / "start.S"}},
+                  .flags = {"-I" + runtime.string()}}));
   EXPECT_TRUE(artifact.built()) << artifact.diagnostics;
   return artifact;
 }
@@ -30,12 +31,14 @@ Artifact BuildProbe(const Probe& probe) {
 class Reports : public Observer {
  public:
   Reports(const Probe& probe, const Image& image, bool storm)
-      : machine_(Must(Machine::Open(*Must(FindTarget(probe.target)), image, {.hostile_entry = storm}))),
+      : machine_(
+            Must(Machine::Open(*Must(FindTarget(probe.target)), image, {.hostile_entry = storm}))),
         storm_(storm) {
     machine_->Watch(image.Find("report")->address, kReport);
     machine_->Watch(image.Find("finish")->address, kFinish);
     const Stop stop = machine_->Run(*this, 10'000'000);
-    EXPECT_EQ(stop.reason, StopReason::kRequested) << Describe(stop) << " at " << image.Where(stop.pc);
+    EXPECT_EQ(stop.reason, StopReason::kRequested)
+        << Describe(stop) << " at " << image.Where(stop.pc);
     instructions = machine_->now() - start_;
   }
 
@@ -67,22 +70,24 @@ class AgreesWithQemu : public testing::TestWithParam<Probe> {};
 TEST_P(AgreesWithQemu, OnAllThatTheProbeReports) {
   const Artifact artifact = BuildProbe(GetParam());
   const Image image = Must(Image::Load(artifact.path));
-  const QemuRun qemu = Must(RunOnQemu(*Must(FindTarget(GetParam().target)), artifact.path, Seconds(60),
-                                      {image.Find("report")->address}));
+  const QemuRun qemu = Must(RunOnQemu(*Must(FindTarget(GetParam().target)), artifact.path,
+                                      Seconds(60), {image.Find("report")->address}));
   std::vector<uint32_t> expected;
   for (const RegisterFile& file : qemu.probes) expected.push_back(file.values[0]);
   ASSERT_GE(expected.size(), 5U) << qemu.output;
   const std::vector<uint32_t> actual = Reports(GetParam(), image, false).values;
-  EXPECT_EQ(fmt::format("{:x}", fmt::join(actual, " ")), fmt::format("{:x}", fmt::join(expected, " ")));
+  EXPECT_EQ(fmt::format("{:x}", fmt::join(actual, " ")),
+            fmt::format("{:x}", fmt::join(expected, " ")));
 }
 
 INSTANTIATE_TEST_SUITE_P(
     Exceptions, AgreesWithQemu,
-    testing::Values(Probe{"frames.c", "cortex-m0"}, Probe{"frames.c", "cortex-m3"}, Probe{"frames.c", "cortex-m4f"},
-                    Probe{"masks.c", "cortex-m0"}, Probe{"masks.c", "cortex-m3"}, Probe{"nesting.c", "cortex-m3"},
-                    Probe{"lazy.c", "cortex-m4f"}, Probe{"lazy.c", "cortex-m7"}, Probe{"banked.c", "cortex-a9"},
-                    Probe{"banked.c", "cortex-a15", "-mthumb"}, Probe{"banked.c", "cortex-r5", "-mthumb"},
-                    Probe{"banked.c", "arm926"}));
+    testing::Values(Probe{"frames.c", "cortex-m0"}, Probe{"frames.c", "cortex-m3"},
+                    Probe{"frames.c", "cortex-m4f"}, Probe{"masks.c", "cortex-m0"},
+                    Probe{"masks.c", "cortex-m3"}, Probe{"nesting.c", "cortex-m3"},
+                    Probe{"lazy.c", "cortex-m4f"}, Probe{"lazy.c", "cortex-m7"},
+                    Probe{"banked.c", "cortex-a9"}, Probe{"banked.c", "cortex-a15", "-mthumb"},
+                    Probe{"banked.c", "cortex-r5", "-mthumb"}, Probe{"banked.c", "arm926"}));
 
 class InterruptedEverywhere : public testing::TestWithParam<Probe> {};
 
@@ -98,8 +103,10 @@ TEST_P(InterruptedEverywhere, ComputesTheSame) {
 
 INSTANTIATE_TEST_SUITE_P(Exceptions, InterruptedEverywhere,
                          testing::Values(Probe{"busy.c", "cortex-m0"}, Probe{"busy.c", "cortex-m3"},
-                                         Probe{"busy.c", "cortex-m4f"}, Probe{"busy.c", "cortex-m33"},
-                                         Probe{"busy.c", "cortex-a9"}, Probe{"busy.c", "cortex-a9", "-mthumb"},
+                                         Probe{"busy.c", "cortex-m4f"},
+                                         Probe{"busy.c", "cortex-m33"},
+                                         Probe{"busy.c", "cortex-a9"},
+                                         Probe{"busy.c", "cortex-a9", "-mthumb"},
                                          Probe{"busy.c", "arm926", "-mthumb"}));
 
 }  // namespace

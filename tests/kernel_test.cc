@@ -11,7 +11,8 @@ using testing::HasSubstr;
 class Kernel : public testing::Test {
  protected:
   Kernel() {
-    std::filesystem::copy(SourcePath("guest"), scratch_.path() / "my os", std::filesystem::copy_options::recursive);
+    std::filesystem::copy(SourcePath("guest"), scratch_.path() / "my os",
+                          std::filesystem::copy_options::recursive);
     scratch_.Write("main.c", "void board(void); int main(void) { board(); }\n");
     scratch_.Write("broken.c", "#include <vendor.h>\n");
     Describe("-mcpu=cortex-m4 -mfpu=fpv4-sp-d16 -mfloat-abi=hard");
@@ -19,10 +20,14 @@ class Kernel : public testing::Test {
 
   void Describe(const std::string& core) {
     nlohmann::json entries;
-    for (const char* file : {"my os/kernel/arch.S", "my os/kernel/curtid.c", "my os/kernel/sched.c", "my os/kernel/sync.c",
-                             "my os/kernel/task.c", "my os/kernel/wait.c", "my os/ports/preemptive_v7m.S", "main.c", "broken.c"}) {
-      entries.push_back({{"directory", "."}, {"file", std::string("../") + file},
-                         {"command", "arm-none-eabi-gcc -mthumb -O2 -fcyclomatic-complexity @flags -c x " + core}});
+    for (const char* file : {"my os/kernel/arch.S", "my os/kernel/curtid.c", "my os/kernel/sched.c",
+                             "my os/kernel/sync.c", "my os/kernel/task.c", "my os/kernel/wait.c",
+                             "my os/ports/preemptive_v7m.S", "main.c", "broken.c"}) {
+      entries.push_back(
+          {{"directory", "."},
+           {"file", std::string("../") + file},
+           {"command",
+            "arm-none-eabi-gcc -mthumb -O2 -fcyclomatic-complexity @flags -c x " + core}});
     }
     scratch_.Write("build/flags", "-DKERNEL_PREEMPTIVE=1 \"-I../my os/kernel\"");
     scratch_.Write("build/compile_commands.json", entries.dump());
@@ -35,7 +40,8 @@ class Kernel : public testing::Test {
   }
 
   Invocation Fuzz(Words more = {"--builds", "1", "--no-straight-line"}) {
-    Append(more, {"--api", "my os/bindings/reference.c", "--compile-commands", "build", "--runs", "2000", "--seed", "1"});
+    Append(more, {"--api", "my os/bindings/reference.c", "--compile-commands", "build", "--runs",
+                  "2000", "--seed", "1"});
     more.insert(more.begin(), "kernel");
     return Ctxfuzz(scratch_, more);
   }
@@ -69,10 +75,13 @@ TEST_F(Kernel, ABugIsFoundByTheScheduleAloneAndReplays) {
 }
 
 TEST_F(Kernel, AssertionsAreFindingsWithTheirLine) {
-  for (const char* assertion : {"{ __asm__(\"cpsid i\"); for (;;) {} }", "{ extern void os_assert(void); os_assert(); }"}) {
-    Edit("kernel/sync.c", "++semaphore->count;", std::string("\n#line 500\nif (++semaphore->count == 2) ") + assertion);
+  for (const char* assertion :
+       {"{ __asm__(\"cpsid i\"); for (;;) {} }", "{ extern void os_assert(void); os_assert(); }"}) {
+    Edit("kernel/sync.c", "++semaphore->count;",
+         std::string("\n#line 500\nif (++semaphore->count == 2) ") + assertion);
     EXPECT_THAT(Fuzz().out, HasSubstr("assertion failed at sync.c:500"));
-    Edit("kernel/sync.c", std::string("if (++semaphore->count == 2) ") + assertion, "++semaphore->count;");
+    Edit("kernel/sync.c", std::string("if (++semaphore->count == 2) ") + assertion,
+         "++semaphore->count;");
   }
 }
 
@@ -96,7 +105,8 @@ TEST_F(Kernel, AMissingHandlerIsNamed) {
 }
 
 TEST_F(Kernel, OneThatNeverStartsIsNoFinding) {
-  Edit("kernel/task.c", "ctxStart(0);", "while (*(volatile uint32_t*)0x40021000 == 0) {}\nctxStart(0);");
+  Edit("kernel/task.c", "ctxStart(0);",
+       "while (*(volatile uint32_t*)0x40021000 == 0) {}\nctxStart(0);");
   const Invocation run = Fuzz();
   EXPECT_EQ(run.status, 2);
   EXPECT_THAT(run.err, HasSubstr("never started"));
@@ -111,8 +121,12 @@ TEST_F(Kernel, AnUnsupportedCoreIsNamed) {
 TEST_F(Kernel, InitWritesAStartAndOverwritesNothing) {
   EXPECT_EQ(Ctxfuzz(scratch_, {"init"}).status, 0);
   EXPECT_EQ(Ctxfuzz(scratch_, {"init"}).status, 2);
-  EXPECT_THAT(Ctxfuzz(scratch_, {"kernel", "--api", "ctxfuzz_binding.c", "--compile-commands", "build"}).err, HasSubstr("fill in the functions"));
-  EXPECT_EQ(Fuzz({"--builds", "1", "--no-straight-line", "--policy", "ctxfuzz_policy.toml"}).status, 0);
+  EXPECT_THAT(
+      Ctxfuzz(scratch_, {"kernel", "--api", "ctxfuzz_binding.c", "--compile-commands", "build"})
+          .err,
+      HasSubstr("fill in the functions"));
+  EXPECT_EQ(Fuzz({"--builds", "1", "--no-straight-line", "--policy", "ctxfuzz_policy.toml"}).status,
+            0);
 }
 
 }  // namespace

@@ -9,7 +9,9 @@ using testing::HasSubstr;
 
 const std::string kGcc = "arm-none-eabi-gcc -O2";
 
-std::string Port(const std::string& name) { return Must(ReadFile(SourcePath("corpus/ports/" + name))); }
+std::string Port(const std::string& name) {
+  return Must(ReadFile(SourcePath("corpus/ports/" + name)));
+}
 
 Invocation Switch(const Scratch& scratch, const Words& more, const char* runs = "600") {
   Words arguments = {"switch", "--runs", runs, "--seed", "1"};
@@ -22,7 +24,8 @@ TEST(Switch, EachKnownPortComesOutRight) {
   for (const Words& row : ReadTable("corpus/ports/expected.tsv")) {
     SCOPED_TRACE(row[0] + " on " + row[1]);
     const Scratch scratch;
-    const Invocation run = Switch(scratch, {"--port", SourcePath("corpus/ports/" + row[0]), "--target", row[1], "--builds", "3", "--json"});
+    const Invocation run = Switch(scratch, {"--port", SourcePath("corpus/ports/" + row[0]),
+                                            "--target", row[1], "--builds", "3", "--json"});
     EXPECT_EQ(run.status, row[2] == "clean" ? 0 : 1) << run.err;
     if (row[2] == "clean") continue;
     const auto finding = run.Json()["findings"][0];
@@ -52,20 +55,25 @@ TEST(Switch, EveryPlantedFaultIsCaughtAsItsKind) {
 
 TEST(Switch, SelftestReportsAMiss) {
   const Scratch scratch;
-  scratch.Write("harmless.fault", "kind: register\n--- ports/cooperative_thumb2.S\n+nop\n mov sp, r12\n");
-  const Invocation run = Ctxfuzz(scratch, {"selftest", "--fault", "harmless.fault", "--runs", "200"});
+  scratch.Write("harmless.fault",
+                "kind: register\n--- ports/cooperative_thumb2.S\n+nop\n mov sp, r12\n");
+  const Invocation run =
+      Ctxfuzz(scratch, {"selftest", "--fault", "harmless.fault", "--runs", "200"});
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.out, HasSubstr("missed"));
 }
 
 TEST(Switch, AFindingIsShortAndReplaysUntilItIsFixed) {
   const Scratch scratch;
-  scratch.Write("my port/sw itch.S", "\xef\xbb\xbf" + ReplaceAll(Port("forgets-r9.S"), "\n", "\r\n"));
+  scratch.Write("my port/sw itch.S",
+                "\xef\xbb\xbf" + ReplaceAll(Port("forgets-r9.S"), "\n", "\r\n"));
   const Invocation found = Switch(scratch, {"--port", "my port/sw itch.S"});
   EXPECT_THAT(found.out, HasSubstr("register r9 was not restored"));
   EXPECT_THAT(found.out, HasSubstr("task 1's r9, from step 3"));
   EXPECT_THAT(found.out, HasSubstr("sw itch.S:22  pop"));
-  std::filesystem::rename(std::filesystem::directory_iterator(scratch.path() / "out/findings")->path(), scratch.path() / "moved");
+  std::filesystem::rename(
+      std::filesystem::directory_iterator(scratch.path() / "out/findings")->path(),
+      scratch.path() / "moved");
   const Invocation traced = Ctxfuzz(scratch, {"replay", "moved", "--trace"});
   EXPECT_EQ(traced.status, 1);
   EXPECT_THAT(traced.out, testing::ContainsRegex("pop.*r4=0x4000"));
@@ -78,18 +86,24 @@ TEST(Switch, AFindingIsShortAndReplaysUntilItIsFixed) {
 TEST(Switch, StoredFindingsAndCorporaOfFormatOneStillOpen) {
   const Scratch scratch;
   for (const char* name : {"port", "fault"}) {
-    const Invocation run = Ctxfuzz(scratch, {"replay", SourcePath("tests/data/sequences-1") / name, "--json"});
+    const Invocation run =
+        Ctxfuzz(scratch, {"replay", SourcePath("tests/data/sequences-1") / name, "--json"});
     EXPECT_EQ(run.status, 1) << run.err;
     EXPECT_EQ(run.Json()["findings"][0]["kind"], "register");
   }
-  std::filesystem::copy(SourcePath("tests/data/sequences-1/corpus"), scratch.path() / "corpus", std::filesystem::copy_options::recursive);
+  std::filesystem::copy(SourcePath("tests/data/sequences-1/corpus"), scratch.path() / "corpus",
+                        std::filesystem::copy_options::recursive);
   EXPECT_THAT(Switch(scratch, {"--corpus", "corpus", "--minimize"}).out, HasSubstr("kept 2 of 2"));
 }
 
 TEST(Switch, OneSeedGivesOneFindingWhateverTheJobs) {
   const Scratch scratch;
   const auto find = [&](const char* jobs) {
-    return Switch(scratch, {"--fault", "slice-restarts", "--cc", kGcc, "--cc", "arm-none-eabi-gcc -Os", "--jobs", jobs, "--json"}, "20000").Json()["findings"];
+    return Switch(scratch,
+                  {"--fault", "slice-restarts", "--cc", kGcc, "--cc", "arm-none-eabi-gcc -Os",
+                   "--jobs", jobs, "--json"},
+                  "20000")
+        .Json()["findings"];
   };
   const auto first = find("1");
   ASSERT_EQ(first.size(), 1U);
@@ -98,29 +112,36 @@ TEST(Switch, OneSeedGivesOneFindingWhateverTheJobs) {
 
 TEST(Switch, BlameNamesTheFlagAndMutingGoesOn) {
   const Scratch scratch;
-  const Words arguments = {"--fault", "fp-save-needs-hard-abi", "--cc", kGcc, "--cc", kGcc + " -mfloat-abi=softfp"};
+  const Words arguments = {"--fault", "fp-save-needs-hard-abi",    "--cc", kGcc,
+                           "--cc",    kGcc + " -mfloat-abi=softfp"};
   Words as_json = arguments;
   as_json.emplace_back("--json");
   const auto finding = Switch(scratch, as_json).Json()["findings"][0];
   EXPECT_EQ(finding["compilers"], Words{kGcc + " -mfloat-abi=softfp"});
   EXPECT_THAT(Switch(scratch, arguments).out, HasSubstr("passes without -mfloat-abi=softfp"));
-  const auto rare = Switch(scratch, {"--fault", "switch-magic-value", "--json"}, "20000").Json()["findings"][0];
-  EXPECT_EQ(Switch(scratch, {"--fault", "switch-magic-value", "--mute", rare["signature"]}, "20000").status, 0);
+  const auto rare =
+      Switch(scratch, {"--fault", "switch-magic-value", "--json"}, "20000").Json()["findings"][0];
+  EXPECT_EQ(Switch(scratch, {"--fault", "switch-magic-value", "--mute", rare["signature"]}, "20000")
+                .status,
+            0);
 }
 
 TEST(Switch, TakesAPreemptivePortAndSweepsIt) {
   const Scratch scratch;
-  const Invocation clean = Switch(scratch, {"--port", SourcePath("guest/ports/preemptive_v7m.S"), "--sweep", "--json"}, "2");
+  const Invocation clean = Switch(
+      scratch, {"--port", SourcePath("guest/ports/preemptive_v7m.S"), "--sweep", "--json"}, "2");
   EXPECT_EQ(clean.status, 0) << clean.err;
   const auto stats = clean.Json()["stats"];
   EXPECT_GT(stats["interruptible_instructions"], 200);
-  EXPECT_GT(stats["interrupted_instructions"].get<double>(), 0.95 * stats["interruptible_instructions"].get<double>());
+  EXPECT_GT(stats["interrupted_instructions"].get<double>(),
+            0.95 * stats["interruptible_instructions"].get<double>());
   EXPECT_EQ(Switch(scratch, {"--fault", "live-data-below-sp", "--sweep"}, "2").status, 1);
 }
 
 TEST(Switch, SensitivityListsOnlyWhatIsNeedless) {
   const Scratch scratch;
-  scratch.Write("port.S", ReplaceAll(Port("stack-frame.S"), "    mov sp, r3\n", "    mov sp, r3\n    dmb\n"));
+  scratch.Write("port.S",
+                ReplaceAll(Port("stack-frame.S"), "    mov sp, r3\n", "    mov sp, r3\n    dmb\n"));
   const Invocation run = Switch(scratch, {"--port", "port.S", "--sensitivity"});
   EXPECT_THAT(run.out, HasSubstr("7 of 8 instructions"));
   EXPECT_THAT(run.out, HasSubstr("dmb"));
@@ -128,9 +149,14 @@ TEST(Switch, SensitivityListsOnlyWhatIsNeedless) {
 
 TEST(Switch, FpscrCountsOnlyWhenAsked) {
   const Scratch scratch;
-  scratch.Write("port.S", ReplaceAll(ReplaceAll(Must(ReadFile(SourcePath("guest/ports/cooperative_vfp.S"))), "vmsr fpscr, r2", ""), "../harness", SourcePath("guest/harness").string()));
+  scratch.Write("port.S",
+                ReplaceAll(ReplaceAll(Must(ReadFile(SourcePath("guest/ports/cooperative_vfp.S"))),
+                                      "vmsr fpscr, r2", ""),
+                           "../harness", SourcePath("guest/harness").string()));
   EXPECT_EQ(Switch(scratch, {"--port", "port.S", "--target", "cortex-m4f"}).status, 0);
-  EXPECT_THAT(Switch(scratch, {"--port", "port.S", "--target", "cortex-m4f", "--preserve", "fpscr"}).out, HasSubstr("register fpscr"));
+  EXPECT_THAT(
+      Switch(scratch, {"--port", "port.S", "--target", "cortex-m4f", "--preserve", "fpscr"}).out,
+      HasSubstr("register fpscr"));
 }
 
 TEST(Switch, BadInputNamesItsCause) {

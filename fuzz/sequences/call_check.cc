@@ -87,8 +87,8 @@ RegisterMask PreservedByCalls(uint32_t float_use) {
 }
 
 void SeedCall(cf_mailbox& mailbox, TaskId task, uint32_t step, const Op& op) {
-  for (int i = 0; i < 8; ++i) {
-    mailbox.in_core[i] = TaggedValue({Index(task), kFirstCore + i, step});
+  for (int i = 0; i < 8; ++i) mailbox.in_core[i] = TaggedValue({Index(task), kFirstCore + i, step});
+  for (int i = 0; i < 8 && mailbox.float_use != CF_FLOAT_NONE; ++i) {
     mailbox.in_doubles[i] = TaggedWideValue({Index(task), kFirstDouble + i, step});
   }
   if (op.values != Values::kTagged) SeedChosenValues(mailbox, op);

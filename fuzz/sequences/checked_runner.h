@@ -40,7 +40,6 @@ class CheckedRunner final : public Runner, private Observer {
     return {peripherals_.begin(), peripherals_.end()};
   }
 
- private:
   // Why an address is watched. One may have several reasons.
   enum Tag : uint8_t {
     kStep = 1 << 0,  // cf_step or cf_mark.
@@ -53,6 +52,7 @@ class CheckedRunner final : public Runner, private Observer {
     kRepeat = 1 << 7,
   };
 
+ private:
   struct TaskRecord {
     enum class Doing : uint8_t { kStarting, kCalling, kInScript, kResting };
 

@@ -23,28 +23,43 @@ TEST(Sequence, AnyBytesAreASequenceThatEnds) {
     Decode(bytes, sequence);
     RC_ASSERT(Must(FromHex(ToHex(sequence))) == sequence);
     size_t steps = 0;
-    for (OpCursor cursor(sequence); const Op* op = cursor.Next(); ++steps) RC_ASSERT(op->kind != OpKind::kLoop);
+    for (OpCursor cursor(sequence); const Op* op = cursor.Next(); ++steps)
+      RC_ASSERT(op->kind != OpKind::kLoop);
     RC_ASSERT(steps <= sequence.size() * 4 * kMaxLoopCount);
   }));
 }
 
 TEST(Sequence, FormatOneKeepsItsLayout) {
-  const Op op = Must(FromHex("09020315100001f078563412"
-                             "2a0032010000000000000000"))[0];
-  EXPECT_EQ(op, (Op{OpKind::kTake, 2, 3, Values::kLiteral, 1, 2, 16, 0xf001, 0x12345678,
+  const Op op =
+      Must(FromHex("09020315100001f078563412"
+                   "2a0032010000000000000000"))[0];
+  EXPECT_EQ(op, (Op{OpKind::kTake,
+                    2,
+                    3,
+                    Values::kLiteral,
+                    1,
+                    2,
+                    16,
+                    0xf001,
+                    0x12345678,
                     {OpInterrupt{42, InterruptKind::kGive, 1, 1, 0, 1}}}));
 }
 
 TEST(Fault, LineEndsAndSpacesDoNotMatter) {
-  const Fault fault = Must(ParseFault("f", "\xef\xbb\xbfIt is wrong.\r\nKind: stack\r\n\r\n--- a.c\r\n int *a;\r\n-b();\r\n+c();\r\n"));
+  const Fault fault = Must(ParseFault(
+      "f",
+      "\xef\xbb\xbfIt is wrong.\r\nKind: stack\r\n\r\n--- a.c\r\n int *a;\r\n-b();\r\n+c();\r\n"));
   EXPECT_EQ(Must(ApplyHunk("int* a; /* One. */\n  b();\n", fault.hunks[0])), "int *a;\nc();\n");
   EXPECT_THAT(ErrorOf(ApplyHunk("b();", fault.hunks[0])), HasSubstr("nowhere"));
   EXPECT_THAT(ErrorOf(ParseFault("f", "x\nkind: odd\n")), HasSubstr("f:2"));
-  EXPECT_TRUE(rc::check([](const std::string& text) { RC_ASSERT(!ParseFault("f", text).ok() || Contains(text, "--- ")); }));
+  EXPECT_TRUE(rc::check([](const std::string& text) {
+    RC_ASSERT(!ParseFault("f", text).ok() || Contains(text, "--- "));
+  }));
 }
 
 TEST(PolicyFile, OverridesFieldsAndNamesMistakes) {
-  const Policy policy = Must(ParsePolicy("profile = \"ThreadX\"\r\nhand_off = \"retry\"\r\n", "p.toml", {}));
+  const Policy policy =
+      Must(ParsePolicy("profile = \"ThreadX\"\r\nhand_off = \"retry\"\r\n", "p.toml", {}));
   EXPECT_EQ(policy.hand_off, Policy::HandOff::kRetry);
   EXPECT_EQ(policy.semaphore_order, Policy::WakeOrder::kArrival);
   EXPECT_THAT(ErrorOf(ParsePolicy("\nhandoff = \"retry\"", "p.toml", {})), HasSubstr("p.toml:2"));
@@ -71,11 +86,13 @@ TEST(CompileCommands, ReadsBothFormsAndResponseFiles) {
       {"directory": "b d", "file": "../os.c", "command":
        "ccache /opt/arm-none-eabi-gcc -mcpu=cortex-m4 -Os @flags.rsp -Wall -MF x.d -fplugin=p -o os.o -c ../os.c"},
       {"directory": "/w", "file": "port.S", "arguments": ["clang", "-x", "assembler-with-cpp", "-D", "A", "port.S"]},
-      {"directory": "/w", "file": "main.cpp", "command": "g++ main.cpp"}])", scratch.path()));
+      {"directory": "/w", "file": "main.cpp", "command": "g++ main.cpp"}])",
+                                               scratch.path()));
   ASSERT_EQ(files.size(), 2U);
   EXPECT_EQ(files[0].compiler, "arm-none-eabi-gcc");
   EXPECT_EQ(files[0].unit.source, scratch.path() / "os.c");
-  EXPECT_THAT(files[0].unit.flags, ElementsAre("-I", (scratch.path() / "inc").string(), "-DNAME=a b"));
+  EXPECT_THAT(files[0].unit.flags,
+              ElementsAre("-I", (scratch.path() / "inc").string(), "-DNAME=a b"));
   EXPECT_THAT(files[0].build_flags, ElementsAre("-mcpu=cortex-m4", "-Os"));
   EXPECT_THAT(files[0].refused_flags, ElementsAre("-fplugin=p"));
   EXPECT_THAT(files[1].unit.flags, ElementsAre("-DA"));
@@ -83,9 +100,12 @@ TEST(CompileCommands, ReadsBothFormsAndResponseFiles) {
 
 TEST(CompileCommands, AMacroSurvivesQuoting) {
   EXPECT_TRUE(rc::check([] {
-    const std::string macro = "-DX=" + *rc::gen::container<std::string>(rc::gen::inRange<char>(' ', '~'));
-    const std::string command = ReplaceAll(ReplaceAll(QuoteWords({"cc", macro}), "\\", "\\\\"), "\"", "\\\"");
-    const auto files = Must(ParseCompileCommands(R"([{"file": "a.c", "command": ")" + command + "\"}]", "/"));
+    const std::string macro =
+        "-DX=" + *rc::gen::container<std::string>(rc::gen::inRange<char>(' ', '~'));
+    const std::string command =
+        ReplaceAll(ReplaceAll(QuoteWords({"cc", macro}), "\\", "\\\\"), "\"", "\\\"");
+    const auto files =
+        Must(ParseCompileCommands(R"([{"file": "a.c", "command": ")" + command + "\"}]", "/"));
     RC_ASSERT(files[0].unit.flags == Words{macro});
   }));
 }
@@ -97,11 +117,13 @@ TEST(CompileCommands, TheCoreComesFromTheFlags) {
 }
 
 TEST(Closure, TakesWhatTheBindingNeedsAndLeavesTheApplication) {
-  const ObjectSymbols binding = {.strong = {"os_alloc", "cf_keep_current", "cf_alias_SysTick_Handler_is_os_tick"},
-                                 .needed = {"os_start"}};
+  const ObjectSymbols binding = {
+      .strong = {"os_alloc", "cf_keep_current", "cf_alias_SysTick_Handler_is_os_tick"},
+      .needed = {"os_start"}};
   std::vector<ObjectSymbols> objects = {
       {.strong = {"main", "log_it"}},
-      {.strong = {"os_start"}, .needed = {"os_alloc", "os_list", "idle_hook", "my_assert", "log_it"}},
+      {.strong = {"os_start"},
+       .needed = {"os_alloc", "os_list", "idle_hook", "my_assert", "log_it"}},
       {.strong = {"os_alloc"}},
       {.strong = {"os_list"}},
       {.strong = {"os_tick"}},

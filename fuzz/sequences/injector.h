@@ -32,6 +32,8 @@ class Injector {
   // The kernel is at rest.
   void Rest();
   bool AnyWaiting() const { return state_.next < state_.count; }
+  // Whether one has been raised whose handler has not started.
+  bool AnyRaised() const { return state_.lines != decltype(state_.lines){}; }
   // Raises the next interrupt now. From a watched instruction, `at_once` puts it ahead of that.
   void RaiseWaiting(bool at_once);
 

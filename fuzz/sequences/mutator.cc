@@ -12,10 +12,11 @@ constexpr OpKind kCooperativeOps[] = {kCreate,   kCreate,   kCreate,   kExit,   
                                       kYield,    kSuspend,  kResume,   kSetPriority, kSwitchTo,
                                       kSwitchTo, kSwitchTo, kSwitchTo, kSwitchTo};
 constexpr OpKind kPreemptiveOps[] = {
-    kCreate,      kCreate,      kCreate,  kExit,      kYield,       kYield,     kSuspend,
-    kResume,      kResume,      kDelay,   kDelay,     kDelay,       kTake,      kTake,
-    kGive,        kSetPriority, kWork,    kWork,      kLockMutex,   kLockMutex, kLockMutex,
-    kUnlockMutex, kToggleLock,  kCompute, kIncrement, kSetPriority, kLockMutex, kIncrement, kYield, kYield};
+    kCreate,    kCreate,      kCreate,    kExit,        kYield,      kYield,
+    kSuspend,   kResume,      kResume,    kDelay,       kDelay,      kDelay,
+    kTake,      kTake,        kGive,      kSetPriority, kWork,       kWork,
+    kLockMutex, kLockMutex,   kLockMutex, kUnlockMutex, kToggleLock, kCompute,
+    kIncrement, kSetPriority, kLockMutex, kIncrement,   kYield,      kYield};
 
 constexpr InterruptKind kInterrupts[] = {
     InterruptKind::kTick, InterruptKind::kTick,   InterruptKind::kTick,  InterruptKind::kGive,
@@ -94,8 +95,8 @@ Sequence Mutator::Generate(Random& random) const {
   for (size_t i = 0; i < tasks; ++i) sequence[i].kind = kCreate;
   if (!preemptive_) return sequence;
   if (random.Percent(25)) sequence[0].kind = kSetClock;
-  // Variety between sequences, not only within them: some are calm, some tick all the time, some have one priority, and
-  // some dwell on a few kinds of operation.
+  // Variety between sequences, not only within them: some are calm, some tick all the time, some
+  // have one priority, and some dwell on a few kinds of operation.
   const bool calm = random.Percent(30);
   const bool level = random.Percent(25);
   const bool ticking = random.Percent(25);

@@ -60,7 +60,8 @@ Result<std::unique_ptr<Runner>> Runner::Open(const Target& target, const Image& 
                    Machine::Open(target, image,
                                  {.by_block = !exact,
                                   .scribble_floor = options.scribble ? CF_STACKS_BASE : UINT32_MAX,
-                                  .priority_bits = bits}));
+                                  .priority_bits = bits,
+                                  .misaligned_sp_tag = CheckedRunner::kFunction}));
   auto runner = std::make_unique<CheckedRunner>(target, image, traits, std::move(options), guest,
                                                 std::move(machine));
   runner->Boot();
@@ -154,7 +155,7 @@ void CheckedRunner::SaveSnapshot() {
   std::memcpy(&end, machine_->Ram(guest_.heap_break, sizeof end), sizeof end);
   end = std::clamp<uint32_t>(end, image_.data_end(), CF_STACKS_BASE);
   const uint8_t* data = machine_->Ram(CF_RAM_BASE, CF_RAM_SIZE);
-  saved_data_.assign(data, data + (end - CF_RAM_BASE));
+  saved_data_.assign(data + (CF_DATA_BASE - CF_RAM_BASE), data + (end - CF_RAM_BASE));
   saved_data_.insert(saved_data_.end(), data + CF_RAM_SIZE - kMainStackRestored,
                      data + CF_RAM_SIZE);
   first_entry_sp_ = tasks_[0].entry_sp;
@@ -168,7 +169,7 @@ std::optional<Failure> CheckedRunner::Run(const Sequence& sequence,
   if (boot_failure_) return boot_failure_;
   uint8_t* ram = machine_->Ram(CF_RAM_BASE, CF_RAM_SIZE);
   const size_t data_size = saved_data_.size() - kMainStackRestored;
-  std::memcpy(ram, saved_data_.data(), data_size);
+  std::memcpy(ram + (CF_DATA_BASE - CF_RAM_BASE), saved_data_.data(), data_size);
   std::memcpy(ram + CF_RAM_SIZE - kMainStackRestored, &saved_data_[data_size], kMainStackRestored);
   machine_->Restore();
   stacks_.Reset();

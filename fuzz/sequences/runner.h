@@ -68,7 +68,7 @@ struct RunnerOptions {
 struct RunCounts {
   uint64_t sequences = 0;
   uint64_t operations = 0;
-  uint64_t switches = 0;
+  uint64_t switches = 0;  // To another task, the kernel's own included.
   uint64_t interrupts = 0;
   uint64_t instructions = 0;
   uint64_t abandoned = 0;  // Sequences cut short because too many states were possible.

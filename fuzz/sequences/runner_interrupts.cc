@@ -32,11 +32,12 @@ void CheckedRunner::OnWatchdog() {
     return !copy.Idle();
   };
   // A loop that is masked now may be an assertion, or an idle loop caught in its critical section.
-  if (!traits_.reference && off_task && machine_->InterruptsMasked() && ++masked_looks_ < kMostMaskedLooks) {
+  if (!traits_.reference && off_task && machine_->InterruptsMasked() &&
+      ++masked_looks_ < kMostMaskedLooks) {
     return machine_->SetAlarm(1);
   }
   masked_looks_ = 0;
-  if (traits_.reference || !off_task || machine_->InterruptsMasked() || machine_->AnyPending() ||
+  if (traits_.reference || !off_task || machine_->InterruptsMasked() || injector_.AnyRaised() ||
       (machine_->InHandler() && !nothing_ready())) {
     Fail(FailureOf({.reason = StopReason::kBudget, .pc = machine_->pc()}));
     return;
@@ -52,7 +53,7 @@ void CheckedRunner::OnWatchdog() {
 // act on values that it read before it was preempted.
 void CheckedRunner::OnIdleLoop() {
   if (machine_->Get(kSp) != idle_sp_) return;
-  if (machine_->AnyPending()) {
+  if (injector_.AnyRaised()) {
     idle_laps_ = 0;
   } else if (++idle_laps_ == 3) {
     Idle();
@@ -129,6 +130,7 @@ void CheckedRunner::OnReturn(bool to_thread) {
   if (task != kNoTask) idle_laps_ = 0;
   if (task != kNoTask || to_thread) {
     if (task != kNoTask && !CheckSp(task, sp, "was resumed")) return;
+    counts_.switches += task != dispatched_;
     scheduler_.Dispatch(dispatched_ = task);
   }
   if (task != kNoTask || !to_thread) Fail(interrupt_check_.Compare(*machine_, task, step_));

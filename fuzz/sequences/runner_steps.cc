@@ -107,7 +107,7 @@ bool CheckedRunner::CheckReturn(TaskId id, bool in_script) {
          : succeeded   ? "got it"
                        : "did not get it"});
   }
-  counts_.switches += id != last_task_;
+  counts_.switches += id != dispatched_;
   last_task_ = dispatched_ = id;
   // Registers go first, being the lower layer. A task that should not be running has none to lose.
   const std::optional<ScheduleError> error = scheduler_.Return(id, succeeded);
@@ -153,8 +153,11 @@ bool CheckedRunner::CheckRest(TaskId id) {
     idle_rests_ = 0;
     const AbstractTask& task = state[id];
     Cover(0, static_cast<uint32_t>(scheduler_.calls()[Index(id)].kind) |
-                 std::bit_width<uint32_t>(std::popcount(state.ready)) << 4 |
-                 std::min(state.order_size - std::popcount(state.ready), 3) << 7 |
+                 std::bit_width(state.order_size) << 4 |
+                 (state.waiting == 0                   ? 0
+                  : std::has_single_bit(state.waiting) ? 1
+                                                       : 2)
+                     << 7 |
                  (task.urgency.low != task.base) << 9 | (scheduler_.states().size() > 1) << 10);
   }
   if (probe_) probe_->OnRest(scheduler_.states());

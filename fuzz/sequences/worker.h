@@ -58,7 +58,7 @@ struct WorkerStatus {
 // Which counters have been seen how high, in libFuzzer's buckets.
 class FeatureSet {
  public:
-  static constexpr size_t kCounters = 1 << 15;
+  static constexpr size_t kCounters = 1 << 14;
 
   // Returns how many are new.
   uint32_t Add(std::span<const uint8_t, kCounters> counters);

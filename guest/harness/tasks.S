@@ -89,6 +89,11 @@ cf_report:
 
 #endif
 
+/* Unicorn's TLB is direct-mapped over 256 KB. This gap keeps data from sharing its entries with the
+   code's literal pools, and CF_STACKS_BASE does the same for the stacks. */
+    .section .cf_gap, "aw", %nobits
+    .space CF_DATA_BASE - 0x20000000
+
     .bss
     .balign 8
     .global cf_mailboxes

@@ -39,6 +39,7 @@ SECTIONS {
   } > code
   .got : { *(.got.plt .got) } > code
 
+  .cf_gap (NOLOAD) : { KEEP(*(.cf_gap)) } > ram
   .data : ALIGN(8) { *(.data .data.*) } > ram
   .bss (NOLOAD) : ALIGN(8) {
     __bss_start__ = .;

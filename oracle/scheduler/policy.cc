@@ -61,20 +61,23 @@ constexpr Profile kProfiles[] = {
      "suspend_waiting=after-wait resume_waiting=ignored semaphore_order=priority "
      "mutex_order=priority hand_off=direct inheritance=transitive boost_on_release=recomputed "
      "boost_on_timeout=recomputed set_while_boosted=recomputed extra_tick=no "
-     "handler_gives_late=no lock_defers_ticks=no unlock_reschedules=yes release_reschedules=yes idle_frees_tasks=no"},
+     "handler_gives_late=no lock_defers_ticks=no unlock_reschedules=yes release_reschedules=yes "
+     "idle_frees_tasks=no"},
     {"freertos", "",
      "preempted_task=loses-turn slice=exact delay_of_zero=yields suspend_waiting=ends-wait "
      "resume_waiting=ignored semaphore_order=priority-when-queued "
      "mutex_order=priority-when-queued hand_off=retry inheritance=one-level "
      "boost_on_release=until-none-held boost_on_timeout=lowered-if-one-held extra_tick=no "
-     "handler_gives_late=no lock_defers_ticks=yes unlock_reschedules=yes release_reschedules=no idle_frees_tasks=yes"},
+     "handler_gives_late=no lock_defers_ticks=yes unlock_reschedules=yes release_reschedules=no "
+     "idle_frees_tasks=yes"},
     // The wrapper's osDelay(0) never reaches the kernel.
     {"freertos-cmsis", "freertos", "delay_of_zero=returns"},
     {"threadx", "",
      "preempted_task=keeps-place slice=exact delay_of_zero=returns suspend_waiting=after-wait "
      "resume_waiting=ignored semaphore_order=arrival mutex_order=priority hand_off=direct "
      "inheritance=one-level boost_on_release=recomputed boost_on_timeout=kept extra_tick=no "
-     "handler_gives_late=no lock_defers_ticks=no unlock_reschedules=yes release_reschedules=yes idle_frees_tasks=no"},
+     "handler_gives_late=no lock_defers_ticks=no unlock_reschedules=yes release_reschedules=yes "
+     "idle_frees_tasks=no"},
     // Whether osDelay(0) is an error differs between releases. It never yields.
     {"rtx5", "",
      "preempted_task=keeps-place delay_of_zero=returns suspend_waiting=ends-wait "
@@ -128,7 +131,8 @@ Words ToleratedBugs(const Policy& policy) {
     bugs.emplace_back("unlocking the scheduler does not reschedule (unlock_reschedules)");
   }
   if (policy.set_while_boosted == Policy::SetWhileBoosted::kLostIfEqual) {
-    bugs.emplace_back("setting a task to the priority that it inherits is lost (set_while_boosted)");
+    bugs.emplace_back(
+        "setting a task to the priority that it inherits is lost (set_while_boosted)");
   }
   return bugs;
 }

@@ -45,7 +45,7 @@ struct Policy {
   BoostOnRelease boost_on_release = BoostOnRelease::kOpen;
   BoostOnTimeout boost_on_timeout = BoostOnTimeout::kOpen;
   SetWhileBoosted set_while_boosted = SetWhileBoosted::kOpen;
-  Maybe extra_tick = Maybe::kOpen;         // A timeout of n lasts n + 1 ticks.
+  Maybe extra_tick = Maybe::kOpen;  // A timeout of n lasts n + 1 ticks.
   // A task may take what a handler has just given, before the kernel hands it to a waiter.
   Maybe handler_gives_late = Maybe::kOpen;
   Maybe lock_defers_ticks = Maybe::kOpen;  // Until the scheduler is unlocked.

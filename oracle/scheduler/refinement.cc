@@ -24,7 +24,14 @@ std::optional<RefinementError> CheckRefinement(const ConcreteKernel& kernel, con
   for (int i = 0; i < state.order_size; ++i) place[Index(state.order[i])] = i;
   TaskSet found = 0;
   uint32_t occupied = 0;
+  // Empty queues are left out without a branch for each, which would be mispredicted.
+  uint32_t in_use = 0;
   for (uint32_t priority = 0; priority < kernel.queues.size(); ++priority) {
+    in_use |= ((kernel.queues[priority].head | kernel.queues[priority].tail) != 0 ? 1U : 0U)
+              << priority;
+  }
+  for (; in_use != 0; in_use &= in_use - 1) {
+    const uint32_t priority = std::countr_zero(in_use);
     uint32_t previous = 0;
     int furthest = -1;  // The latest place in the abstract order of any task so far.
     for (uint32_t link = kernel.queues[priority].head; link != 0;) {

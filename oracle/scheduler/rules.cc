@@ -24,14 +24,15 @@ bool MayRun(const State& state, TaskId id, bool ties_open) {
   if (task.status != kReady) return false;
   if (state.locked_by != kNoTask) return state.locked_by == id;
   if (state.forced != kNoTask) return state.forced == id;
+  // Without branches, which would be mispredicted: this runs after every operation.
   bool ahead = !ties_open && !task.may_lead;
+  bool beaten = false;
   for (const TaskId other : state.queued()) {
     ahead &= other != id;
-    if (state[other].status != kReady) continue;
-    const Urgency rival = state[other].urgency.low;
-    if (rival > task.urgency.high || (ahead && rival == task.urgency.high)) return false;
+    const int rival = static_cast<int>(state[other].urgency.low) + (ahead ? 1 : 0);
+    beaten |= (state[other].status == kReady) & (rival > static_cast<int>(task.urgency.high));
   }
-  return true;
+  return !beaten;
 }
 
 bool Rules::Decide(Policy::Maybe maybe) { return Resolve(maybe, 2) == Policy::Maybe::kYes; }
@@ -201,7 +202,13 @@ void Rules::Tick() {
     return;
   }
   if (due == 0) ++task.slice_used;
-  if (task.slice_used >= policy_.slice_ticks || choices_.Choose(2) == 1) Rotate(running_);
+  if (task.slice_used < policy_.slice_ticks && choices_.Choose(2) == 0) return;
+  Rotate(running_);
+  // The task whose turn it now is may get a whole slice, whatever was left of its last.
+  for (AbstractTask& other : state_.tasks) {
+    if (exact || other.status != kReady || other.urgency.high < task.urgency.low) continue;
+    other.slice_used = 0;
+  }
 }
 
 }  // namespace ctxfuzz

@@ -13,9 +13,8 @@ using enum TaskStatus;
 
 TaskSet DueTasks(const State& state) {
   TaskSet due = 0;
-  if (std::popcount(state.ready) == state.order_size) return due;
-  for (const TaskId id : state.queued()) {
-    if (state[id].status == kWaiting && state[id].ticks_left == 0) due |= Bit(id);
+  for (TaskSet rest = state.waiting; rest != 0; rest &= rest - 1) {
+    due |= state[First(rest)].ticks_left == 0 ? Bit(First(rest)) : 0;
   }
   return due;
 }
@@ -288,7 +287,8 @@ std::optional<ScheduleError> Scheduler::Return(TaskId id, bool succeeded) {
   const bool ties_open = policy_.ties == Policy::Ties::kOpen;
   const bool may_go_on = !policy_.preempts && (racy_ || !selected_);
   const auto rightful = [&](const State& state) {
-    return MayRun(state, id, ties_open) || may_go_on || (state.stale != Stale::kNo && state.locked_by == kNoTask);
+    return MayRun(state, id, ties_open) || may_go_on ||
+           (state.stale != Stale::kNo && state.locked_by == kNoTask);
   };
   if (!Keep(rightful)) return ExplainWrongTask(states_[0], id, ties_open);
   for (State& state : states_) NoteRunning(state, id);

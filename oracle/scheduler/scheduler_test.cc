@@ -19,11 +19,19 @@ using enum CallKind;
 // handler, ">2" task 2 coming back, ">2-" with failure, ">idle" the kernel idling, and "@2" task 2
 // getting the processor without coming back. Task 0 starts, at priority 1.
 bool Accepts(const char* profile, const std::string& story, uint8_t slice_ticks = 0) {
-  static const std::map<std::string, CallKind> kKinds = {
-      {"create", kCreate},     {"yield", kYield},       {"suspend", kSuspend},    {"resume", kResume},
-      {"priority", kSetPriority}, {"delay", kDelay},    {"take", kTake},          {"give", kGive},
-      {"lock", kLockMutex},    {"unlock", kUnlockMutex}, {"stop", kLockScheduler}, {"go", kUnlockScheduler},
-      {"tick", kTick}};
+  static const std::map<std::string, CallKind> kKinds = {{"create", kCreate},
+                                                         {"yield", kYield},
+                                                         {"suspend", kSuspend},
+                                                         {"resume", kResume},
+                                                         {"priority", kSetPriority},
+                                                         {"delay", kDelay},
+                                                         {"take", kTake},
+                                                         {"give", kGive},
+                                                         {"lock", kLockMutex},
+                                                         {"unlock", kUnlockMutex},
+                                                         {"stop", kLockScheduler},
+                                                         {"go", kUnlockScheduler},
+                                                         {"tick", kTick}};
   Policy policy = Must(FindPolicy(profile));
   policy.slice_ticks = slice_ticks;
   Scheduler scheduler(policy, Urgency{1});
@@ -35,12 +43,14 @@ bool Accepts(const char* profile, const std::string& story, uint8_t slice_ticks 
     if (word[0] == '@') {
       scheduler.Dispatch(id);
     } else if (word[0] == '>') {
-      if (word == ">idle" ? scheduler.Idle() : scheduler.Return(id, !word.ends_with('-'))) return false;
+      if (word == ">idle" ? scheduler.Idle() : scheduler.Return(id, !word.ends_with('-')))
+        return false;
     } else {
       const auto first = static_cast<uint8_t>(std::stoi(words[1]));
       const auto second = static_cast<uint8_t>(std::stoi(words[2]));
       const CallKind kind = kKinds.at(word.substr(word[0] == '!' ? 1 : 0));
-      const Call call = {kind, TaskId{first}, Urgency{second}, first, kind == kDelay ? first : second};
+      const Call call = {kind, TaskId{first}, Urgency{second}, first,
+                         kind == kDelay ? first : second};
       word[0] == '!' ? scheduler.Interrupt(call) : scheduler.Begin(call);
     }
   }
@@ -93,7 +103,8 @@ TEST(Scheduler, EachProfileHasItsOwnRules) {
 TEST(Scheduler, WhetherABoostOutlivesItsWaiter) {
   // The owner is suspended for a while, so that the waiter gets to see its timeout.
   const std::string story =
-      "lock 0, >0, create 1 3, >1, create 2 2, >1, lock 0 1, >0, suspend 0, >2, !tick, >1-, resume 0, ";
+      "lock 0, >0, create 1 3, >1, create 2 2, >1, lock 0 1, >0, suspend 0, >2, !tick, >1-, resume "
+      "0, ";
   for (const char* profile : {"freertos", "rtx5", "reference"}) {
     EXPECT_TRUE(Accepts(profile, story + ">1, suspend 1, >2")) << profile;
     EXPECT_FALSE(Accepts(profile, story + ">1, suspend 1, >0")) << profile;
@@ -129,7 +140,8 @@ TEST(Scheduler, EvenTheLoosePolicyHasRules) {
 }
 
 TEST(Scheduler, ASliceOutlastsAPreemption) {
-  const std::string story = "create 1 1, >0, yield, >1, yield, >0, !tick, >0, create 2 2, >2, suspend 2, >0, !tick, ";
+  const std::string story =
+      "create 1 1, >0, yield, >1, yield, >0, !tick, >0, create 2 2, >2, suspend 2, >0, !tick, ";
   for (const char* profile : {"reference", "threadx", "rtx5"}) {
     EXPECT_TRUE(Accepts(profile, story + ">1", 2)) << profile;
     EXPECT_FALSE(Accepts(profile, story + ">0", 2)) << profile;
@@ -160,10 +172,13 @@ class PlainScheduler {
     const int id = call.kind == kYield ? Running() : Index(call.task);
     const int urgency = static_cast<int>(call.urgency);
     if (call.kind == kSetPriority && priorities_[id] == urgency) return Running();
-    const bool was_ready = call.kind == kResume ? std::ranges::count(queues_[priorities_[id]], id) != 0
-                                                : std::erase(queues_[priorities_[id]], id) != 0;
+    const bool was_ready = call.kind == kResume
+                               ? std::ranges::count(queues_[priorities_[id]], id) != 0
+                               : std::erase(queues_[priorities_[id]], id) != 0;
     if (call.kind == kCreate || call.kind == kSetPriority) priorities_[id] = urgency;
-    const bool ready = call.kind == kSetPriority ? was_ready : call.kind == kResume ? !was_ready : call.kind != kSuspend;
+    const bool ready = call.kind == kSetPriority ? was_ready
+                       : call.kind == kResume    ? !was_ready
+                                                 : call.kind != kSuspend;
     if (ready) queues_[priorities_[id]].push_back(id);
     return Running();
   }
@@ -186,13 +201,16 @@ TEST(Scheduler, AcceptsWhatAPlainReadingDoesAndNothingElse) {
     PlainScheduler plain;
     for (int step = 0, tasks = 1; step < 60; ++step) {
       const CallKind kinds[] = {kCreate, kYield, kYield, kSuspend, kResume, kSetPriority};
-      Call call = {random.Pick(kinds), static_cast<TaskId>(random.Below(tasks)), static_cast<Urgency>(random.Below(4))};
-      if ((call.kind == kCreate && tasks == 8) || (call.kind == kSuspend && call.task == TaskId{0})) continue;
+      Call call = {random.Pick(kinds), static_cast<TaskId>(random.Below(tasks)),
+                   static_cast<Urgency>(random.Below(4))};
+      if ((call.kind == kCreate && tasks == 8) || (call.kind == kSuspend && call.task == TaskId{0}))
+        continue;
       if (call.kind == kCreate) call.task = static_cast<TaskId>(tasks++);
       scheduler.Begin(call);
       const int right = plain.Apply(call);
       for (int id = 0; id < tasks; ++id) {
-        RC_ASSERT(Scheduler(scheduler).Return(static_cast<TaskId>(id), true).has_value() == (id != right));
+        RC_ASSERT(Scheduler(scheduler).Return(static_cast<TaskId>(id), true).has_value() ==
+                  (id != right));
       }
       scheduler.Return(static_cast<TaskId>(right), true);
     }

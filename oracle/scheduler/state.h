@@ -73,6 +73,7 @@ struct State {
   // Ready and waiting tasks, by when they became so. Each queue is a part of this one list.
   std::array<TaskId, kMaxTasks> order{};
   TaskSet ready = 0;
+  TaskSet waiting = 0;
   TaskSet pending_resumes = 0;  // `pending_` is what handlers have asked and is not yet done.
   std::array<uint8_t, kSemaphores> pending_gives{};
   uint8_t pending_ticks = 0;

@@ -17,7 +17,8 @@ void Rules::Delay(uint8_t ticks) {
 
 bool Rules::TryAcquire(const Call& call) {
   if (call.kind == CallKind::kTake) {
-    const bool early = state_.counts[call.object] == 0 && policy_.handler_gives_late != Policy::Maybe::kNo &&
+    const bool early = state_.counts[call.object] == 0 &&
+                       policy_.handler_gives_late != Policy::Maybe::kNo &&
                        state_.pending_gives[call.object] != 0 && choices_.Choose(2) == 1;
     uint8_t& count = (early ? state_.pending_gives : state_.counts)[call.object];
     if (count == 0) return false;
@@ -73,11 +74,13 @@ void Rules::Wait() {
   if (queue != 0 && Waiters(call.kind, call.object) == 0) state_.shuffled &= ~queue;
   if (state_[running_].queues_unsurely) state_.shuffled |= queue;
   Withdraw(running_, kWaiting);
+  state_.waiting |= Bit(running_);
   Enqueue(running_);
 }
 
 void Rules::Wake(TaskId id) {
   AbstractTask& task = state_[id];
+  state_.waiting &= ~Bit(id);
   if (!task.suspend_after_wait) return MakeReady(id);
   task.suspend_after_wait = false;
   task.status = kSuspended;
@@ -139,11 +142,9 @@ void Rules::AbortWait(TaskId id) {
 
 TaskSet Rules::Waiters(CallKind kind, int object) const {
   TaskSet waiters = 0;
-  for (const TaskId id : state_.queued()) {
-    const Call& call = calls_[Index(id)];
-    if (state_[id].status == kWaiting && call.kind == kind && call.object == object) {
-      waiters |= Bit(id);
-    }
+  for (TaskSet rest = state_.waiting; rest != 0; rest &= rest - 1) {
+    const Call& call = calls_[Index(First(rest))];
+    if (call.kind == kind && call.object == object) waiters |= Bit(First(rest));
   }
   return waiters;
 }
@@ -191,7 +192,7 @@ void Rules::UnlockMutex(int mutex) {
   if (waiter == kNoTask) return;
   const UrgencyRange now = state_[running_].urgency;
   if (policy_.release_reschedules != Policy::Maybe::kYes && now.low < boosted &&
-                  state_[waiter].urgency.low <= now.high) {
+      state_[waiter].urgency.low <= now.high) {
     state_.stale = Stale::kUntilSwitch;
   }
   if (Resolve(policy_.hand_off, 2) == Policy::HandOff::kRetry) return EndWaitToRetry(waiter);
