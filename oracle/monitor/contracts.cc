@@ -125,7 +125,7 @@ Result<Model> CompileContracts(std::string_view text, const std::string& file,
   Contracts contracts = {.constants = {options.constants}};
   const Words lines = SplitLines(StripBom(text));
   for (size_t i = 0; i < lines.size(); ++i) {
-    const std::string_view line = Trim(std::string_view(lines[i]).substr(0, lines[i].find('#')));
+    const std::string_view line = Trim(std::string_view{lines[i]}.substr(0, lines[i].find('#')));
     const Status parsed = ParseLine(line, i + 1, options, contracts);
     if (!parsed.ok()) return Fail("{}:{}: {}", file, i + 1, parsed.error().message);
   }

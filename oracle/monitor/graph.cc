@@ -10,7 +10,7 @@ namespace {
 std::string WithoutComments(std::string text) {
   bool quoted = false;
   for (size_t i = 0; i < text.size(); ++i) {
-    const std::string_view rest = std::string_view(text).substr(i);
+    const std::string_view rest = std::string_view{text}.substr(i);
     if (quoted || text[i] == '"') {
       quoted = quoted != (text[i] == '"');
       if (text[i] == '\\') ++i;

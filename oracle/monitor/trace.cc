@@ -129,6 +129,7 @@ bool TraceReader::ReadLine(const char* begin, const char* end) {
   if (lines_++ == 0) {
     const std::string_view line = StripBom({begin, end});
     if (Contains(line, {"\0", 1})) return Refuse("this is not UTF-8 text. Save it as UTF-8");
+    if (Contains(Trim(line), "\r")) return Refuse("lines end in CR alone. Save it with LF or CRLF");
     begin = end - line.size();
   }
   const char* at = begin;

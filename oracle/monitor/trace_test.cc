@@ -46,6 +46,7 @@ TEST(Trace, ErrorsNameTheLine) {
   EXPECT_THAT(Read("wake time=3"), HasSubstr("1: the model is per task"));
   EXPECT_THAT(Read("wake task=1 time=1.5"), HasSubstr("1: time must be a whole number"));
   EXPECT_THAT(Read("x time=9\nx time=8"), HasSubstr("2: time goes back"));
+  EXPECT_THAT(Read("# old\rwake task=1\r"), HasSubstr("1: lines end in CR alone"));
   EXPECT_THAT(Read("time=3 wake"), HasSubstr("1: expected an event's name"));
   EXPECT_THAT(Read({"\xff\xfew\0a\0\n\0", 8}), HasSubstr("UTF-8"));
   EXPECT_THAT(Read("\n" + std::string(200'000, 'x'), 4096), HasSubstr("2: the line is longer"));

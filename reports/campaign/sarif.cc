@@ -23,7 +23,7 @@ Json Location(const Finding& finding) {
   const size_t colon = finding.source.rfind(':');
   int line = 0;
   if (colon != std::string::npos) {
-    const std::string_view digits = std::string_view(finding.source).substr(colon + 1);
+    const std::string_view digits = std::string_view{finding.source}.substr(colon + 1);
     std::from_chars(digits.begin(), digits.end(), line);
   }
   const std::string file =

@@ -238,7 +238,7 @@ Result<Summary> Summarize(const CampaignStore& store,
     const bool fixed = f.standing == Standing::kFixed;
     return std::tuple(fixed, !f.open(), f.open() ? f.standing : Standing::kFixed,
                       f.open() && !f.confirmed, -f.first_seen,
-                      std::string_view(f.finding.signature));
+                      std::string_view{f.finding.signature});
   });
   return summary;
 }
