@@ -57,7 +57,7 @@ Result<Report> CheckTrace(std::span<const Model> models, const Path& trace,
   TraceReader reader(monitor, task_key);
   const Status read = ReadAll(descriptor, trace, monitor, reader);
   close(descriptor);
-  RETURN_IF_ERROR(read);
+  if (!read.ok()) return read.error();
 
   Report report = {.stats = {.operations = reader.events(), .counts = {{"lines", reader.lines()}}}};
   if (const std::optional<Violation>& violation = monitor.violation()) {
