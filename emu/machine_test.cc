@@ -143,7 +143,7 @@ TEST(ItBlock, CuttingKeepsEachCondition) {
       const uint8_t first = ItShorten(state, count);
       RC_ASSERT(ItLength(first) == count);
       for (int i = 0; i < count; ++i)
-        RC_ASSERT(ItAdvance(first, i) >> 4 == ItAdvance(state, i) >> 4);
+        RC_ASSERT((ItAdvance(first, i) >> 4) == (ItAdvance(state, i) >> 4));
       RC_ASSERT(ItJoin(first, ItAdvance(state, count)) == state);
     }
   }));

@@ -1,7 +1,5 @@
 #include "emu/trace.h"
 
-#include <ranges>
-
 #include "emu/decode.h"
 #include "emu/disassemble.h"
 #include "emu/it_block.h"
@@ -27,20 +25,20 @@ void Trace::Record(Machine& machine) { Add(machine, {machine.pc(), "", {}}); }
 void Trace::Note(Machine& machine, std::string text) { Add(machine, {0, std::move(text), {}}); }
 
 uint32_t Trace::LastInstruction() const {
-  for (const Entry& entry : entries_ | std::views::reverse) {
-    if (entry.note.empty()) return entry.pc;
+  for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
+    if (entry->note.empty()) return entry->pc;
   }
   return 0;
 }
 
 std::vector<uint32_t> Trace::Writers(RegisterMask registers) const {
   std::vector<uint32_t> writers;
-  for (const Entry& entry : entries_ | std::views::reverse) {
+  for (const Entry& entry : entries_) {
     RegisterMask changed = 0;
     for (const Change& change : entry.changes) changed |= RegisterRange(change.index, 1);
     if (entry.note.empty() && (changed & registers) != 0) writers.push_back(entry.pc);
   }
-  return writers;
+  return {writers.rbegin(), writers.rend()};
 }
 
 std::vector<std::string> Trace::Format(const Target& target, const Image& image) const {

@@ -11,6 +11,30 @@ template <typename... Args>
   return {"scheduler", rule, fmt::format(format, std::move(args)...)};
 }
 
+// Whether the queues are just what the abstract order makes them, as they nearly always are. It
+// follows no pointer and has no branch on the data, which makes it much faster.
+bool MatchesExactly(const ConcreteKernel& kernel, const State& state) {
+  constexpr size_t kPriorities = 8;
+  if (kernel.queues.size() != kPriorities || state.waiting != 0) return false;
+  std::array<uint32_t, kPriorities> last{};
+  std::array<uint32_t, kPriorities> next;
+  for (size_t i = 0; i < kPriorities; ++i) next[i] = kernel.queues[i].head;
+  uint32_t wrong = 0;
+  uint32_t occupied = 0;
+  for (const TaskId id : state.queued()) {
+    const ConcreteKernel::Task& task = kernel.tasks[Index(id)];
+    const uint32_t address = kernel.tasks_address + Index(id) * sizeof task;
+    const uint32_t priority = static_cast<uint32_t>(state[id].urgency.low) % kPriorities;
+    wrong |= (next[priority] ^ address) | (task.prev ^ last[priority]) |
+             (task.priority ^ priority) | (task.state ^ static_cast<uint32_t>(TaskStatus::kReady));
+    last[priority] = address;
+    next[priority] = task.next;
+    occupied |= 1U << priority;
+  }
+  for (size_t i = 0; i < kPriorities; ++i) wrong |= next[i] | (kernel.queues[i].tail ^ last[i]);
+  return wrong == 0 && *kernel.ready_mask == occupied;
+}
+
 }  // namespace
 
 std::optional<RefinementError> CheckRefinement(const ConcreteKernel& kernel, const State& state,
@@ -20,18 +44,12 @@ std::optional<RefinementError> CheckRefinement(const ConcreteKernel& kernel, con
         "curtid", "curtid is not the running task",
         fmt::format("curtid is {} while task {} runs", *kernel.curtid, Index(running))};
   }
+  if (MatchesExactly(kernel, state)) return std::nullopt;
   std::array<uint8_t, kMaxTasks> place;
   for (int i = 0; i < state.order_size; ++i) place[Index(state.order[i])] = i;
   TaskSet found = 0;
   uint32_t occupied = 0;
-  // Empty queues are left out without a branch for each, which would be mispredicted.
-  uint32_t in_use = 0;
   for (uint32_t priority = 0; priority < kernel.queues.size(); ++priority) {
-    in_use |= ((kernel.queues[priority].head | kernel.queues[priority].tail) != 0 ? 1U : 0U)
-              << priority;
-  }
-  for (; in_use != 0; in_use &= in_use - 1) {
-    const uint32_t priority = std::countr_zero(in_use);
     uint32_t previous = 0;
     int furthest = -1;  // The latest place in the abstract order of any task so far.
     for (uint32_t link = kernel.queues[priority].head; link != 0;) {

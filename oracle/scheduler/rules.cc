@@ -39,8 +39,9 @@ bool Rules::Decide(Policy::Maybe maybe) { return Resolve(maybe, 2) == Policy::Ma
 
 void Rules::Dequeue(TaskId id) {
   TaskId* const end = state_.order.data() + state_.order_size;
-  TaskId* const place = std::find(state_.order.data(), end, id);
-  if (place == end) return;
+  auto* const place =
+      static_cast<TaskId*>(std::memchr(state_.order.data(), Index(id), state_.order_size));
+  if (place == nullptr) return;
   *std::copy(place + 1, end, place) = TaskId{};
   --state_.order_size;
 }
