@@ -112,7 +112,8 @@ Words InstalledNames() {
     }
   }
   Words ordered(names.begin(), names.end());
-  std::ranges::stable_partition(ordered, [](const std::string& name) { return name != "clang"; });
+  std::stable_partition(ordered.begin(), ordered.end(),
+                        [](const std::string& name) { return name != "clang"; });
   return ordered;
 }
 

@@ -66,8 +66,8 @@ Words Listing(const Program& program, const Accusation& accusation) {
     };
     if (line && std::ranges::any_of(program.recipe.units, defines)) functions.push_back(&symbol);
   }
-  std::ranges::stable_partition(functions,
-                                [&](const Symbol* f) { return marked - f->address < f->size; });
+  std::stable_partition(functions.begin(), functions.end(),
+                        [&](const Symbol* f) { return marked - f->address < f->size; });
   Words lines;
   for (const Symbol* function : functions)
     AddListing(*program.target, image, *function, marked, lines);

@@ -51,8 +51,8 @@ std::map<std::string, int> CountWords(std::span<const std::string> lines) {
 }
 
 // The name that a declaration introduces, by its look: the word before the first =, [, ( or ;.
-std::string DeclaredName(const std::string& line) {
-  const std::string_view head = Trim(std::string_view(line).substr(0, line.find_first_of("=[(;{")));
+std::string DeclaredName(std::string_view line) {
+  const std::string_view head = Trim(line.substr(0, line.find_first_of("=[(;{")));
   const size_t start = head.find_last_of(" *");
   if (start == std::string_view::npos || head.starts_with("return") || head.starts_with("goto"))
     return "";
