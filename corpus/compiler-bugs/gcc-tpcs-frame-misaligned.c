@@ -1,5 +1,5 @@
-/* The prologue pushes too few words below the backtrace structure for the frame that the body
-   and the epilogue use. */
+/* The prologue does not make room for the locals, though the body uses them and the epilogue frees
+   them. */
 typedef unsigned u32;
 typedef unsigned long long u64;
 struct s1 { u64 a; };
