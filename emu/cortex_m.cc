@@ -97,6 +97,7 @@ class CortexM final : public ExceptionModel {
   struct State {
     Nvic nvic;
     std::optional<Masks> masks{};
+    bool wrote_basepri = false;     // Since `masks` was read. The others in it still hold.
     uint32_t stack_limits[2] = {};  // MSPLIM and PSPLIM, which Unicorn does not let us read.
   };
 
@@ -114,6 +115,15 @@ class CortexM final : public ExceptionModel {
 };
 
 const Masks& CortexM::masks() {
+  if (std::exchange(state_.wrote_basepri, false) && state_.masks) {
+    // Unprivileged code cannot write it, and reads it as 0.
+    const uint32_t basepri = engine_.Get(UC_ARM_REG_BASEPRI);
+    if (basepri != 0 || InHandler() || !(engine_.Get(UC_ARM_REG_CONTROL) & kControlUnprivileged)) {
+      state_.masks->basepri = basepri;
+    } else {
+      state_.masks.reset();
+    }
+  }
   if (!state_.masks) {
     // They read as 0 while the core is unprivileged, so borrow handler mode.
     const bool hidden = !InHandler() && (engine_.Get(UC_ARM_REG_CONTROL) & kControlUnprivileged);
@@ -266,7 +276,12 @@ Transfer CortexM::PopFrame(uint32_t exc_return) {
 std::optional<Stop> CortexM::Before(InstructionClass kind, const Instruction& instruction) {
   Nvic& nvic = state_.nvic;
   if (kind == InstructionClass::kSetsMask) {
-    ForgetMasks();
+    // Critical sections write BASEPRI (SYSm 17) or BASEPRI_MAX (18), and little else does.
+    if (instruction.size == 4 && (instruction.bits & 0xff) - 17 < 2) {
+      state_.wrote_basepri = true;
+    } else {
+      ForgetMasks();
+    }
     const uint32_t limit = (instruction.bits & 0xff) - 10;  // SYSm 10 is MSPLIM, 11 PSPLIM.
     const int source = static_cast<int>(instruction.bits >> 16) & 0xf;
     if (v8_ && instruction.size == 4 && limit < 2) {
