@@ -85,6 +85,18 @@ TEST_F(Kernel, AssertionsAreFindingsWithTheirLine) {
   }
 }
 
+TEST_F(Kernel, TheLockIsNeverHeldForVeryManyTicks) {
+  Edit("kernel/wait.c", "++tickCount;",
+       "held = lockCount ? held + 1 : 0; if (held > 30) __builtin_trap(); ++tickCount;");
+  // Lock, then 1,000 ticks.
+  std::string sequence(3 * 24, '\0');
+  sequence[0] = 13, sequence[24 + 14] = 1, sequence[48] = 16, sequence[48 + 9] = 4;
+  Edit("kernel/sched.c", "--lockCount;", "--lockCount; extern int held; held = 0;");
+  Edit("kernel/wait.c", "uint32_t tickCount;", "uint32_t tickCount; int held;");
+  scratch_.Write("corpus/sequences-1/locked", sequence);
+  EXPECT_EQ(Fuzz({"--builds", "1", "--no-straight-line", "--corpus", "corpus"}).status, 0);
+}
+
 TEST_F(Kernel, APeripheralIsToleratedAndListed) {
   Edit("kernel/wait.c", "++tickCount;", "*(volatile uint32_t*)0x40020018 = ++tickCount;");
   const Invocation run = Fuzz();

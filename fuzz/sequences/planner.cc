@@ -12,6 +12,8 @@ constexpr uint8_t kTimeouts[] = {1, 2, 0, kForever, 1, 3, 2, 1, 4, 0, kForever, 
 constexpr uint8_t kLongTimeouts[] = {31, 32, 33, 65};
 // Keeps a count within a byte, and below the limit of any counting semaphore worth the name.
 constexpr uint32_t kMostGiven = 100;
+// A kernel may make up for these all at once, and thousands would look like a hang.
+constexpr int kMostTicksUnderLock = 20;
 
 uint8_t PickTicks(uint8_t arg) {
   return arg >= 252 ? kLongTimeouts[arg % 4] : kTimeouts[arg % std::size(kTimeouts)];
@@ -106,7 +108,9 @@ Call Planner::Wish(TaskId running, const Op& op) const {
 bool Planner::Allows(TaskId running, const Call& call) const {
   if (!guest_.Offers(call.kind) || call.task == kNoTask) return false;
   const bool under_lock = (ledger_.locked & Bit(running)) != 0;
-  if (call.kind == kWork || call.kind == kUnlockScheduler) return call.kind == kWork || under_lock;
+  if (call.kind == kUnlockScheduler) return under_lock;
+  if (under_lock && ledger_.ticks_under_lock >= kMostTicksUnderLock) return false;
+  if (call.kind == kWork) return true;
   if (call.kind == kGive) return MayGive(call.object);
   if (call.kind == kTake) return !under_lock || call.ticks == 0;
   if (under_lock) return false;
@@ -137,8 +141,8 @@ bool Planner::Allows(TaskId running, const Call& call) const {
 Call Planner::Plan(TaskId running, const Op& op) const {
   const Call wish = Wish(running, op);
   if (Allows(running, wish)) return wish;
-  if (!guest_.Offers(wish.kind)) return {};
-  return {(ledger_.locked & Bit(running)) != 0 ? kUnlockScheduler : kYield};
+  if ((ledger_.locked & Bit(running)) != 0) return {kUnlockScheduler};
+  return {guest_.Offers(wish.kind) ? kYield : kWork};
 }
 
 std::optional<Call> Planner::PlanInterrupt(const OpInterrupt& interrupt) const {
@@ -175,9 +179,10 @@ std::optional<OpInterrupt> Planner::PlanWakeUp() const {
 void Planner::NoteBegin(TaskId task, const Call& call) {
   if (task != kNoTask && NamesTask(call.kind)) ++ledger_.named[Index(call.task)];
   if (call.kind == kCreate) ledger_.taken |= Bit(call.task);
+  if (call.kind == kTick) ledger_.ticks_under_lock = locked() ? ledger_.ticks_under_lock + 1 : 0;
   if (call.kind == kGive) ++ledger_.given[call.object];
   if (call.kind == kLockScheduler) ledger_.locked |= Bit(task);
-  if (call.kind == kUnlockScheduler) ledger_.locked &= ~Bit(task);
+  if (call.kind == kUnlockScheduler) ledger_.locked &= ~Bit(task), ledger_.ticks_under_lock = 0;
   if (call.kind == kExit) {
     ledger_.usable &= ~Bit(task);
     ledger_.ending |= Bit(task);

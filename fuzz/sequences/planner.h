@@ -48,6 +48,7 @@ class Planner {
     TaskSet usable = 1;  // Created, and not ending.
     TaskSet ending = 0;
     TaskSet locked = 0;
+    int ticks_under_lock = 0;
     std::array<uint8_t, kMaxTasks> named{};    // By how many calls in progress.
     std::array<uint8_t, kMaxTasks> held{};     // A bit for each mutex.
     std::array<uint8_t, kSemaphores> given{};  // No semaphore counts more than this.

@@ -239,7 +239,9 @@ void CheckedRunner::BeginNext(TaskId id) {
   const Call call = planner_.Plan(id, *op);
   mailbox.function = guest_.from_task[static_cast<int>(call.kind)];
   task.workload = OpKind::kWork;
-  if (op->kind == OpKind::kCompute || (op->kind == OpKind::kIncrement && guest_.increment != 0)) {
+  const bool special =
+      op->kind == OpKind::kCompute || (op->kind == OpKind::kIncrement && guest_.increment != 0);
+  if (call.kind == CallKind::kWork && special) {
     task.workload = op->kind;
     mailbox.function = op->kind == OpKind::kCompute ? guest_.compute : guest_.increment;
   } else if (call.kind == CallKind::kWork && mailbox.float_use != CF_FLOAT_NONE) {
