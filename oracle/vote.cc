@@ -28,6 +28,18 @@ Support SupportOf(const std::vector<Ballot>& ballots, Predicate counts) {
   return support;
 }
 
+Decision FollowReference(const std::vector<Ballot>& ballots, size_t reference) {
+  Decision decision = {.right = reference};
+  for (size_t i = 0; i < ballots.size(); ++i) {
+    if (Agree(ballots[i], ballots[reference])) continue;
+    if (ballots[i].reference) {
+      return {.doubt = "it fails or varies under CompCert, whose answer is the reference"};
+    }
+    decision.wrong.push_back(i);
+  }
+  return decision;
+}
+
 }  // namespace
 
 std::optional<std::string> FirstDifference(const VolatileCounts& a, const VolatileCounts& b) {
@@ -46,6 +58,9 @@ Decision Vote(const std::vector<Ballot>& ballots) {
   if (SupportOf(ballots, fails_plainly).families.size() > 1) {
     return {.doubt = "it fails with different compilers even at -O0"};
   }
+
+  const auto reference = std::ranges::find_if(ballots, &Ballot::reference);
+  if (reference != ballots.end()) return FollowReference(ballots, reference - ballots.begin());
 
   std::vector<Support> supports;
   supports.reserve(ballots.size());

@@ -29,6 +29,7 @@ struct Ballot {
   bool passed = false;  // It exited with status 0, and broke no rule on the way.
   std::string answer;   // What it printed.
   VolatileCounts volatiles;
+  bool reference = false;  // From a compiler that is proved correct.
 };
 
 struct Decision {
@@ -41,7 +42,8 @@ struct Decision {
 // A build that fails the program's own check is wrong if another passes, unless unoptimised builds
 // of two families fail too: that points at the program. Among those that pass, the answer wins
 // that more families give than any other; or, with one family, that of most builds if an
-// unoptimised one is among them.
+// unoptimised one is among them. The answer of a reference wins against any number of others, and
+// where a reference fails, the program is taken to be at fault.
 Decision Vote(const std::vector<Ballot>& ballots);
 
 }  // namespace ctxfuzz

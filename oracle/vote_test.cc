@@ -31,6 +31,20 @@ TEST(Vote, AFailedSelfCheckNeedsNoMajorityUnlessBothFamiliesFailUnoptimised) {
   EXPECT_FALSE(Vote({{kGcc, false, false}, {kClang, false, false}, {kClang, true, true}}).right);
 }
 
+TEST(Vote, AReferenceOutvotesEveryone) {
+  const Ballot reference = {2, true, true, "a", {}, true};
+  const Decision decision = Vote({{kGcc, false, true, "b"}, {kClang, true, true, "b"}, reference});
+  EXPECT_EQ(decision.right, 2);
+  EXPECT_THAT(decision.wrong, ElementsAre(0, 1));
+  EXPECT_THAT(Vote({{kGcc, true, true, "a"}, reference}).wrong, ElementsAre());
+}
+
+TEST(Vote, NobodyIsBlamedForAProgramThatFailsUnderTheReference) {
+  const Decision decision = Vote({{kGcc, false, true}, {2, true, false, "", {}, true}});
+  EXPECT_FALSE(decision.right);
+  EXPECT_THAT(decision.wrong, ElementsAre());
+}
+
 TEST(Vote, VolatileAccessesAreComparedWhereBothBuildsKnowTheVariable) {
   const VolatileCounts once = {{"v", {{1}, {0}}}};
   const VolatileCounts twice = {{"v", {{2}, {0}}}};

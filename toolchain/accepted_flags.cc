@@ -12,13 +12,16 @@ Result<bool> Accepts(const Target& target, const Compiler& compiler, const std::
   static std::mutex mutex;
   static std::map<Words, bool> answers;
   Words command = compiler.command;
-  Append(command, TargetFlags(target, compiler));
+  Words flags = TargetFlags(target, compiler);
+  flags.push_back(flag);
+  Append(command, InDialect(compiler, flags));
   // Clang only warns of GCC's optimisation flags, which it ignores.
   if (compiler.is_clang()) command.emplace_back("-Werror=ignored-optimization-argument");
-  Append(command, {flag, "-fsyntax-only", "-x", "c", "/dev/null"});
+  Append(command, {compiler.is_compcert() ? "-S" : "-fsyntax-only", "empty.c"});
   const std::lock_guard lock(mutex);
   if (!answers.contains(command)) {
     ASSIGN_OR_RETURN(const TempDir scratch, TempDir::Create());
+    RETURN_IF_ERROR(WriteFile(scratch.path() / "empty.c", ""));
     ASSIGN_OR_RETURN(const ProcessResult result,
                      RunProcess(command, {.directory = scratch.path()}));
     answers[command] = result.succeeded();

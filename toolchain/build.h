@@ -21,6 +21,7 @@ struct Unit {
   Path source;     // C, or assembly (.s, .S, .sx, .asm), in any letter case.
   Words flags;     // For this unit alone.
   Path directory;  // What relative paths in `source` and the flags start from. Empty for ours.
+  bool needs_gnu_c = false;  // Part of the harness, which GCC builds in CompCert's place.
 };
 
 // A unit's command line has the target's flags, the recipe's, the unit's, and the configuration's.

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "toolchain/build.h"
 #include "toolchain/cache.h"
+#include "toolchain/compcert.h"
 #include "toolchain/libraries.h"
 #include "toolchain/tool.h"
 
@@ -62,9 +63,27 @@ Words AssemblerIncludes(const Source& source, const Path& directory) {
   return found;
 }
 
-// Runs the compiler. `inputs` receives every file that it read.
-Result<Artifact> RunCompiler(Words command, const Source& source, const Path& directory,
-                             Seconds time_limit, Words& inputs) {
+// `assembler` takes over from `command`, which is CompCert's.
+Result<Artifact> RunCompCert(Words command, Words assembler, const Path& input, const Path& depfile,
+                             const Path& directory, const TempDir& scratch, Seconds time_limit) {
+  Append(command, {"-Xpreprocessor", "-MD", "-MF", depfile, "-MT", "object", "-S", input});
+  ASSIGN_OR_RETURN(const Artifact compiled, RunTool(command, directory, scratch, time_limit));
+  if (!compiled.built()) return compiled;
+  ASSIGN_OR_RETURN(const std::string assembly, ReadFile(compiled.path));
+  const Path file = scratch.path() / "compcert.s";
+  RETURN_IF_ERROR(WriteFile(file, WithoutArchitecture(assembly)));
+  Append(assembler, {"-c", file});
+  ASSIGN_OR_RETURN(Artifact object, RunTool(assembler, directory, scratch, time_limit));
+  // No crash of the compiler's, as an error of the assembler's otherwise is.
+  object.diagnostics = object.built() ? compiled.diagnostics
+                                      : "error: CompCert's code does not suit this core:" +
+                                            Split(FirstError(object.diagnostics), ':').back();
+  return object;
+}
+
+// Runs the compiler. `inputs` receives every file that it read. Only CompCert has an `assembler`.
+Result<Artifact> RunCompiler(Words command, const Words& assembler, const Source& source,
+                             const Path& directory, Seconds time_limit, Words& inputs) {
   ASSIGN_OR_RETURN(const TempDir scratch, TempDir::Create());
   const std::string home = source.path.parent_path();
   Path input = source.path;
@@ -78,9 +97,15 @@ Result<Artifact> RunCompiler(Words command, const Source& source, const Path& di
     }
   }
   const Path depfile = scratch.path() / "depfile";
-  if (source.language != "assembler") Append(command, {"-MD", "-MF", depfile, "-MT", "object"});
-  Append(command, {"-c", "-x", source.language, input});
-  ASSIGN_OR_RETURN(Artifact object, RunTool(command, directory, scratch, time_limit));
+  Artifact object;
+  if (assembler.empty()) {
+    if (source.language != "assembler") Append(command, {"-MD", "-MF", depfile, "-MT", "object"});
+    Append(command, {"-c", "-x", source.language, input});
+    ASSIGN_OR_RETURN(object, RunTool(command, directory, scratch, time_limit));
+  } else {
+    ASSIGN_OR_RETURN(
+        object, RunCompCert(command, assembler, input, depfile, directory, scratch, time_limit));
+  }
   object.diagnostics = ReplaceAll(object.diagnostics, input.string(), source.path.string());
 
   inputs = AssemblerIncludes(source, directory);
@@ -97,11 +122,9 @@ Result<Artifact> RunCompiler(Words command, const Source& source, const Path& di
   return object;
 }
 
-// For assembly that only GNU as accepts.
-Words GnuAssemblerCommand(const Libraries& libraries, const Words& command) {
-  Words result = libraries.gcc.command;
-  Append(result, libraries.abi_flags);
-  result.emplace_back("-g");
+// What `command` means to the preprocessor and the assembler, for the GCC of `libraries`.
+Words GnuFlags(const Libraries& libraries, const Words& command) {
+  Words result = libraries.abi_flags;
   for (size_t i = 0; i < command.size(); ++i) {
     const std::string& flag = command[i];
     if (HasWord({"-D", "-U", "-I", "-include", "-isystem", "-iquote"}, flag)) {
@@ -111,6 +134,20 @@ Words GnuAssemblerCommand(const Libraries& libraries, const Words& command) {
     }
   }
   return result;
+}
+
+// For assembly that only GNU as accepts.
+Words GnuAssemblerCommand(const Libraries& libraries, const Words& command) {
+  Words result = libraries.gcc.command;
+  result.emplace_back("-g");
+  Append(result, GnuFlags(libraries, command));
+  return result;
+}
+
+// For what CompCert cannot build. Its enums are as large as an int.
+Config StandIn(const Libraries& libraries, const Config& compcert) {
+  return WithFlags(MakeConfig(libraries.gcc, GnuFlags(libraries, compcert.flags)),
+                   {"-O1", "-fno-short-enums"});
 }
 
 std::vector<Path> OwnFiles(const Source& source, const Words& inputs, const Libraries& libraries) {
@@ -148,8 +185,7 @@ Result<Words> CompileCommand(const Target& target, const Config& config, const R
                              const Unit& unit) {
   const Compiler& compiler = config.compiler;
   ASSIGN_OR_RETURN(const Libraries libraries, FindLibraries(target, compiler, config.flags));
-  Words command = compiler.command;
-  Append(command, TargetFlags(target, compiler));
+  Words command = TargetFlags(target, compiler);
   command.emplace_back("-g");
   if (recipe.same_enum_abi) command.emplace_back("-fshort-enums");
   if (compiler.is_clang()) Append(command, {"-fno-crash-diagnostics", "-Qunused-arguments"});
@@ -165,6 +201,8 @@ Result<Words> CompileCommand(const Target& target, const Config& config, const R
   if (compiler.is_clang()) command.emplace_back("-nostdlibinc");
   Append(command, {"-idirafter", libraries.include});
   KeepLastFloatAbi(command);
+  command = InDialect(compiler, command);
+  command.insert(command.begin(), compiler.command.begin(), compiler.command.end());
   return command;
 }
 
@@ -173,6 +211,20 @@ Result<Artifact> Compile(const Target& target, const Config& config, const Recip
   ASSIGN_OR_RETURN(const Source source, ReadSource(unit));
   ASSIGN_OR_RETURN(const Words command, CompileCommand(target, config, recipe, unit));
   ASSIGN_OR_RETURN(const Libraries libraries, FindLibraries(target, config.compiler, config.flags));
+  Words assembler;
+  if (config.compiler.is_compcert()) {
+    const std::string mismatch = CompCertMismatch(target, config.compiler, config.flags);
+    if (!mismatch.empty()) {
+      return Artifact{.status = BuildStatus::kRejected,
+                      .diagnostics = mismatch,
+                      .dependencies = {{source.path}}};
+    }
+    if (unit.needs_gnu_c || source.is_assembly()) {
+      return Compile(target, StandIn(libraries, config), recipe, unit);
+    }
+    assembler = libraries.gcc.command;
+    Append(assembler, libraries.abi_flags);
+  }
   const Path directory = Absolute(".", unit.directory);
   // Flags that name no relative path mean the same in every folder.
   const bool anywhere =
@@ -190,10 +242,10 @@ Result<Artifact> Compile(const Target& target, const Config& config, const Recip
   }
 
   ASSIGN_OR_RETURN(Artifact object,
-                   RunCompiler(command, source, directory, recipe.time_limit, inputs));
+                   RunCompiler(command, assembler, source, directory, recipe.time_limit, inputs));
   if (!object.built() && source.is_assembly() && config.compiler.is_clang()) {
-    ASSIGN_OR_RETURN(object, RunCompiler(GnuAssemblerCommand(libraries, command), source, directory,
-                                         recipe.time_limit, inputs));
+    ASSIGN_OR_RETURN(object, RunCompiler(GnuAssemblerCommand(libraries, command), {}, source,
+                                         directory, recipe.time_limit, inputs));
   }
   object.dependencies = {OwnFiles(source, inputs, libraries)};
   if (object.built() && recipe.cache) {

@@ -13,16 +13,17 @@
 
 #include "base/parallel.h"
 #include "base/process.h"
+#include "toolchain/compcert.h"
 
 namespace ctxfuzz {
 namespace {
 
 // Each may also be installed with "-VERSION" after it.
-constexpr std::string_view kCompilerNames[] = {"arm-none-eabi-gcc", "clang",
-                                               "arm-linux-gnueabi-gcc", "arm-linux-gnueabihf-gcc"};
+constexpr std::string_view kCompilerNames[] = {
+    "arm-none-eabi-gcc", "clang", "arm-linux-gnueabi-gcc", "arm-linux-gnueabihf-gcc", "ccomp"};
 
 Error Missing(const std::string& name) {
-  if (!IsCompilerName(name)) {
+  if (!IsCompilerName(name) || name.starts_with("ccomp")) {
     return Fail("compiler '{}' was not found. `ctxfuzz doctor` lists the installed ones", name);
   }
   std::string package = name;
@@ -80,12 +81,19 @@ Result<Compiler> Probe(const Words& command) {
   Append(arguments, {"-dM", "-E", "-x", "c", "/dev/null"});
   ASSIGN_OR_RETURN(const ProcessResult probe, RunProcess(arguments, {.time_limit = Seconds(20)}));
   const auto macro = [&](std::string_view name) { return Macro(probe.out, name); };
-  if (!macro("__clang_major__").empty()) {
+  std::optional<Compiler> compcert;
+  if (macro("__GNUC__").empty() || Contains(command.back(), "ccomp")) {
+    ASSIGN_OR_RETURN(compcert, ProbeCompCert(compiler));
+  }
+  if (compcert) {
+    compiler = *compcert;
+  } else if (!macro("__clang_major__").empty()) {
     compiler.family = Family::kClang;
     compiler.version = Join(
         {macro("__clang_major__"), macro("__clang_minor__"), macro("__clang_patchlevel__")}, ".");
   } else if (macro("__GNUC__").empty()) {
-    return Fail("'{}' does not answer as GCC or Clang does. {}", compiler.name, Trim(probe.err));
+    return Fail("'{}' does not answer as GCC, Clang or CompCert does. {}", compiler.name,
+                Trim(probe.err));
   } else if (macro("__arm__").empty()) {
     return Fail("'{}' does not compile for 32-bit ARM. Use arm-none-eabi-gcc or clang",
                 compiler.name);
@@ -137,6 +145,11 @@ std::vector<Compiler> Discover() {
 }
 
 }  // namespace
+
+std::string FamilyName(Family family) {
+  constexpr const char* kNames[] = {"GCC", "Clang", "CompCert"};
+  return kNames[static_cast<size_t>(family)];
+}
 
 bool IsCompilerName(std::string_view name) {
   return std::ranges::any_of(kCompilerNames, [&](std::string_view stem) {

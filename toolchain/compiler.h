@@ -12,7 +12,10 @@
 
 namespace ctxfuzz {
 
-enum class Family : uint8_t { kGcc, kClang };
+enum class Family : uint8_t { kGcc, kClang, kCompCert };
+
+// "GCC", "Clang" or "CompCert".
+std::string FamilyName(Family family);
 
 struct Compiler {
   std::string name;  // As the user spelled it: "clang-19", "ccache /opt/arm/bin/gcc".
@@ -23,8 +26,12 @@ struct Compiler {
   bool for_linux = false;   // A GCC whose defaults suit Linux and must be undone.
   std::optional<Path> lld;  // The linker that reads this Clang's LTO objects.
   std::string identity;     // Changes whenever the compiler's output may. Part of cache keys.
+  bool hard_float = false;  // A CompCert that passes floats in FP registers. No flag changes that.
+  std::optional<Path> support_library;  // What a CompCert's code calls.
 
+  bool is_gcc() const { return family == Family::kGcc; }
   bool is_clang() const { return family == Family::kClang; }
+  bool is_compcert() const { return family == Family::kCompCert; }
 };
 
 // Asks `command`, a compiler or a wrapper around one, what it is. The answer is remembered.
@@ -33,7 +40,8 @@ Result<Compiler> ProbeCompiler(const Words& command);
 // Whether `name` is what a distribution calls an ARM compiler: "clang-19", "arm-none-eabi-gcc".
 bool IsCompilerName(std::string_view name);
 
-// Each distinct ARM compiler on PATH: bare-metal GCC, Clang from the newest down, then other GCCs.
+// Each distinct ARM compiler on PATH: bare-metal GCC, Clang from the newest down, CompCert,
+// then other GCCs.
 const std::vector<Compiler>& InstalledCompilers();
 
 }  // namespace ctxfuzz

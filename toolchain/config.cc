@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "toolchain/compcert.h"
 
 namespace ctxfuzz {
 namespace {
@@ -84,6 +85,10 @@ std::string LastFlag(const Words& flags, std::initializer_list<std::string_view>
     }
   }
   return last;
+}
+
+Words InDialect(const Compiler& compiler, const Words& flags) {
+  return compiler.is_compcert() ? CompCertFlags(flags) : flags;
 }
 
 void KeepLastFloatAbi(Words& command) {

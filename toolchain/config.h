@@ -36,6 +36,9 @@ Words Labels(const std::vector<Config>& configs);
 // What selects the core, its instruction set and its float ABI. A configuration's flags follow.
 Words TargetFlags(const Target& target, const Compiler& compiler);
 
+// `flags`, which are written for GCC and Clang, as `compiler` takes them.
+Words InDialect(const Compiler& compiler, const Words& flags);
+
 // Removes all -mfloat-abi flags but the last. Given two, one GCC picks the wrong libraries and
 // another refuses to run.
 void KeepLastFloatAbi(Words& command);

@@ -60,6 +60,7 @@ Result<Artifact> Link(const Target& target, const Config& config, const Recipe& 
   for (const std::string& symbol : recipe.keep) command.push_back("-Wl,-u," + symbol);
 
   Words tail = recipe.link_flags;
+  if (config.compiler.support_library) tail.push_back(*config.compiler.support_library);
   const bool nano = LastFlag(flags, {"--specs=nano", "-specs=nano"}).ends_with(".specs");
   Append(tail, {"-Wl,--start-group", libraries.libc_folder / (nano ? "libc_nano.a" : "libc.a"),
                 libraries.libc_folder / "libm.a", libraries.libc_folder / "libnosys.a",

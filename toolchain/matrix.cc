@@ -5,6 +5,7 @@
 #include <map>
 
 #include "base/random.h"
+#include "toolchain/compcert.h"
 
 namespace ctxfuzz {
 namespace {
@@ -30,6 +31,7 @@ std::array<Words, kFlagAxes> FlagValues(const Target& target, const MatrixAxes& 
 }
 
 bool Supports(const Compiler& compiler, const std::string& flag) {
+  if (compiler.is_compcert()) return !HasWord({"-O1", "-O3", "-Oz", "-flto"}, flag);
   if (flag == "-Oz") return compiler.is_clang() || compiler.major >= 12;
   if (flag == "-flto") return !compiler.is_clang() || compiler.lld.has_value();
   return true;
@@ -51,6 +53,11 @@ std::vector<Entry> Entries(const Target& target, const std::vector<Compiler>& co
       }
     }
   }
+  std::erase_if(entries, [&](const Entry& entry) {
+    const Config& config = entry.config;
+    return config.compiler.is_compcert() &&
+           !CompCertMismatch(target, config.compiler, config.flags).empty();
+  });
   return entries;
 }
 

@@ -91,6 +91,7 @@ Result<Words> CompileCommands(const Program& program, const Config& suspect, con
     Append(words, program.recipe.flags);
     Append(words, config.flags);
     KeepLastFloatAbi(words);
+    words = InDialect(config.compiler, words);
     Append(words, {"-c", names[i], "-o", fmt::format("unit{}.o", i)});
     lines.push_back(config.compiler.name + " " + QuoteWords(words));
   }
@@ -156,8 +157,8 @@ Status AddBugReport(const Program& program, const Accusation& accusation, const 
   const Trial& suspect = accusation.suspect;
   const Compiler& compiler = suspect.config.compiler;
   std::string text =
-      fmt::format("# [ARM] {} {} on {}: {}\n\n", compiler.is_clang() ? "Clang" : "GCC",
-                  compiler.version, program.target->name, suspect.crash ? "crash" : "wrong code");
+      fmt::format("# [ARM] {} {} on {}: {}\n\n", FamilyName(compiler.family), compiler.version,
+                  program.target->name, suspect.crash ? "crash" : "wrong code");
   Finding summary = finding;
   summary.path.clear();
   text += Fenced("", SplitLines(FormatFinding(summary))) + "## Program\n\n";

@@ -138,7 +138,7 @@ Finding DescribeAccusation(const Program& program, const Accusation& accusation)
                                   : Plural(accusation.compilers.size(), "build"),
                      .compilers = accusation.compilers};
   Words caveats = accusation.caveats;
-  const std::string family = suspect.config.compiler.is_clang() ? "clang" : "gcc";
+  const std::string family = Lowercase(FamilyName(suspect.config.compiler.family));
   if (suspect.crash) {
     const Crash& crash = *suspect.crash;
     finding.kind = FindingKind::kCompilerCrash;

@@ -163,6 +163,7 @@ Status FindVersions(const Program& program, const Config& config, const Failure&
 Result<std::string> FindGuiltyPass(const Program& program, const Trial& suspect,
                                    const Failure& failure) {
   if (suspect.crash) return suspect.crash->pass;
+  if (suspect.config.compiler.is_compcert()) return std::string();
   return suspect.config.compiler.is_clang() ? BisectClang(program, suspect.config, failure)
                                             : SearchGcc(program, suspect.config, failure);
 }

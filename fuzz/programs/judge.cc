@@ -34,7 +34,8 @@ Poll TakePoll(const Program& program, const std::vector<Trial>& trials) {
     if (!trial.ran() || (Unfinished(trial) && !ends_quickly)) continue;
     poll.voters.push_back(&trial);
     ballots.push_back({static_cast<int>(trial.config.compiler.family), IsOptimised(trial.config),
-                       SymptomOf(trial) == Symptom::kNone, trial.run.output, trial.run.volatiles});
+                       SymptomOf(trial) == Symptom::kNone, trial.run.output, trial.run.volatiles,
+                       trial.config.compiler.is_compcert()});
   }
   poll.decision = Vote(ballots);
   return poll;

@@ -50,7 +50,7 @@ Words WarningFlags(const Compiler& compiler) {
 }
 
 bool UsesAddressSanitizer(const Program& program, const Compiler& compiler) {
-  return !compiler.is_clang() && !program.on_qemu;
+  return compiler.is_gcc() && !program.on_qemu;
 }
 
 std::string WarningLine(std::string_view diagnostics, const std::string& name) {

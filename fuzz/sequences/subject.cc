@@ -104,11 +104,13 @@ Result<SubjectBuild> BuildSubject(const Subject& subject, const Target& target,
   ASSIGN_OR_RETURN(const TempDir scratch, TempDir::Create());
   if (!extension.source.empty()) RETURN_IF_ERROR(Extend(recipe.units.back(), extension, scratch));
 
+  const size_t binding = recipe.units.size() - 1;
   // Weak definitions come last, so that a binding's weak ones win over the harness's.
   const Words flags = {"-I" + (guest / "runtime").string()};
   AddUnits(recipe, guest / "harness", {"tasks.S", "work.S", "compute.c", "boot.c"}, flags);
   if (subject.traits.preemptive) AddUnits(recipe, guest / "harness", {"interrupts.S"}, flags);
   AddUnits(recipe, guest, {"harness/defaults.S", "runtime/start.S"}, flags);
+  for (size_t i = binding; i < recipe.units.size(); ++i) recipe.units[i].needs_gnu_c = true;
 
   Config with_abi = config;
   with_abi.flags.insert(with_abi.flags.begin(), subject.abi_flags.begin(), subject.abi_flags.end());

@@ -71,7 +71,7 @@ class Hunter {
     Batch batch = {&target, config};
     Dialect& dialect = batch.suite.dialect;
     ASSIGN_OR_RETURN(dialect, FindDialect(target, config));
-    if (!config.compiler.is_clang() && dialect.reserved == 0 &&
+    if (config.compiler.is_gcc() && dialect.reserved == 0 &&
         random.Percent(kGlobalRegisterPercent)) {
       constexpr int kCandidates[] = {4, 5, 8, 9, 10};
       dialect.global_register = random.Pick(kCandidates);

@@ -90,7 +90,7 @@ Pattern Generalise(const Pattern& a, const Pattern& b) {
 }
 
 std::string SignatureOf(const Batch& batch, const Trial& trial) {
-  const std::string family = batch.config.compiler.is_clang() ? "clang" : "gcc";
+  const std::string family = Lowercase(FamilyName(batch.config.compiler.family));
   const Pattern pattern = PatternOf(batch, trial);
   const auto* telling = std::ranges::find_if(
       kTellingFeatures, [&](const char* f) { return pattern.features.contains(f); });
