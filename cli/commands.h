@@ -5,6 +5,7 @@
 
 namespace ctxfuzz {
 
+Command BenchCommand();
 Command CheckCommand();
 Command DoctorCommand();
 Command MergeCommand();

@@ -7,7 +7,7 @@ int main(int argc, char** argv) {
       ctxfuzz::SelftestCommand(), ctxfuzz::ProgramsCommand(), ctxfuzz::CheckCommand(),
       ctxfuzz::RunCommand(),      ctxfuzz::ReportCommand(),   ctxfuzz::MergeCommand(),
       ctxfuzz::MonitorCommand(),  ctxfuzz::ReplayCommand(),   ctxfuzz::ReduceCommand(),
-      ctxfuzz::DoctorCommand(),
+      ctxfuzz::BenchCommand(),    ctxfuzz::DoctorCommand(),
   };
   return ctxfuzz::RunCommandLine(commands, CTXFUZZ_VERSION, argc, argv);
 }

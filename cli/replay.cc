@@ -1,3 +1,4 @@
+#include "bench/compilers/worst.h"
 #include "cli/commands.h"
 #include "fuzz/programs/stored.h"
 #include "fuzz/programs/tasks.h"
@@ -18,13 +19,17 @@ const std::map<std::string, Replayer> kReplayers = {
 };
 
 Result<int> Replay(const Arguments& arguments) {
+  const ReplayOptions options = {
+      .cc = arguments.cc, .trace = arguments.Has("--trace"), .stored = arguments.Has("--stored")};
+  if (bench::IsWorstRecord(arguments.Text("PATH"))) {
+    ASSIGN_OR_RETURN(const Report report, bench::ReplayWorst(arguments.Text("PATH"), options));
+    return Finish(report, arguments);
+  }
   ASSIGN_OR_RETURN(const StoredFinding stored, LoadFinding(arguments.Text("PATH")));
   const auto replayer = kReplayers.find(stored.command);
   if (replayer == kReplayers.end()) {
     return Fail("this ctxfuzz cannot replay a finding of the command '{}'", stored.command);
   }
-  const ReplayOptions options = {
-      .cc = arguments.cc, .trace = arguments.Has("--trace"), .stored = arguments.Has("--stored")};
   ASSIGN_OR_RETURN(Report report, replayer->second(stored, options));
   for (Finding& finding : report.findings) finding.path = stored.finding.path;
   if (report.verdict() == Verdict::kClean) report.notes.push_back("gone: " + stored.finding.title);
@@ -41,7 +46,8 @@ Command ReplayCommand() {
       .examples = {"ctxfuzz replay out/findings/register-r9-3fa1c2 --trace",
                    "ctxfuzz replay out/findings/register-r9-3fa1c2 --cc \"clang-19 -Os\""},
       .common = kCompilerOption | kJsonOption,
-      .options = {{"PATH", kText, "DIR", "The folder of the finding"},
+      .options = {{"PATH", kText, "DIR",
+                   "The folder of a finding, or of a record of bench --worst"},
                   {"--trace", kFlag, "", "Show the instructions that lead to the divergence"},
                   {"--stored", kFlag, "", "Use the stored sources, even if the originals changed"}},
       .run = Replay};

@@ -45,11 +45,10 @@ Status AddMonitors(const Arguments& arguments, KernelTraits& traits) {
 
 std::vector<Option> WithSequenceOptions(std::vector<Option> own) {
   using enum Option::Kind;
+  std::ranges::copy(PreprocessorOptions(), std::back_inserter(own));
   own.insert(
       own.end(),
-      {{"-I", kList, "DIR", "A folder of headers for your sources"},
-       {"-D", kList, "NAME=VALUE", "A macro for your sources"},
-       {"--sweep", kFlag, "", "Try an interrupt at every instruction of every operation"},
+      {{"--sweep", kFlag, "", "Try an interrupt at every instruction of every operation"},
        {"--priority-bits", kNumber, "N", "How many priority bits the NVIC has, 2 to 8"},
        {"--corpus", kText, "DIR", "Start from the sequences kept here, and add to them"},
        {"--minimize", kFlag, "", "Only drop those of --corpus that add no coverage"},
@@ -109,6 +108,11 @@ Result<ImportedKernel> ImportKernelOf(const Arguments& arguments) {
                        .seed = arguments.Number("--seed").value_or(kDefaultMatrixSeed),
                        .jobs = arguments.jobs},
                       progress);
+}
+
+std::vector<Option> PreprocessorOptions() {
+  return {{"-I", Option::Kind::kList, "DIR", "A folder of headers for your sources"},
+          {"-D", Option::Kind::kList, "NAME=VALUE", "A macro for your sources"}};
 }
 
 Words PreprocessorFlags(const Arguments& arguments) {

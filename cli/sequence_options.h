@@ -21,7 +21,8 @@ Result<std::vector<Placement>> ChoosePlacements(const Arguments& arguments,
 std::vector<Option> KernelOptions();
 Result<ImportedKernel> ImportKernelOf(const Arguments& arguments);
 
-// -I and -D, as a compiler takes them.
+// -I and -D, and their values as a compiler takes them.
+std::vector<Option> PreprocessorOptions();
 Words PreprocessorFlags(const Arguments& arguments);
 
 // Builds, fuzzes in the way that the options ask for, and prints the report.

@@ -9,9 +9,9 @@ namespace ctxfuzz {
 namespace {
 
 // In the order of FindingKind.
-constexpr std::string_view kKindNames[] = {"register", "stack", "schedule",      "state",
-                                           "fault",    "hang",  "monitor",       "wrong-code",
-                                           "volatile", "abi",   "compiler-crash"};
+constexpr std::string_view kKindNames[] = {"register", "stack", "schedule",       "state",
+                                           "fault",    "hang",  "monitor",        "wrong-code",
+                                           "volatile", "abi",   "compiler-crash", "regression"};
 
 constexpr size_t kMaxHintLength = 32;
 

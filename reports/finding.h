@@ -29,6 +29,7 @@ enum class FindingKind : uint8_t {
   kVolatile,
   kAbi,
   kCompilerCrash,
+  kRegression,  // Of `bench --fail-over`.
 };
 
 // As in JSON: "register", "wrong-code".

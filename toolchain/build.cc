@@ -25,6 +25,7 @@ Result<Artifact> Build(const Target& target, const Config& config, const Recipe&
   std::vector<Path> paths;
   std::vector<std::vector<Path>> dependencies;
   std::string diagnostics;
+  double cpu_seconds = 0;
   for (const Unit& unit : recipe.units) {
     ASSIGN_OR_RETURN(Artifact object, Compile(target, config, recipe, unit));
     dependencies.push_back(object.dependencies[0]);
@@ -34,12 +35,14 @@ Result<Artifact> Build(const Target& target, const Config& config, const Recipe&
       return object;
     }
     diagnostics += object.diagnostics;
+    if (!unit.harness) cpu_seconds += object.cpu_seconds;
     paths.push_back(object.path);
     objects.push_back(std::move(object));
   }
   ASSIGN_OR_RETURN(Artifact image, Link(target, config, recipe, paths));
   if (image.built()) image.diagnostics.insert(0, diagnostics);
   image.dependencies = dependencies;
+  image.cpu_seconds += cpu_seconds;
   return image;
 }
 

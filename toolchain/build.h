@@ -21,7 +21,7 @@ struct Unit {
   Path source;     // C, or assembly (.s, .S, .sx, .asm), in any letter case.
   Words flags;     // For this unit alone.
   Path directory;  // What relative paths in `source` and the flags start from. Empty for ours.
-  bool needs_gnu_c = false;  // Part of the harness, which GCC builds in CompCert's place.
+  bool harness = false;  // Not under test, so GCC may build it in CompCert's place.
 };
 
 // A unit's command line has the target's flags, the recipe's, the unit's, and the configuration's.
@@ -48,6 +48,8 @@ struct Artifact {
   std::optional<size_t> unit;  // After a failure of Build: which unit. Empty for the link.
   // For each unit so far, the absolute paths of its source and its headers, but not the system's.
   std::vector<std::vector<Path>> dependencies;
+  // The CPU time that making it took, cached or not. From Build, without the harness's units.
+  double cpu_seconds = 0;
   std::optional<TempDir> folder;  // Holds `path` when the cache does not.
 
   bool built() const { return status == BuildStatus::kBuilt; }

@@ -32,6 +32,21 @@ Result<Path> StoreInCache(const std::string& key, std::string_view content) {
   return Folder() / key;
 }
 
+std::optional<Artifact> FindArtifact(const std::string& key) {
+  const std::optional<Path> path = FindInCache(key);
+  const Result<std::string> seconds = ReadFile(FindInCache(key + ".time").value_or(""));
+  if (!path || !seconds.ok()) return std::nullopt;
+  return Artifact{.path = *path, .cpu_seconds = std::strtod(seconds->c_str(), nullptr)};
+}
+
+Status StoreArtifact(const std::string& key, Artifact& artifact) {
+  ASSIGN_OR_RETURN(const std::string content, ReadFile(artifact.path));
+  RETURN_IF_ERROR(StoreInCache(key + ".time", std::to_string(artifact.cpu_seconds)));
+  ASSIGN_OR_RETURN(artifact.path, StoreInCache(key, content));
+  artifact.folder.reset();
+  return Ok();
+}
+
 void TrimFolder(const Path& folder, uint64_t limit) {
   std::error_code error;
   std::vector<std::tuple<fs::file_time_type, uint64_t, std::string>> files;

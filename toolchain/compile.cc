@@ -74,6 +74,7 @@ Result<Artifact> RunCompCert(Words command, Words assembler, const Path& input, 
   RETURN_IF_ERROR(WriteFile(file, WithoutArchitecture(assembly)));
   Append(assembler, {"-c", file});
   ASSIGN_OR_RETURN(Artifact object, RunTool(assembler, directory, scratch, time_limit));
+  object.cpu_seconds += compiled.cpu_seconds;
   // No crash of the compiler's, as an error of the assembler's otherwise is.
   object.diagnostics = object.built() ? compiled.diagnostics
                                       : "error: CompCert's code does not suit this core:" +
@@ -170,13 +171,13 @@ std::string ObjectKey(const std::string& source_key, const Words& inputs) {
   return HexHash(hashes) + ".o";
 }
 
-std::optional<Path> FindObject(const std::string& source_key, Words& inputs) {
+std::optional<Artifact> FindObject(const std::string& source_key, Words& inputs) {
   const std::optional<Path> list = FindInCache(source_key);
   if (!list) return std::nullopt;
   const Result<std::string> names = ReadFile(*list);
   if (!names.ok()) return std::nullopt;
   inputs = SplitLines(*names);
-  return FindInCache(ObjectKey(source_key, inputs));
+  return FindArtifact(ObjectKey(source_key, inputs));
 }
 
 }  // namespace
@@ -219,7 +220,7 @@ Result<Artifact> Compile(const Target& target, const Config& config, const Recip
                       .diagnostics = mismatch,
                       .dependencies = {{source.path}}};
     }
-    if (unit.needs_gnu_c || source.is_assembly()) {
+    if (unit.harness || source.is_assembly()) {
       return Compile(target, StandIn(libraries, config), recipe, unit);
     }
     assembler = libraries.gcc.command;
@@ -237,8 +238,9 @@ Result<Artifact> Compile(const Target& target, const Config& config, const Recip
                     source.path, source.content},
                    "\n"));
   Words inputs;
-  if (const auto cached = recipe.cache ? FindObject(source_key, inputs) : std::nullopt) {
-    return Artifact{.path = *cached, .dependencies = {OwnFiles(source, inputs, libraries)}};
+  if (auto cached = recipe.cache ? FindObject(source_key, inputs) : std::nullopt) {
+    cached->dependencies = {OwnFiles(source, inputs, libraries)};
+    return *cached;
   }
 
   ASSIGN_OR_RETURN(Artifact object,
@@ -249,10 +251,8 @@ Result<Artifact> Compile(const Target& target, const Config& config, const Recip
   }
   object.dependencies = {OwnFiles(source, inputs, libraries)};
   if (object.built() && recipe.cache) {
-    ASSIGN_OR_RETURN(const std::string content, ReadFile(object.path));
-    ASSIGN_OR_RETURN(object.path, StoreInCache(ObjectKey(source_key, inputs), content));
+    RETURN_IF_ERROR(StoreArtifact(ObjectKey(source_key, inputs), object));
     RETURN_IF_ERROR(StoreInCache(source_key, Join(inputs, "\n")));
-    object.folder.reset();
   }
   return object;
 }

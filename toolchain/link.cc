@@ -77,18 +77,14 @@ Result<Artifact> Link(const Target& target, const Config& config, const Recipe& 
       key += HexHash(content);
     }
     key = HexHash(key) + ".elf";
-    if (const std::optional<Path> cached = FindInCache(key)) return Artifact{.path = *cached};
+    if (const std::optional<Artifact> cached = FindArtifact(key)) return *cached;
   }
 
   command.insert(command.end(), objects.begin(), objects.end());
   Append(command, tail);
   ASSIGN_OR_RETURN(const TempDir scratch, TempDir::Create());
   ASSIGN_OR_RETURN(Artifact image, RunTool(command, {}, scratch, recipe.time_limit));
-  if (image.built() && recipe.cache) {
-    ASSIGN_OR_RETURN(const std::string content, ReadFile(image.path));
-    ASSIGN_OR_RETURN(image.path, StoreInCache(key, content));
-    image.folder.reset();
-  }
+  if (image.built() && recipe.cache) RETURN_IF_ERROR(StoreArtifact(key, image));
   return image;
 }
 

@@ -88,7 +88,10 @@ Result<Artifact> RunTool(Words arguments, const Path& directory, const TempDir& 
                                   .output_limit = 1 << 20};
   ASSIGN_OR_RETURN(const ProcessResult result, RunProcess(arguments, options));
   if (result.end == ProcessResult::End::kInterrupted) return Fail("interrupted");
-  Artifact artifact{.status = Classify(result), .diagnostics = result.err, .folder = scratch};
+  Artifact artifact{.status = Classify(result),
+                    .diagnostics = result.err,
+                    .cpu_seconds = result.cpu_seconds,
+                    .folder = scratch};
   if (result.end == ProcessResult::End::kSignalled) {
     artifact.diagnostics += fmt::format("ended by signal {}\n", result.code);
   }

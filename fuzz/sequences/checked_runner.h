@@ -68,6 +68,7 @@ class CheckedRunner final : public Runner, private Observer {
   // runner.cc
   void OnReach(uint32_t pc, uint8_t tag) override;
   void OnInstruction(uint32_t pc) override;
+  void OnAccess(const MemoryAccess& access) override { options_.bystander->OnAccess(access); }
   bool OnUnmapped(const MemoryAccess& access) override;
   void Watch(uint32_t address, Tag tag, bool on = true);
   uint32_t Watch(std::string_view symbol, Tag tag);

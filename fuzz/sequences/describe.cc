@@ -11,7 +11,6 @@ namespace {
 
 using Kind = TimelineEvent::Kind;
 
-constexpr size_t kStepsShown = 16;
 constexpr size_t kTraceLength = 120;
 constexpr size_t kEventsKept = 200;
 constexpr int kSourceContext = 5;
@@ -27,45 +26,6 @@ std::string Conditions(const Op& op, const Call& call) {
   if (op.depth != 0) text += ", deeper in its stack";
   if (call.kind == CallKind::kCreate && op.integer_only != 0) text += ", integer only";
   return text;
-}
-
-// "7  task 2  yield  ->  task 5"
-Words Steps(const std::vector<TimelineEvent>& timeline) {
-  struct Row {
-    std::string left;
-    std::string right;
-  };
-  std::vector<Row> rows;
-  TaskId running{0};
-  for (const TimelineEvent& event : timeline) {
-    if (event.kind == Kind::kCall) {
-      rows.push_back({fmt::format("{:>2}  task {:<2} {}{}", event.step, Index(event.task),
-                                  event.text, Conditions(event.op, event.call))});
-    } else if (event.kind == Kind::kInterrupt) {
-      rows.push_back({fmt::format("{:12}{}", "", event.text)});
-    } else if (!rows.empty()) {
-      Words parts;
-      if (event.kind == Kind::kIdle) parts.emplace_back("idle");
-      if (event.kind != Kind::kIdle && event.task != running) {
-        parts.push_back(fmt::format("task {}", Index(event.task)));
-      }
-      if (event.kind != Kind::kIdle && !event.text.empty()) parts.push_back(event.text);
-      if (!parts.empty()) rows.back().right += "  ->  " + Join(parts, ", ");
-      running = event.task;
-    }
-  }
-  Words lines;
-  const size_t first = rows.size() > kStepsShown ? rows.size() - kStepsShown : 0;
-  if (first != 0) lines.push_back(fmt::format("... {} before these", first));
-  size_t width = 0;
-  for (size_t i = first; i < rows.size(); ++i) {
-    if (!rows[i].right.empty()) width = std::max(width, rows[i].left.size());
-  }
-  for (size_t i = first; i < rows.size(); ++i) {
-    lines.push_back(
-        fmt::format("{:<{}}{}", rows[i].left, rows[i].right.empty() ? 0 : width, rows[i].right));
-  }
-  return lines;
 }
 
 // A register that is lost is one that nothing wrote, so failing a writer of it, take the
@@ -121,6 +81,44 @@ Json TimelineJson(const std::vector<TimelineEvent>& timeline, const Failure& fai
 
 }  // namespace
 
+Words DescribeSteps(const std::vector<TimelineEvent>& timeline, size_t most) {
+  struct Row {
+    std::string left;
+    std::string right;
+  };
+  std::vector<Row> rows;
+  TaskId running{0};
+  for (const TimelineEvent& event : timeline) {
+    if (event.kind == Kind::kCall) {
+      rows.push_back({fmt::format("{:>2}  task {:<2} {}{}", event.step, Index(event.task),
+                                  event.text, Conditions(event.op, event.call))});
+    } else if (event.kind == Kind::kInterrupt) {
+      rows.push_back({fmt::format("{:12}{}", "", event.text)});
+    } else if (!rows.empty()) {
+      Words parts;
+      if (event.kind == Kind::kIdle) parts.emplace_back("idle");
+      if (event.kind != Kind::kIdle && event.task != running) {
+        parts.push_back(fmt::format("task {}", Index(event.task)));
+      }
+      if (event.kind != Kind::kIdle && !event.text.empty()) parts.push_back(event.text);
+      if (!parts.empty()) rows.back().right += "  ->  " + Join(parts, ", ");
+      running = event.task;
+    }
+  }
+  Words lines;
+  const size_t first = rows.size() > most ? rows.size() - most : 0;
+  if (first != 0) lines.push_back(fmt::format("... {} before these", first));
+  size_t width = 0;
+  for (size_t i = first; i < rows.size(); ++i) {
+    if (!rows[i].right.empty()) width = std::max(width, rows[i].left.size());
+  }
+  for (size_t i = first; i < rows.size(); ++i) {
+    lines.push_back(
+        fmt::format("{:<{}}{}", rows[i].left, rows[i].right.empty() ? 0 : width, rows[i].right));
+  }
+  return lines;
+}
+
 Result<Description> DescribeSighting(const Subject& subject, const SubjectBuild& interpreted,
                                      const Sighting& sighting, bool straight_line,
                                      bool with_trace) {
@@ -152,7 +150,7 @@ Result<Description> DescribeSighting(const Subject& subject, const SubjectBuild&
              .address = failure.address};
   for (const RegisterChange& change : failure.changes)
     finding.registers.push_back(RegisterName(change.index));
-  if (Words steps = Steps(timeline); !steps.empty()) {
+  if (Words steps = DescribeSteps(timeline); !steps.empty()) {
     if (straight_line) steps.emplace_back("    compiled to direct calls: see straight_line.c");
     finding.details.push_back({"steps", steps});
   }

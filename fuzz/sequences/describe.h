@@ -15,4 +15,9 @@ struct Description {
 Result<Description> DescribeSighting(const Subject& subject, const SubjectBuild& build,
                                      const Sighting& sighting, bool straight_line, bool with_trace);
 
+inline constexpr size_t kStepsShown = 16;
+
+// The last `most` of them, as in "7  task 2  yield  ->  task 5".
+Words DescribeSteps(const std::vector<TimelineEvent>& timeline, size_t most = kStepsShown);
+
 }  // namespace ctxfuzz

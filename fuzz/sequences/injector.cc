@@ -50,6 +50,7 @@ void Injector::Raise(const OpInterrupt& interrupt, bool at_once) {
   const int line = LineOf(interrupt);
   const int exception = line == CF_LINE_TICK && target_.thumb_only() ? kSysTick : kFirstIrq + line;
   state_.lines[line] = interrupt;
+  raised_[line] = machine_.now();
   state_.ticks += interrupt.kind == kTick;
   state_.kernel_calls += CallsKernel(interrupt);
   at_once ? machine_.RaiseAtOnce(exception) : machine_.Raise(exception);
@@ -95,6 +96,7 @@ bool Injector::Repeat() {
 }
 
 OpInterrupt Injector::Take(uint32_t line) {
+  taken_line_ = line;
   return line < state_.lines.size() ? std::exchange(state_.lines[line], OpInterrupt{})
                                     : OpInterrupt{};
 }

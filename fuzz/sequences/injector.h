@@ -49,6 +49,8 @@ class Injector {
 
   // The handler of `line` has started. Returns what it was raised for.
   OpInterrupt Take(uint32_t line);
+  // When the one that was taken last became pending.
+  uint64_t taken_was_raised() const { return raised_[taken_line_ % raised_.size()]; }
 
   // -O0 builds of real kernels take some 3,000 instructions for their longest calls.
   static constexpr uint64_t kWatchdog = 100000;
@@ -74,6 +76,8 @@ class Injector {
   Machine& machine_;
   const Target& target_;
   State state_;
+  std::array<uint64_t, 4> raised_{};
+  uint32_t taken_line_ = 0;
 };
 
 }  // namespace ctxfuzz

@@ -203,7 +203,11 @@ std::vector<Sequence> SmokeSequences(bool preemptive) {
   return {
       {create, {.kind = kYield}, {.kind = kYield}},
       {interrupted(InterruptKind::kPlain), create, ticked, ticked, ticked, {}, {.kind = kYield}},
-      {create, {.kind = kDelay}, {.kind = kTake}, {.kind = kLockMutex}, {.kind = kUnlockMutex}}};
+      {create,
+       {.kind = kDelay, .arg = 1},
+       {.kind = kTake},
+       {.kind = kLockMutex},
+       {.kind = kUnlockMutex}}};
 }
 
 }  // namespace ctxfuzz

@@ -21,7 +21,8 @@ struct Limits {
   uint32_t stack_reserve;
 };
 Limits LimitsOf(const KernelTraits& traits) {
-  if (!traits.reference) return {(1 << CF_KERNEL_TASKS) - 1, 2048, 1280};
+  if (!traits.reference)
+    return {traits.many_tasks ? 0x7fffffffU : (1U << CF_KERNEL_TASKS) - 1, 2048, 1280};
   if (traits.preemptive) return {0x7fffffff, 4096, 2048};  // Id 31 is the idle task.
   return {0xffffffff, 40960, 2048};
 }
@@ -31,6 +32,10 @@ Policy PolicyOf(const KernelTraits& traits, const Guest& guest) {
   policy.slice_ticks = guest.binding.slice_ticks < kForever ? guest.binding.slice_ticks : 0;
   policy.preempts = guest.binding.never_preempts == 0;
   return policy;
+}
+
+bool NeedsStepping(const RunnerOptions& options) {
+  return options.trace != nullptr || options.on_instruction || options.bystander != nullptr;
 }
 
 }  // namespace
@@ -54,8 +59,8 @@ Result<std::unique_ptr<Runner>> Runner::Open(const Target& target, const Image& 
   int bits = traits.priority_bits != 0 ? traits.priority_bits
                                        : static_cast<int>(guest.binding.priority_bits);
   if (bits == 0) bits = target.architecture == Architecture::kV6M ? 2 : 8;
-  const bool exact = traits.preemptive || !image.Find("SVC_Handler")->weak ||
-                     options.trace != nullptr || options.on_instruction;
+  const bool exact =
+      traits.preemptive || !image.Find("SVC_Handler")->weak || NeedsStepping(options);
   ASSIGN_OR_RETURN(std::unique_ptr<Machine> machine,
                    Machine::Open(target, image,
                                  {.by_block = !exact,
@@ -96,7 +101,8 @@ CheckedRunner::CheckedRunner(const Target& target, const Image& image, const Ker
   if (!options_.coverage.empty()) {
     machine_->CountEdges(options_.coverage.first(options_.coverage.size() / 2));
   }
-  machine_->SetStepping(options_.trace != nullptr || options_.on_instruction);
+  machine_->SetStepping(NeedsStepping(options_));
+  if (options_.bystander != nullptr) options_.bystander->OnOpen(*machine_, stacks_);
 }
 
 void CheckedRunner::Watch(uint32_t address, Tag tag, bool on) {
@@ -302,7 +308,8 @@ void CheckedRunner::OnReach(uint32_t pc, uint8_t tag) {
   if ((tag & kStep) != 0) OnStep(pc == mark_pc_);
 }
 
-void CheckedRunner::OnInstruction(uint32_t) {
+void CheckedRunner::OnInstruction(uint32_t pc) {
+  if (options_.bystander != nullptr) options_.bystander->OnInstruction(pc);
   if (options_.on_instruction) options_.on_instruction(*machine_);
   if (options_.trace == nullptr) return;
   if (std::optional<Failure> stray = stacks_.Check()) {
@@ -328,6 +335,7 @@ void CheckedRunner::Log(TimelineEvent event) {
                                                        Index(event.task), event.text)
                                          : event.text);
   }
+  if (options_.bystander != nullptr) options_.bystander->OnEvent(event);
   options_.timeline->push_back(std::move(event));
 }
 

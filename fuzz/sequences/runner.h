@@ -22,6 +22,8 @@
 
 namespace ctxfuzz {
 
+class Stacks;
+
 // How to treat the kernel in an image.
 struct KernelTraits {
   bool preemptive = false;
@@ -31,6 +33,8 @@ struct KernelTraits {
   int priority_bits = 0;                           // 0 for what the binding says.
   RegisterMask reserved = 0;                       // By -ffixed-rN.
   std::shared_ptr<const monitor::Setup> monitors;  // Null for none.
+  bool integer_only = false;                       // No task touches the FPU.
+  bool many_tasks = false;  // A user's binding is built for 31 tasks, and not for 8.
 };
 
 struct TimelineEvent {
@@ -40,10 +44,20 @@ struct TimelineEvent {
   uint32_t step;
   TaskId task;
   std::string text;
+  Call call{};  // That a task or a handler makes, or that a task is back from.
   // For a call.
-  Call call{};
   Op op{};
   std::array<uint32_t, 5> arguments{};
+  bool succeeded = false;  // For a return.
+  uint64_t raised = 0;     // For an interrupt: the machine's time when it became pending.
+};
+
+// Sees each instruction, access and exception, and each event of the timeline. It changes nothing.
+class Bystander : public Observer {
+ public:
+  // Before booting.
+  virtual void OnOpen(Machine& machine, const Stacks& stacks) = 0;
+  virtual void OnEvent(const TimelineEvent& event) = 0;
 };
 
 // A task's part of a sequence, compiled to direct calls. See straight_line.h.
@@ -61,6 +75,7 @@ struct RunnerOptions {
   std::span<uint8_t> coverage;
   std::vector<TimelineEvent>* timeline = nullptr;
   Trace* trace = nullptr;
+  Bystander* bystander = nullptr;  // Needs `timeline`.
   std::function<void(Machine&)> on_instruction;
   std::function<void(Machine&)> on_interrupt;  // As one of ours is taken.
 };

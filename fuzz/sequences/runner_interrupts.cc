@@ -98,6 +98,7 @@ bool CheckedRunner::CheckSp(TaskId id, uint32_t sp, const char* when) {
 }
 
 void CheckedRunner::OnException(int exception, Origin origin) {
+  if (options_.bystander != nullptr) options_.bystander->OnException(exception, origin);
   if (probe_) probe_->OnException(exception, origin);
   const bool ours = exception >= kSysTick;
   if (ours) {
@@ -123,6 +124,7 @@ void CheckedRunner::OnException(int exception, Origin origin) {
 }
 
 void CheckedRunner::OnReturn(bool to_thread) {
+  if (options_.bystander != nullptr) options_.bystander->OnReturn(to_thread);
   if (!traits_.preemptive) return;
   const uint32_t sp = machine_->Get(kSp);
   const TaskId task = stacks_.Nearest(sp);
@@ -150,8 +152,15 @@ void CheckedRunner::BeginInterrupt(const OpInterrupt& interrupt, const std::opti
                                                            : "interrupt: " + Describe(*call, 0);
   const Symbol* function = image_.FunctionAt(interrupted_pc_);
   const bool resting = function != nullptr && (function->name == "cf_step" || idle_rests_ != 0);
-  Log({TimelineEvent::Kind::kInterrupt, step_, dispatched_,
-       resting ? what : fmt::format("{}, at {}", what, image_.Where(interrupted_pc_))});
+  Log({TimelineEvent::Kind::kInterrupt,
+       step_,
+       dispatched_,
+       resting ? what : fmt::format("{}, at {}", what, image_.Where(interrupted_pc_)),
+       call.value_or(Call{}),
+       {},
+       {},
+       false,
+       injector_.taken_was_raised()});
 }
 
 void CheckedRunner::OnHandler(uint32_t pc) {

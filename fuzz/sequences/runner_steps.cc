@@ -101,11 +101,17 @@ bool CheckedRunner::CheckReturn(TaskId id, bool in_script) {
   const Call call = scheduler_.calls()[Index(id)];
   if (options_.timeline != nullptr && (fresh || task.doing != kResting || id != last_task_)) {
     const bool has_result = call.kind == CallKind::kTake || call.kind == CallKind::kLockMutex;
-    Log({TimelineEvent::Kind::kReturn, step_, id,
+    Log({TimelineEvent::Kind::kReturn,
+         step_,
+         id,
          !returns      ? ""
          : !has_result ? ""
          : succeeded   ? "got it"
-                       : "did not get it"});
+                       : "did not get it",
+         returns ? call : Call{},
+         {},
+         {},
+         succeeded});
   }
   counts_.switches += id != dispatched_;
   last_task_ = dispatched_ = id;
@@ -225,9 +231,9 @@ void CheckedRunner::BeginNext(TaskId id) {
 
   cf_mailbox& mailbox = Mailbox(id);
   const bool with_fpscr = traits_.preemptive || traits_.preserve_fpscr;
-  mailbox.float_use = !guest_.uses_fpu || task.integer_only ? CF_FLOAT_NONE
-                      : with_fpscr                          ? CF_FLOAT_AND_FPSCR
-                                                            : CF_FLOAT_REGISTERS;
+  mailbox.float_use = !guest_.uses_fpu || task.integer_only || traits_.integer_only ? CF_FLOAT_NONE
+                      : with_fpscr ? CF_FLOAT_AND_FPSCR
+                                   : CF_FLOAT_REGISTERS;
   mailbox.in_sp = stacks_.Descend(id, task.entry_sp - kCanarySize, op->depth);
   mailbox.return_address = guest_.task_entries[Index(id)];
   SeedCall(mailbox, id, step_, *op);

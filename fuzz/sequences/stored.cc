@@ -6,62 +6,9 @@
 #include "emu/unicorn_check.h"
 #include "fuzz/sequences/blame.h"
 #include "fuzz/sequences/describe.h"
-#include "reports/stored_recipe.h"
-#include "toolchain/screen.h"
+#include "fuzz/sequences/stored_subject.h"
 
 namespace ctxfuzz {
-namespace {
-
-Result<Json> SubjectToJson(const Subject& subject, const Blame& blame, FindingFiles& files) {
-  const KernelTraits& traits = subject.traits;
-  Json json = {{"name", subject.name},
-               {"preemptive", traits.preemptive},
-               {"reference", traits.reference},
-               {"preserve_fpscr", traits.preserve_fpscr},
-               {"priority_bits", traits.priority_bits},
-               {"abi_flags", subject.abi_flags},
-               {"policy_name", traits.policy.name}};
-  for (const auto& [field, value] : PolicyFields(traits.policy)) json["policy"][field] = value;
-  for (const Hunk& hunk : subject.planted) {
-    json["planted"].push_back(
-        {{"file", hunk.file}, {"before", hunk.before}, {"after", hunk.after}});
-  }
-  if (traits.monitors) json["monitors"] = monitor::SetupToJson(*traits.monitors);
-  if (subject.own.units.empty()) return json;
-  std::vector<std::vector<Path>> dependencies;
-  for (const Blame::Failing& failing : blame.failing) {
-    std::ranges::copy(failing.build->artifact.dependencies, std::back_inserter(dependencies));
-  }
-  ASSIGN_OR_RETURN(json["recipe"], StoreRecipe(subject.own, dependencies, files));
-  return json;
-}
-
-Result<Subject> SubjectFromJson(const Json& json) {
-  Subject subject = {.name = JsonText(json, "name")};
-  subject.traits = {
-      .preemptive = JsonFlag(json, "preemptive"),
-      .reference = JsonFlag(json, "reference"),
-      .preserve_fpscr = JsonFlag(json, "preserve_fpscr"),
-      .priority_bits = static_cast<int>(std::min<uint64_t>(JsonNumber(json, "priority_bits"), 8))};
-  subject.abi_flags = JsonWords(json, "abi_flags");
-  RETURN_IF_ERROR(ScreenFlags(subject.abi_flags));
-  subject.traits.policy.name = JsonText(json, "policy_name");
-  const Json& policy = JsonMember(json, "policy");
-  for (const auto& [field, unused] : PolicyFields(Policy())) {
-    const std::string value = JsonText(policy, field);
-    if (!value.empty()) RETURN_IF_ERROR(SetPolicyField(subject.traits.policy, field, value));
-  }
-  if (const Json& monitors = JsonMember(json, "monitors"); !monitors.is_null()) {
-    ASSIGN_OR_RETURN(subject.traits.monitors, monitor::SetupFromJson(monitors));
-  }
-  for (const Json& hunk : JsonMember(json, "planted")) {
-    subject.planted.push_back(
-        {JsonText(hunk, "file"), JsonWords(hunk, "before"), JsonWords(hunk, "after")});
-  }
-  return subject;
-}
-
-}  // namespace
 
 void AddCounts(Stats& stats, const RunCounts& counts) {
   stats.operations += counts.operations;
@@ -84,11 +31,13 @@ Result<Finding> ReportSighting(const Subject& subject, const std::vector<Subject
   finding.caveat = blame.caveat;
   if (!blame.lines.empty()) finding.details.push_back({"builds", blame.lines});
   Json replay = {{"straight_line", straight_line}, {"origin", origin.config.label}};
+  std::vector<const SubjectBuild*> failing_builds;
   for (const Blame::Failing& failing : blame.failing) {
+    failing_builds.push_back(failing.build);
     finding.compilers.push_back(failing.build->config.label);
     replay["sequences"][failing.build->config.label] = ToHex(failing.sequence);
   }
-  ASSIGN_OR_RETURN(replay["subject"], SubjectToJson(subject, blame, description.files));
+  ASSIGN_OR_RETURN(replay["subject"], StoreSubject(subject, failing_builds, description.files));
   ASSIGN_OR_RETURN(description.files["image.elf"], ReadFile(origin.artifact.path));
   RETURN_IF_ERROR(SaveFinding(out, finding, subject.traits.reference ? "switch" : "kernel", replay,
                               description.files));
@@ -100,14 +49,10 @@ Result<Report> ReplaySequence(const StoredFinding& stored, const ReplayOptions& 
   const Json& replay = *stored.replay;
   Report report;
   ASSIGN_OR_RETURN(const Target* target, FindTarget(stored.finding.target));
-  ASSIGN_OR_RETURN(Subject subject, SubjectFromJson(JsonMember(replay, "subject")));
-  LoadedRecipe loaded;
-  if (const Json& recipe = JsonMember(JsonMember(replay, "subject"), "recipe");
-      !recipe.is_null() || !subject.traits.reference) {
-    ASSIGN_OR_RETURN(loaded, LoadRecipe(stored.folder, recipe, options));
-    subject.own = loaded.recipe;
-    report.notes = loaded.notes;
-  }
+  ASSIGN_OR_RETURN(const LoadedSubject loaded,
+                   LoadSubject(stored.folder, JsonMember(replay, "subject"), options));
+  const Subject& subject = loaded.subject;
+  report.notes = loaded.sources.notes;
   // The build that it was found on goes first, so that a replay tells the same story.
   const std::string origin = JsonText(replay, "origin");
   Words labels = stored.finding.compilers;

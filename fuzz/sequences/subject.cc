@@ -92,6 +92,7 @@ Result<SubjectBuild> BuildSubject(const Subject& subject, const Target& target,
     RETURN_IF_ERROR(DropRejectedFlags(target, config, unit.flags, build.dropped_flags));
     build.traits.reserved |= ReservedRegisters(unit.flags);
   }
+  if (subject.traits.many_tasks) recipe.units.back().flags.emplace_back("-DCF_KERNEL_TASKS=31");
   if (subject.traits.reference) RETURN_IF_ERROR(AddReferenceKernel(recipe, subject, guest));
 
   if (const auto& monitors = subject.traits.monitors; monitors && monitors->forbids_inlining) {
@@ -110,7 +111,7 @@ Result<SubjectBuild> BuildSubject(const Subject& subject, const Target& target,
   AddUnits(recipe, guest / "harness", {"tasks.S", "work.S", "compute.c", "boot.c"}, flags);
   if (subject.traits.preemptive) AddUnits(recipe, guest / "harness", {"interrupts.S"}, flags);
   AddUnits(recipe, guest, {"harness/defaults.S", "runtime/start.S"}, flags);
-  for (size_t i = binding; i < recipe.units.size(); ++i) recipe.units[i].needs_gnu_c = true;
+  for (size_t i = binding; i < recipe.units.size(); ++i) recipe.units[i].harness = true;
 
   Config with_abi = config;
   with_abi.flags.insert(with_abi.flags.begin(), subject.abi_flags.begin(), subject.abi_flags.end());
@@ -149,11 +150,14 @@ Result<std::vector<SubjectBuild>> BuildAll(const Subject& subject,
     }
   }
   if (!builds.empty()) return builds;
-  const SubjectBuild& first = **results.front();
+  return NothingBuilds(**results.front());
+}
+
+Error NothingBuilds(const SubjectBuild& build) {
   return Fail(
-      "nothing builds. For {}, {} says:\n{}", first.target->name, first.config.label,
-      Trim(first.artifact.diagnostics.empty() ? first.artifact.Reason()
-                                              : first.artifact.diagnostics.substr(0, 2000)));
+      "nothing builds. For {}, {} says:\n{}", build.target->name, build.config.label,
+      Trim(build.artifact.diagnostics.empty() ? build.artifact.Reason()
+                                              : build.artifact.diagnostics.substr(0, 2000)));
 }
 
 }  // namespace ctxfuzz

@@ -59,6 +59,9 @@ Result<std::vector<SubjectBuild>> BuildAll(const Subject& subject,
                                            const std::vector<Placement>& placements, int jobs,
                                            Report& report, Progress& progress);
 
+// The error to give when `build`, which failed, was the only hope.
+Error NothingBuilds(const SubjectBuild& build);
+
 // The include flags that a binding needs.
 Result<Words> HarnessIncludes();
 

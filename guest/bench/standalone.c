@@ -10,7 +10,7 @@ void __real_cf_boot(void);
 
 #define STACK_SIZE 4096
 
-static void yield_or_exit(void) {
+static void cf_yield_or_exit(void) {
   static uint32_t count;
   if (++count == SWITCHES) {
     /* Semihosting's SYS_EXIT, with ADP_Stopped_ApplicationExit. */
@@ -20,7 +20,7 @@ static void yield_or_exit(void) {
 }
 
 static void create_partner(void) {
-  cf_mailboxes[0].function = (uint32_t)yield_or_exit;
+  cf_mailboxes[0].function = (uint32_t)cf_yield_or_exit;
   cf_create(1, 0, cf_task_1, (void*)(CF_STACKS_BASE + STACK_SIZE), STACK_SIZE);
 }
 
@@ -36,7 +36,7 @@ void __wrap_cf_boot(void) {
     cf_first_task.stack = CF_STACKS_BASE;
     cf_first_task.size = STACK_SIZE;
     prepare(0, cf_task_0, create_partner);
-    prepare(1, cf_task_1, yield_or_exit);
+    prepare(1, cf_task_1, cf_yield_or_exit);
   }
   __real_cf_boot();
 }

@@ -9,7 +9,8 @@ struct share {
   uint32_t narrow;
 };
 
-__attribute__((noinline)) static void split(struct share* shares, uint32_t count, uint32_t value) {
+__attribute__((noinline)) static void cf_split(struct share* shares, uint32_t count,
+                                               uint32_t value) {
   uint32_t i;
   for (i = 0; i < count; ++i) {
     shares[i].narrow = value * 0x9e3779b1u + i;
@@ -22,7 +23,7 @@ uint32_t cf_compute(uint32_t value) {
   struct share shares[count];
   uint32_t found = value;
   uint32_t i;
-  split(shares, count, value);
+  cf_split(shares, count, value);
   for (i = 0; i < count; ++i) {
     found += (uint32_t)(shares[i].wide - ((uint64_t)shares[i].narrow << 24)) ^ value;
   }

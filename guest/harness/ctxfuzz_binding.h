@@ -7,7 +7,9 @@
 #include <stdint.h>
 
 #define CF_TASKS 32
-#define CF_KERNEL_TASKS 8 /* Ids are below this, except in the reference kernel. */
+#ifndef CF_KERNEL_TASKS
+#define CF_KERNEL_TASKS 8 /* Ids are below this. One scenario of `bench` makes it 31. */
+#endif
 #define CF_SEMAPHORES 3
 #define CF_MUTEXES 3
 #define CF_FOREVER 0xffffffffu

@@ -1,0 +1,254 @@
+#include "bench/compilers/worst.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/hash.h"
+#include "base/interrupt.h"
+#include "base/parallel.h"
+#include "base/process.h"
+#include "bench/compilers/scenarios.h"
+#include "bench/compilers/worst_meter.h"
+#include "emu/unicorn_check.h"
+#include "fuzz/sequences/describe.h"
+#include "fuzz/sequences/stored.h"
+#include "fuzz/sequences/stored_subject.h"
+#include "fuzz/sequences/survey.h"
+#include "fuzz/sequences/worker.h"
+
+namespace ctxfuzz::bench {
+namespace {
+
+constexpr uint64_t kFormat = 1;
+constexpr std::string_view kFileName = "worst.json";
+constexpr std::string_view kCaveat =
+    "These are lower bounds: the true worst case is at least as long.";
+
+struct Record {
+  uint64_t length = 0;
+  Sequence sequence;
+};
+
+struct Climb {
+  std::array<Record, kObjectives.size()> records;
+  std::optional<Sequence> failing;
+  std::string failure;
+  RunCounts counts;
+};
+
+// Mutates the sequences that hold a record, and those that added coverage.
+class Climber {
+ public:
+  Climber(const SubjectBuild& build, uint64_t seed) : build_(build), random_(seed) {}
+
+  Result<Climb> Run(uint64_t runs, Seconds time) {
+    const Stopwatch stopwatch;
+    ASSIGN_OR_RETURN(meter_, WorstMeter::Open(build_, counters_));
+    ASSIGN_OR_RETURN(const Mutator mutator, TuneMutator(build_));
+    for (const Scenario& scenario : AllScenarios()) Try(Unrolled(scenario));
+    for (uint64_t run = 0;
+         run < runs && stopwatch.Elapsed() < time && !climb_.failing && !Interrupted(); ++run) {
+      Sequence sequence =
+          random_.Percent(70) ? random_.Pick(climb_.records).sequence : random_.Pick(pool_);
+      random_.Percent(20) ? mutator.Retime(sequence, random_) : mutator.Mutate(sequence, random_);
+      // A long loop is slow, and does nothing that a kernel's data could not hold without it.
+      std::erase_if(sequence, [](const Op& op) { return op.kind == OpKind::kLoop; });
+      Try(sequence);
+    }
+    for (size_t i = 0; i < kObjectives.size() && !climb_.failing; ++i) Shrink(i);
+    climb_.counts = meter_->runner().counts();
+    return climb_;
+  }
+
+ private:
+  static Sequence Unrolled(const Scenario& scenario) {
+    Sequence sequence;
+    for (uint32_t step = 1; step <= scenario.setup.size() + scenario.lap.size(); ++step) {
+      sequence.push_back(scenario.StepAt(step)->op);
+    }
+    return sequence;
+  }
+
+  void Try(const Sequence& sequence) {
+    if (climb_.failing) return;
+    counters_ = {};
+    const Result<Lengths> lengths = meter_->Run(sequence);
+    if (!lengths.ok()) {
+      climb_.failing = sequence;
+      climb_.failure = lengths.error().message;
+      return;
+    }
+    if (features_.Add(counters_) != 0) pool_.push_back(sequence);
+    // An equal takes over, which lets the search drift along a plateau.
+    for (size_t i = 0; i < kObjectives.size(); ++i) {
+      if ((*lengths)[i] >= climb_.records[i].length) climb_.records[i] = {(*lengths)[i], sequence};
+    }
+  }
+
+  void Shrink(size_t objective) {
+    const Record& record = climb_.records[objective];
+    for (size_t i = record.sequence.size(); i-- > 0 && !Interrupted();) {
+      Sequence shorter = record.sequence;
+      shorter.erase(shorter.begin() + static_cast<ptrdiff_t>(i));
+      Sequence calmer = record.sequence;
+      calmer[i].interrupts = {};
+      if (Keeps(objective, shorter)) continue;
+      Keeps(objective, calmer);
+      Sequence plainer = record.sequence;
+      plainer[i].depth = plainer[i].mask = 0;
+      Keeps(objective, plainer);
+    }
+  }
+
+  bool Keeps(size_t objective, const Sequence& sequence) {
+    const Result<Lengths> lengths = meter_->Run(sequence);
+    if (!lengths.ok() || (*lengths)[objective] < climb_.records[objective].length) return false;
+    climb_.records[objective] = {(*lengths)[objective], sequence};
+    return true;
+  }
+
+  const SubjectBuild& build_;
+  Random random_;
+  std::unique_ptr<WorstMeter> meter_;
+  std::array<uint8_t, FeatureSet::kCounters> counters_{};
+  FeatureSet features_;
+  std::vector<Sequence> pool_;
+  Climb climb_;
+};
+
+Result<Json> Save(const Subject& subject, const SubjectBuild& build, const Objective& objective,
+                  const Record& record, const Path& out) {
+  const std::string target(build.target->name);
+  const Path folder = out / "worst" /
+                      fmt::format("{}-{}-{}", objective.name, target,
+                                  HexHash(subject.name + build.config.label).substr(0, 6));
+  Json summary = {{"objective", objective.name},
+                  {"target", target},
+                  {"compiler", build.config.label},
+                  {"instructions", record.length}};
+  Json json = summary;
+  json["format"] = kFormat;
+  json["sequence"] = ToHex(record.sequence);
+  FindingFiles files;
+  ASSIGN_OR_RETURN(json["subject"], StoreSubject(subject, {&build}, files));
+  for (const auto& [name, content] : files) RETURN_IF_ERROR(WriteFile(folder / name, content));
+  RETURN_IF_ERROR(WriteFile(folder / kFileName, FormatJson(json)));
+  summary["path"] = folder.string();
+  summary["lower_bound"] = true;
+  return summary;
+}
+
+Path FolderOf(const Path& path) {
+  return path.filename() == kFileName ? path.parent_path() / "" : path;
+}
+
+// Adds what the sequence takes on `build` to the notes, or else how it fails to the findings.
+Status ReplayOn(const Subject& subject, const SubjectBuild& build, size_t objective,
+                const Record& record, bool trace, Report& report) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<WorstMeter> meter, WorstMeter::Open(build));
+  const Result<Lengths> lengths = meter->Run(record.sequence);
+  AddCounts(report.stats, meter->runner().counts());
+  if (!lengths.ok()) {
+    ASSIGN_OR_RETURN(Examiner examiner, Examiner::Open(build));
+    const std::optional<Failure> failure = examiner.Judge(record.sequence);
+    if (!failure) return lengths.error();
+    ASSIGN_OR_RETURN(Description description,
+                     DescribeSighting(subject, build, {record.sequence, *failure}, false, trace));
+    description.finding.compilers = {description.finding.scope = build.config.label};
+    report.Merge({.findings = {description.finding}});
+    return Ok();
+  }
+  report.stats.measures["worst_instructions"] = static_cast<double>((*lengths)[objective]);
+  report.notes.push_back(fmt::format("{}: {} instructions with {} on {}; the record has {}",
+                                     kObjectives[objective].title, (*lengths)[objective],
+                                     build.config.label, build.target->name, record.length));
+  if (const auto [first, last] = meter->masked_ends(); objective == 0) {
+    report.notes.push_back(
+        fmt::format("  from {} to {}", build.image->Where(first), build.image->Where(last)));
+  }
+  for (const std::string& line : DescribeSteps(meter->timeline(), trace ? SIZE_MAX : kStepsShown)) {
+    report.notes.push_back("  " + line);
+  }
+  return Ok();
+}
+
+}  // namespace
+
+Result<Json> SearchWorst(const Subject& subject, Measurement& measurement,
+                         const SessionOptions& options, Report& report, Progress& progress) {
+  const std::vector<SubjectBuild>& builds = measurement.sound;
+  const SearchOptions& search = options.search;
+  const size_t rounds = (builds.size() + search.jobs - 1) / search.jobs;
+  std::vector<Result<Climb>> climbs(builds.size(), Error{});
+  ParallelFor(builds.size(), search.jobs, [&](size_t i) {
+    progress.Update(
+        fmt::format("searching build {} of {} for its worst case", i + 1, builds.size()));
+    climbs[i] = Climber(builds[i], search.seed)
+                    .Run((search.runs.value_or(UINT64_MAX) - 1) / builds.size() + 1,
+                         search.time.value_or(Seconds::max()) / rounds);
+  });
+  Json records = Json::array();
+  std::array<Words, kObjectives.size()> lines;
+  size_t width = 0;
+  for (const SubjectBuild& build : builds) width = std::max(width, build.config.label.size());
+  for (size_t i = 0; i < builds.size(); ++i) {
+    ASSIGN_OR_RETURN(const Climb climb, climbs[i]);
+    AddCounts(report.stats, climb.counts);
+    if (climb.failing) {
+      RETURN_IF_ERROR(AddFinding(subject, builds, builds[i], *climb.failing, options, report));
+      measurement.results.WithdrawScores({{.title = climb.failure,
+                                           .target = std::string(builds[i].target->name),
+                                           .compilers = {builds[i].config.label}}});
+      continue;
+    }
+    for (size_t k = 0; k < kObjectives.size(); ++k) {
+      if (climb.records[k].length == 0) continue;
+      ASSIGN_OR_RETURN(const Json record,
+                       Save(subject, builds[i], kObjectives[k], climb.records[k], options.out));
+      records.push_back(record);
+      lines[k].push_back(fmt::format("  {:<10}  {:<{}}  {:>6}  ctxfuzz replay {}",
+                                     builds[i].target->name, builds[i].config.label, width,
+                                     climb.records[k].length,
+                                     QuoteWords({JsonText(record, "path")})));
+    }
+  }
+  for (size_t k = 0; k < kObjectives.size(); ++k) {
+    if (lines[k].empty()) continue;
+    report.notes.push_back(fmt::format("longest found, in instructions: {}", kObjectives[k].title));
+    Append(report.notes, lines[k]);
+  }
+  if (!records.empty()) report.notes.emplace_back(kCaveat);
+  return records;
+}
+
+bool IsWorstRecord(const Path& path) { return Exists(FolderOf(path) / kFileName); }
+
+Result<Report> ReplayWorst(const Path& path, const ReplayOptions& options) {
+  RETURN_IF_ERROR(CheckUnicorn());
+  const std::string file = FolderOf(path) / kFileName;
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
+  const Result<Json> json = ParseJson(text);
+  if (!json.ok()) return Fail("'{}' is damaged: {}", file, json.error().message);
+  if (const uint64_t format = JsonNumber(*json, "format"); format != kFormat) {
+    return Fail("'{}' has format {}, and this ctxfuzz reads format {}", file, format, kFormat);
+  }
+  const auto objective =
+      std::ranges::find(kObjectives, JsonText(*json, "objective"), &Objective::name);
+  if (objective == kObjectives.end()) return Fail("'{}' is damaged: it names no objective", file);
+  Record record = {JsonNumber(*json, "instructions")};
+  ASSIGN_OR_RETURN(record.sequence, FromHex(JsonText(*json, "sequence")));
+  ASSIGN_OR_RETURN(const Target* target, FindTarget(JsonText(*json, "target")));
+  ASSIGN_OR_RETURN(const LoadedSubject loaded, LoadSubject(Absolute(file).parent_path(),
+                                                           JsonMember(*json, "subject"), options));
+  Report report = {.notes = loaded.sources.notes};
+  ASSIGN_OR_RETURN(const std::vector<Config> configs,
+                   ReplayConfigs({JsonText(*json, "compiler")}, options, report.notes));
+  for (const Config& config : configs) {
+    ASSIGN_OR_RETURN(const SubjectBuild build, BuildSubject(loaded.subject, *target, config));
+    if (build.image == nullptr) return NothingBuilds(build);
+    RETURN_IF_ERROR(ReplayOn(loaded.subject, build, objective - kObjectives.begin(), record,
+                             options.trace, report));
+  }
+  return report;
+}
+
+}  // namespace ctxfuzz::bench
