@@ -15,7 +15,8 @@ constexpr uint32_t kModeStacks = 3;
 // A binding's functions count, since macros and inlining put the kernel's own code there.
 bool IsUnderTest(const Symbol& function) {
   const std::string name = function.name.substr(0, function.name.find('.'));
-  if (HasWord({"Reset_Handler", "irqDispatch", "cf_work", "cf_create_task"}, name)) return false;
+  if (HasWord({"Reset_Handler", "irqDispatch", "_sbrk", "cf_work", "cf_create_task"}, name))
+    return false;
   // On a Cortex-M it is the harness's, and elsewhere the port's.
   if (name == "IRQ_Handler") return !function.thumb;
   if (name == "cf_create" || name.ends_with("_from_isr")) return true;

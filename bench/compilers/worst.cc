@@ -201,14 +201,16 @@ Result<Json> SearchWorst(const Subject& subject, Measurement& measurement,
       continue;
     }
     for (size_t k = 0; k < kObjectives.size(); ++k) {
-      if (climb.records[k].length == 0) continue;
+      const std::string row = fmt::format("  {:<10}  {:<{}}  {:>6}", builds[i].target->name,
+                                          builds[i].config.label, width, climb.records[k].length);
+      if (climb.records[k].length == 0) {
+        lines[k].push_back(row + "  it never happened");
+        continue;
+      }
       ASSIGN_OR_RETURN(const Json record,
                        Save(subject, builds[i], kObjectives[k], climb.records[k], options.out));
       records.push_back(record);
-      lines[k].push_back(fmt::format("  {:<10}  {:<{}}  {:>6}  ctxfuzz replay {}",
-                                     builds[i].target->name, builds[i].config.label, width,
-                                     climb.records[k].length,
-                                     QuoteWords({JsonText(record, "path")})));
+      lines[k].push_back(row + "  ctxfuzz replay " + QuoteWords({JsonText(record, "path")}));
     }
   }
   for (size_t k = 0; k < kObjectives.size(); ++k) {

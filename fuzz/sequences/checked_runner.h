@@ -73,6 +73,7 @@ class CheckedRunner final : public Runner, private Observer {
   void Watch(uint32_t address, Tag tag, bool on = true);
   uint32_t Watch(std::string_view symbol, Tag tag);
   void Execute(const Sequence& sequence, uint64_t budget);
+  uint32_t HeapEnd() const;
   void SaveSnapshot();
   void SetClock(const Op& op);
   bool Fail(std::optional<Failure> failure);
@@ -110,6 +111,7 @@ class CheckedRunner final : public Runner, private Observer {
 
   const Target& target_;
   const Image& image_;
+  uint32_t data_end_;
   KernelTraits traits_;
   RunnerOptions options_;
   Guest guest_;

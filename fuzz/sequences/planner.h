@@ -41,12 +41,14 @@ class Planner {
   TaskSet TakeFreed(bool idle);
 
   bool locked() const { return ledger_.locked != 0; }
+  TaskSet ending() const { return ledger_.ending; }
 
  private:
   struct Ledger {
     TaskSet taken = 1;   // Ids that are not free.
     TaskSet usable = 1;  // Created, and not ending.
     TaskSet ending = 0;
+    TaskSet ended_when_idle = 0;  // Of those, the ones that had ended when the kernel last idled.
     TaskSet locked = 0;
     int ticks_under_lock = 0;
     std::array<uint8_t, kMaxTasks> named{};    // By how many calls in progress.

@@ -79,6 +79,7 @@ CheckedRunner::CheckedRunner(const Target& target, const Image& image, const Ker
                              std::unique_ptr<Machine> machine)
     : target_(target),
       image_(image),
+      data_end_(image.data_end()),
       traits_(traits),
       options_(std::move(options)),
       guest_(guest),
@@ -156,10 +157,14 @@ Status CheckedRunner::AttachMonitors() {
   return Ok();
 }
 
-void CheckedRunner::SaveSnapshot() {
+uint32_t CheckedRunner::HeapEnd() const {
   uint32_t end = 0;
   std::memcpy(&end, machine_->Ram(guest_.heap_break, sizeof end), sizeof end);
-  end = std::clamp<uint32_t>(end, image_.data_end(), CF_STACKS_BASE);
+  return std::clamp<uint32_t>(end, data_end_, CF_STACKS_BASE);
+}
+
+void CheckedRunner::SaveSnapshot() {
+  const uint32_t end = HeapEnd();
   const uint8_t* data = machine_->Ram(CF_RAM_BASE, CF_RAM_SIZE);
   saved_data_.assign(data + (CF_DATA_BASE - CF_RAM_BASE), data + (end - CF_RAM_BASE));
   saved_data_.insert(saved_data_.end(), data + CF_RAM_SIZE - kMainStackRestored,
@@ -175,6 +180,9 @@ std::optional<Failure> CheckedRunner::Run(const Sequence& sequence,
   if (boot_failure_) return boot_failure_;
   uint8_t* ram = machine_->Ram(CF_RAM_BASE, CF_RAM_SIZE);
   const size_t data_size = saved_data_.size() - kMainStackRestored;
+  // The heap that the last run added must be as fresh for this one.
+  const uint32_t saved_end = CF_DATA_BASE + data_size;
+  std::memset(ram + (saved_end - CF_RAM_BASE), 0, std::max(HeapEnd(), saved_end) - saved_end);
   std::memcpy(ram + (CF_DATA_BASE - CF_RAM_BASE), saved_data_.data(), data_size);
   std::memcpy(ram + CF_RAM_SIZE - kMainStackRestored, &saved_data_[data_size], kMainStackRestored);
   machine_->Restore();

@@ -37,10 +37,9 @@ char* cf_break = end;
 
 __attribute__((weak)) void* _sbrk(int size) {
   char* start = cf_break;
-  if (start + size > (char*)CF_STACKS_BASE) return (void*)-1;
+  /* It never shrinks, so that the host knows how much of it to clear. */
+  if (size < 0 || start + size > (char*)CF_STACKS_BASE) return (void*)-1;
   cf_break += size;
-  /* An earlier sequence may have used it. */
-  while (size > 0) ((volatile char*)start)[--size] = 0;
   return start;
 }
 

@@ -23,10 +23,8 @@ static inline void criticalLeave(uint32_t saved) {
 #else
 static inline uint32_t criticalEnter(void) {
   uint32_t saved;
-  __asm__ volatile("mrs %0, basepri\n\tmsr basepri_max, %1"
-                   : "=&r"(saved)
-                   : "r"(KERNEL_CEILING)
-                   : "memory");
+  __asm__ volatile("mrs %0, basepri" : "=r"(saved));
+  __asm__ volatile("msr basepri_max, %0" : : "r"(KERNEL_CEILING) : "memory");
   return saved;
 }
 static inline void criticalLeave(uint32_t saved) {

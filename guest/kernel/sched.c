@@ -26,9 +26,9 @@ void readyRotate(Task* task) {
 }
 
 static uint32_t mostUrgentTid(void) {
-  uint32_t priority = PRIORITY_COUNT - 1;
+  uint32_t priority;
   if (readyMask == 0) return IDLE_TID;
-  while ((readyMask >> priority) == 0) --priority;
+  priority = 31 - (uint32_t)__builtin_clz(readyMask);
   return (uint32_t)(ReadyQueue[priority].head - TaskPool);
 }
 

@@ -87,21 +87,33 @@ void Scheduler::Dispatch(TaskId id) {
 
 // Runs `action` on states_[index], once for each series of choices that it makes.
 template <typename Action>
-void Scheduler::Fork(size_t index, bool keep_original, Action action) {
+void Scheduler::Fork(size_t index, Action action) {
   const State original = states_[index];
   Choices choices;
-  if (!keep_original) {
-    Rules rules(policy_, calls_, running_, states_[index], choices);
-    action(rules, states_[index]);
-    if (!choices.Next()) return;
-  }
-  do {
+  Rules first(policy_, calls_, running_, states_[index], choices);
+  action(first, states_[index]);
+  while (choices.Next()) {
     State state = original;
     Rules rules(policy_, calls_, running_, state, choices);
     action(rules, state);
-    if (racy_) BlurOrder(state), BlurSlices(state);
     gave_up_ |= states_.size() >= kMaxStates;
     if (!gave_up_ && std::ranges::find(states_, state) == states_.end()) states_.push_back(state);
+  }
+}
+
+// The same in a race, where each state on the way is kept, and there may be hundreds.
+template <typename Action>
+void Scheduler::Branch(size_t index, Action action) {
+  Choices choices;
+  do {
+    gave_up_ |= states_.size() >= kMaxStates;
+    if (gave_up_) return;
+    State& state = states_.emplace_back(states_[index]);
+    Rules rules(policy_, calls_, running_, state, choices);
+    action(rules, state);
+    BlurOrder(state);
+    BlurSlices(state);
+    if (!index_.Add(states_, states_.size() - 1)) states_.pop_back();
   } while (choices.Next());
 }
 
@@ -115,12 +127,14 @@ bool Scheduler::Keep(Predicate predicate) {
 }
 
 void Scheduler::DropDuplicates() {
-  for (size_t i = states_.size(); i-- > 1;) {
-    if (std::find(states_.begin(), states_.begin() + i, states_[i]) != states_.begin() + i) {
-      states_[i] = states_.back();
-      states_.pop_back();
-    }
+  if (states_.size() == 1) return;
+  index_.Clear();
+  size_t kept = 0;
+  for (size_t i = 0; i < states_.size(); ++i) {
+    if (kept != i) states_[kept] = states_[i];
+    kept += index_.Add(states_, kept);
   }
+  states_.resize(kept);
 }
 
 bool Scheduler::AtRest(const State& state) const {
@@ -134,7 +148,7 @@ bool Scheduler::AtRest(const State& state) const {
 bool Scheduler::StepToRest(size_t index) {
   const State& now = states_[index];
   if (const TaskSet due = DueTasks(now); due != 0) {
-    Fork(index, false, [&](Rules& rules, State& state) {
+    Fork(index, [&](Rules& rules, State& state) {
       const bool rotated = running_ != kNoTask && policy_.slice_ticks != 0 &&
                            state[running_].status == kReady && state[running_].slice_used == 0;
       const TaskId id = rules.PickDue(due);
@@ -147,11 +161,11 @@ bool Scheduler::StepToRest(size_t index) {
   }
   if (now.pending_ticks != 0 &&
       (now.locked_by == kNoTask || policy_.lock_defers_ticks != Policy::Maybe::kYes)) {
-    Fork(index, false, [](Rules& rules, State& state) { --state.pending_ticks, rules.Tick(); });
+    Fork(index, [](Rules& rules, State& state) { --state.pending_ticks, rules.Tick(); });
     return true;
   }
   if (!HasStep(now, running_)) return false;
-  Fork(index, false, [](Rules& rules, State&) { rules.Step(); });
+  Fork(index, [](Rules& rules, State&) { rules.Step(); });
   return true;
 }
 
@@ -163,29 +177,31 @@ void Scheduler::RunToRest() {
 }
 
 void Scheduler::RunInEveryOrder() {
+  DropDuplicates();
+  if (states_.size() == 1) index_.Clear(), index_.Add(states_, 0);
+  states_.reserve(kMaxStates);  // So that `now` stays where it is.
   for (size_t i = 0; i < states_.size() && !gave_up_; ++i) {
-    const State now = states_[i];
+    const State& now = states_[i];
     const TaskSet due = DueTasks(now);
     for (TaskSet rest = due; rest != 0; rest &= rest - 1) {
-      Fork(i, true, [&](Rules& rules, State&) { rules.Expire(First(rest)); });
+      Branch(i, [&](Rules& rules, State&) { rules.Expire(First(rest)); });
     }
     if (now.pending_ticks != 0 && due == 0 &&
         (now.locked_by == kNoTask || policy_.lock_defers_ticks != Policy::Maybe::kYes)) {
-      Fork(i, true, [](Rules& rules, State& state) { --state.pending_ticks, rules.Tick(); });
+      Branch(i, [](Rules& rules, State& state) { --state.pending_ticks, rules.Tick(); });
     }
     for (int semaphore = 0; semaphore < kSemaphores; ++semaphore) {
       if (now.pending_gives[semaphore] == 0) continue;
-      Fork(i, true, [&](Rules& rules, State& state) {
+      Branch(i, [&](Rules& rules, State& state) {
         --state.pending_gives[semaphore], rules.Give(semaphore);
       });
     }
     for (TaskSet rest = now.pending_resumes; rest != 0; rest &= rest - 1) {
-      Fork(i, true, [&](Rules& rules, State& state) {
+      Branch(i, [&](Rules& rules, State& state) {
         state.pending_resumes &= ~Bit(First(rest)), rules.Resume(First(rest));
       });
     }
-    if (due == 0 && HasStep(now, running_))
-      Fork(i, true, [](Rules& rules, State&) { rules.Step(); });
+    if (due == 0 && HasStep(now, running_)) Branch(i, [](Rules& rules, State&) { rules.Step(); });
   }
 }
 
@@ -210,10 +226,10 @@ void Scheduler::Apply(const Event& event) {
       ++state.pending_ticks;
     } else if (call.kind == CallKind::kGive) {
       if (racy_) ++state.pending_gives[call.object];
-      if (!racy_) Fork(i, false, [&](Rules& rules, State&) { rules.Give(call.object); });
+      if (!racy_) Fork(i, [&](Rules& rules, State&) { rules.Give(call.object); });
     } else {
       if (racy_) state.pending_resumes |= Bit(call.task);
-      if (!racy_) Fork(i, false, [&](Rules& rules, State&) { rules.Resume(call.task); });
+      if (!racy_) Fork(i, [&](Rules& rules, State&) { rules.Resume(call.task); });
     }
   }
   selected_ |= event.kind == Event::Kind::kDispatch || call.kind == CallKind::kYield;

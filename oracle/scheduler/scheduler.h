@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "oracle/scheduler/rules.h"
+#include "oracle/scheduler/state_index.h"
 
 namespace ctxfuzz {
 
@@ -62,7 +63,9 @@ class Scheduler {
   void RunInEveryOrder();
   bool StepToRest(size_t index);
   template <typename Action>
-  void Fork(size_t index, bool keep_original, Action action);
+  void Fork(size_t index, Action action);
+  template <typename Action>
+  void Branch(size_t index, Action action);
   template <typename Predicate>
   bool Keep(Predicate predicate);
   void DropDuplicates();
@@ -72,6 +75,7 @@ class Scheduler {
 
   Policy policy_;
   std::vector<State> states_;
+  StateIndex index_;  // Of `states_`, while they are explored or deduplicated.
   Calls calls_;
   TaskId running_{};
 
