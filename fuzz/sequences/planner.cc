@@ -198,7 +198,8 @@ void Planner::NoteReturn(TaskId task, const Call& call, bool succeeded) {
 }
 
 TaskSet Planner::TakeFreed(bool idle) {
-  if (!idle && scheduler_.policy().idle_frees_tasks != Policy::Maybe::kNo) return 0;
+  const bool idle_frees = scheduler_.policy().idle_frees_tasks != Policy::Maybe::kNo;
+  if (idle_frees && !idle) return 0;
   TaskSet freed = 0;
   for (TaskSet rest = ledger_.ending; rest != 0; rest &= rest - 1) {
     const auto ended = [&](const State& state) {
@@ -206,6 +207,9 @@ TaskSet Planner::TakeFreed(bool idle) {
     };
     if (std::ranges::all_of(scheduler_.states(), ended)) freed |= Bit(First(rest));
   }
+  // The idle task may have been preempted between its look for ended tasks and its sleep. It has
+  // surely looked again only when it idles a second time.
+  if (idle_frees) freed &= std::exchange(ledger_.ended_when_idle, freed & ~ledger_.ended_when_idle);
   ledger_.ending &= ~freed;
   ledger_.taken &= ~freed;
   return freed;

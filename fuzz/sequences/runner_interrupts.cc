@@ -50,12 +50,12 @@ void CheckedRunner::OnWatchdog() {
 }
 
 // A whole lap that nothing disturbed means that the kernel has no work left. The first may still
-// act on values that it read before it was preempted.
+// act on values that it read before it was preempted, and freeing an ended task may take one too.
 void CheckedRunner::OnIdleLoop() {
   if (machine_->Get(kSp) != idle_sp_) return;
   if (injector_.AnyRaised()) {
     idle_laps_ = 0;
-  } else if (++idle_laps_ == 3) {
+  } else if (++idle_laps_ == 3 + std::popcount(planner_.ending())) {
     Idle();
   }
 }
