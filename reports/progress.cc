@@ -3,9 +3,20 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace ctxfuzz {
+namespace {
+
+// Lines in a log come further apart as a run gets older, so that a night leaves about a hundred.
+Seconds LogInterval() {
+  static const Stopwatch kAge;
+  return std::clamp(kAge.Elapsed() / 10, Seconds(10), Seconds(600));
+}
+
+}  // namespace
 
 Progress::Progress() : terminal_(isatty(STDERR_FILENO) != 0) {}
 
@@ -14,7 +25,7 @@ Progress::~Progress() { Erase(); }
 void Progress::Update(std::string_view status) {
   const std::scoped_lock lock(mutex_);
   if (!terminal_) {
-    if (since_shown_.Elapsed() < Seconds(10)) return;
+    if (since_shown_.Elapsed() < LogInterval()) return;
     fmt::print(stderr, "{}\n", Printable(status));
   } else {
     if (showing_ && since_shown_.Elapsed() < Seconds(0.1)) return;

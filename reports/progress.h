@@ -16,7 +16,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  // Call as often as is handy. A terminal shows ten a second, and a log one every ten seconds.
+  // Call as often as is handy. A terminal shows ten a second, and a log one in ten seconds at most.
   void Update(std::string_view status);
   // A line that stays.
   void Say(std::string_view line);
