@@ -9,7 +9,7 @@
 namespace ctxfuzz {
 namespace {
 
-constexpr Seconds kDefaultTime{30};
+constexpr Seconds kDefaultTimeEach{30};
 constexpr const char* kOutcomes[] = {"caught", "missed", "wrong-kind", "skipped"};
 
 double Median(const std::vector<double>& sorted) {
@@ -70,7 +70,7 @@ Result<int> Selftest(const Arguments& arguments) {
   const CatalogueOptions options = {
       .first_seed = arguments.Number("--seed").value_or(1),
       .seeds = std::max<uint64_t>(arguments.Number("--seeds").value_or(1), 1),
-      .time = arguments.runs ? arguments.time : arguments.time.value_or(kDefaultTime),
+      .time = arguments.runs ? arguments.time : arguments.time.value_or(kDefaultTimeEach),
       .runs = arguments.runs,
       .jobs = arguments.jobs};
   Stats stats;

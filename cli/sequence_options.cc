@@ -8,22 +8,22 @@
 namespace ctxfuzz {
 namespace {
 
-constexpr Seconds kDefaultTime{20};
-constexpr size_t kDefaultBuilds = 8;
+constexpr Seconds kDefaultFuzzingTime{20};
+constexpr size_t kDefaultSample = 8;
 // Unless --seed is given, the matrix is sampled the same way each time, so its images stay cached.
 constexpr uint64_t kDefaultMatrixSeed = 0;
 
 SessionOptions ReadSessionOptions(const Arguments& arguments) {
-  return {
-      .search = {.time = arguments.runs ? arguments.time : arguments.time.value_or(kDefaultTime),
-                 .runs = arguments.runs,
-                 .seed = arguments.seed,
-                 .jobs = arguments.jobs,
-                 .corpus = arguments.Text("--corpus"),
-                 .muted = arguments.List("--mute")},
-      .out = arguments.out,
-      .keep_going = arguments.Has("--keep-going"),
-      .coverage = arguments.Text("--coverage")};
+  return {.search = {.time = arguments.runs ? arguments.time
+                                            : arguments.time.value_or(kDefaultFuzzingTime),
+                     .runs = arguments.runs,
+                     .seed = arguments.seed,
+                     .jobs = arguments.jobs,
+                     .corpus = arguments.Text("--corpus"),
+                     .muted = arguments.List("--mute")},
+          .out = arguments.out,
+          .keep_going = arguments.Has("--keep-going"),
+          .coverage = arguments.Text("--coverage")};
 }
 
 Status AddMonitors(const Arguments& arguments, KernelTraits& traits) {
@@ -72,7 +72,7 @@ Result<std::vector<Placement>> ChoosePlacements(const Arguments& arguments,
     }
     ASSIGN_OR_RETURN(
         const std::vector<Config> configs,
-        ChooseConfigs(*target, arguments.cc, axes, arguments.builds.value_or(kDefaultBuilds),
+        ChooseConfigs(*target, arguments.cc, axes, arguments.builds.value_or(kDefaultSample),
                       arguments.Number("--seed").value_or(kDefaultMatrixSeed)));
     for (const Config& config : configs) placements.emplace_back(target, config);
   }
@@ -104,7 +104,7 @@ Result<ImportedKernel> ImportKernelOf(const Arguments& arguments) {
                        .target = arguments.Has("--target") ? arguments.targets[0] : nullptr,
                        .policy = arguments.Text("--policy"),
                        .cc = arguments.cc,
-                       .builds = arguments.builds.value_or(kDefaultBuilds),
+                       .builds = arguments.builds.value_or(kDefaultSample),
                        .seed = arguments.Number("--seed").value_or(kDefaultMatrixSeed),
                        .jobs = arguments.jobs},
                       progress);

@@ -2,10 +2,22 @@
 #   FOLDER/**/x.cc        part of the library FOLDER
 #   FOLDER/**/x_test.cc   part of the test program FOLDER_test
 #   tests/x_test.cc       part of end_to_end_test, which runs the built program
-#   bench/x_bench.cc      the benchmark x_bench
+#   bench/x_bench.cc      part of the program benchmarks
+
+# In a unity build, each folder's sources are one unit. So names that are local to a file must still
+# differ from those of its neighbours.
+function(ctxfuzz_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
 
 function(ctxfuzz_test name)
   add_executable(${name} ${ARGN})
+  ctxfuzz_unite(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE test_support GTest::gmock_main rapidcheck)
   # Tests spend their time in the libraries, and compile twice as fast unoptimised.
   target_compile_options(${name} PRIVATE -O0)
@@ -22,6 +34,7 @@ function(ctxfuzz_folder folder)
   list(FILTER sources EXCLUDE REGEX "(_test|_bench|/cli/main)\\.cc$")
   if(sources)
     add_library(${folder} STATIC ${sources})
+    ctxfuzz_unite(${folder} ${sources})
     target_link_libraries(${folder} PUBLIC ${ARGN})
   else()
     add_library(${folder} INTERFACE)
@@ -52,6 +65,7 @@ function(ctxfuzz_end_to_end_tests)
   file(GLOB support CONFIGURE_DEPENDS tests/*.cc)
   list(FILTER support EXCLUDE REGEX "_test\\.cc$")
   add_library(test_support STATIC ${support})
+  ctxfuzz_unite(test_support ${support})
   target_link_libraries(test_support PUBLIC base nlohmann_json::nlohmann_json)
   target_compile_options(test_support PRIVATE -O0)
   target_compile_definitions(test_support PRIVATE
@@ -61,11 +75,9 @@ function(ctxfuzz_end_to_end_tests)
 endfunction()
 
 function(ctxfuzz_benchmarks)
-  file(GLOB benchmarks CONFIGURE_DEPENDS bench/*_bench.cc)
-  foreach(source IN LISTS benchmarks)
-    get_filename_component(name "${source}" NAME_WE)
-    add_executable(${name} "${source}")
-    target_link_libraries(${name} PRIVATE fuzz benchmark::benchmark_main)
-    target_compile_definitions(${name} PRIVATE CTXFUZZ_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-  endforeach()
+  file(GLOB sources CONFIGURE_DEPENDS bench/*_bench.cc)
+  add_executable(benchmarks ${sources})
+  ctxfuzz_unite(benchmarks ${sources})
+  target_link_libraries(benchmarks PRIVATE fuzz benchmark::benchmark_main)
+  target_compile_definitions(benchmarks PRIVATE CTXFUZZ_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endfunction()

@@ -10,7 +10,7 @@
 namespace ctxfuzz {
 namespace {
 
-constexpr uint32_t kXpsrThumb = 1 << 24;
+constexpr uint32_t kEpsrThumb = 1 << 24;
 constexpr uint32_t kCpsrThumb = 1 << 5;
 
 }  // namespace
@@ -121,7 +121,7 @@ void Engine::SetMany(std::span<const int> ids, const void* slots, size_t stride)
 }
 
 bool Engine::InThumbState() const {
-  if (target_.thumb_only()) return (Get(UC_ARM_REG_EPSR) & kXpsrThumb) != 0;
+  if (target_.thumb_only()) return (Get(UC_ARM_REG_EPSR) & kEpsrThumb) != 0;
   return (Get(UC_ARM_REG_CPSR) & kCpsrThumb) != 0;
 }
 
@@ -131,7 +131,7 @@ uint8_t Engine::ItState() const {
 
 void Engine::SetItState(uint8_t state) {
   if (target_.thumb_only()) {
-    Set(UC_ARM_REG_EPSR, kXpsrThumb | ItToPsr(state));
+    Set(UC_ARM_REG_EPSR, kEpsrThumb | ItToPsr(state));
   } else {
     Set(UC_ARM_REG_CPSR, (Get(UC_ARM_REG_CPSR) & ~kPsrItBits) | ItToPsr(state));
   }

@@ -8,7 +8,7 @@ namespace ctxfuzz {
 namespace {
 
 // If IT state leaks past a branch, the `adds` there runs under a condition that fails.
-constexpr uint16_t kProgram[] = {
+constexpr uint16_t kItProgram[] = {
     0x2000,  // movs  r0, #0
     0x4280,  // cmp   r0, r0
     0xbf06,  // itte  eq
@@ -42,8 +42,8 @@ class Counter : public Observer {
 
 Status CheckUnicorn() {
   ASSIGN_OR_RETURN(const Target* target, FindTarget("cortex-m3"));
-  const auto* bytes = reinterpret_cast<const uint8_t*>(kProgram);
-  const Image image = Image::FromCode({bytes, bytes + sizeof kProgram}, 1);
+  const auto* bytes = reinterpret_cast<const uint8_t*>(kItProgram);
+  const Image image = Image::FromCode({bytes, bytes + sizeof kItProgram}, 1);
   ASSIGN_OR_RETURN(const std::unique_ptr<Machine> machine, Machine::Open(*target, image));
   machine->WatchMemory(CF_RAM_BASE, 4);
   machine->Set(1, CF_RAM_BASE);

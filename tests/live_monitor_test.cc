@@ -8,21 +8,21 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr char kGcc[] = "arm-none-eabi-gcc -O2";
-
-Invocation Switch(const Scratch& scratch, Words more) {
-  more.insert(more.begin(), {"switch", "--cc", kGcc, "--runs", "1500", "--seed", "1", "--json"});
+Invocation MonitoredSwitch(const Scratch& scratch, Words more) {
+  more.insert(more.begin(), {"switch", "--cc", kGccO2, "--runs", "1500", "--seed", "1", "--json"});
   return Ctxfuzz(scratch, more);
 }
 
 TEST(LiveMonitor, TheBuiltInModelsAreSilentOnTheCorrectKernel) {
-  const Invocation run = Switch({}, {"--monitor", "all", "--target", "cortex-m3,cortex-a9"});
+  const Invocation run =
+      MonitoredSwitch({}, {"--monitor", "all", "--target", "cortex-m3,cortex-a9"});
   EXPECT_EQ(run.status, 0) << run.out << run.err;
 }
 
 TEST(LiveMonitor, AFindingHasItsPathAndReplaysWithItsModel) {
   const Scratch scratch;
-  const Invocation run = Switch(scratch, {"--fault", "give-forgets-resched", "--runs", "50000"});
+  const Invocation run =
+      MonitoredSwitch(scratch, {"--fault", "give-forgets-resched", "--runs", "50000"});
   ASSERT_EQ(run.status, 1) << run.err;
   const auto finding = run.Json()["findings"][0];
   EXPECT_EQ(finding["model"], "need-resched");
@@ -43,17 +43,18 @@ TEST(LiveMonitor, EventsOfTasksAndFunctionsComeInOrder) {
       "calls.props",
       "After(enter:taskYield) Never(return | enter:taskYield) UntilAfter(exit:taskYield | create) "
       "PerTask\nNever(exit:taskYield) UntilAfter(enter:taskYield) PerTask\n");
-  const Invocation run = Switch(scratch, {"--monitor", tasks, "--monitor", calls});
+  const Invocation run = MonitoredSwitch(scratch, {"--monitor", tasks, "--monitor", calls});
   EXPECT_EQ(run.status, 0) << run.out << run.err;
   scratch.Write("calls.props", "After(enter:taskYield) Never(exit:taskYield) UntilAfter(idle)");
-  EXPECT_EQ(Switch(scratch, {"--monitor", calls}).status, 1);
+  EXPECT_EQ(MonitoredSwitch(scratch, {"--monitor", calls}).status, 1);
 }
 
 TEST(LiveMonitor, AnEventThatNeverComesIsAnError) {
   const Scratch scratch;
   const std::string model = scratch.Write("m.props", "Never(waking) UntilAfter(create)");
-  EXPECT_THAT(Switch(scratch, {"--monitor", model}).err, HasSubstr("--event waking=EVENT"));
-  EXPECT_THAT(Switch(scratch, {"--monitor", model, "--event", "waking=enter:nowhere"}).err,
+  EXPECT_THAT(MonitoredSwitch(scratch, {"--monitor", model}).err,
+              HasSubstr("--event waking=EVENT"));
+  EXPECT_THAT(MonitoredSwitch(scratch, {"--monitor", model, "--event", "waking=enter:nowhere"}).err,
               HasSubstr("'nowhere', which the image does not have"));
 }
 
@@ -63,7 +64,7 @@ TEST(LiveMonitor, TheSensorThatDoesNotWaitIsBlamed) {
                    SourcePath("corpus/monitors/sensor/sensor.c"),
                    "--json",
                    "--cc",
-                   kGcc};
+                   kGccO2};
   EXPECT_EQ(Ctxfuzz({}, command).status, 0);
   command.back() += " -DIMPATIENT";
   EXPECT_EQ(Ctxfuzz({}, command).Json()["findings"][0]["component"], "sensor");

@@ -17,7 +17,7 @@ digraph { node [shape=circle]
   held [label="held\nclk < LIMIT()"]
 })dot";
 
-Invocation Check(const std::string& model, const std::string& trace, Words more = {}) {
+Invocation CheckTrace(const std::string& model, const std::string& trace, Words more = {}) {
   const Scratch scratch;
   more.insert(more.begin(), {"monitor", "--json", scratch.Write("a model.dot", model),
                              scratch.Write("a trace", trace)});
@@ -28,7 +28,7 @@ TEST(MonitorCommand, AFindingHasItsLineStateAndEvent) {
   for (const std::string& model :
        {std::string(kLock), "\xef\xbb\xbf" + ReplaceAll(kLock, "\n", "\r\n")}) {
     const Invocation run =
-        Check(model, "# start\ntake time=1\nother\ntake\n", {"--set", "LIMIT=9"});
+        CheckTrace(model, "# start\ntake time=1\nother\ntake\n", {"--set", "LIMIT=9"});
     EXPECT_EQ(run.status, 1);
     const auto finding = run.Json()["findings"][0];
     EXPECT_EQ(finding["kind"], "monitor");
@@ -49,14 +49,14 @@ TEST(MonitorCommand, GuardsAndInvariantsHoldToTheUnit) {
                                                {"other", 3},
                                                {"", 3}};
   for (const auto& [trace, status] : cases) {
-    EXPECT_EQ(Check(kLock, trace, {"--set", "LIMIT=9"}).status, status) << trace;
+    EXPECT_EQ(CheckTrace(kLock, trace, {"--set", "LIMIT=9"}).status, status) << trace;
   }
 }
 
 TEST(MonitorCommand, AClockCanCountTicks) {
   const std::string model = ReplaceAll(kLock, "LIMIT()", "2 ticks");
-  EXPECT_EQ(Check(model, "tick\ntake time=0\ntick time=900\ngive\ntick").status, 0);
-  EXPECT_EQ(Check(model, "take\ntick\ntick").Json()["findings"][0]["line"], 3);
+  EXPECT_EQ(CheckTrace(model, "tick\ntake time=0\ntick time=900\ngive\ntick").status, 0);
+  EXPECT_EQ(CheckTrace(model, "take\ntick\ntick").Json()["findings"][0]["line"], 3);
 }
 
 TEST(MonitorCommand, HistoryReturnsToWhereTheModeWasLeft) {
@@ -64,8 +64,8 @@ TEST(MonitorCommand, HistoryReturnsToWhereTheModeWasLeft) {
       subgraph cluster_thread { __history_thread; subgraph cluster_inner { a; b } }
       __init_a -> a; a -> b [label=go]; b -> a [label=back]
       a -> handler [label=irq ltail=cluster_thread]; handler -> __history_thread [label=ret] })";
-  EXPECT_EQ(Check(model, "go\nirq\nret\nback\nirq\nret\ngo").status, 0);
-  EXPECT_EQ(Check(model, "go\nirq\nret\ngo").Json()["findings"][0]["state"], "b");
+  EXPECT_EQ(CheckTrace(model, "go\nirq\nret\nback\nirq\nret\ngo").status, 0);
+  EXPECT_EQ(CheckTrace(model, "go\nirq\nret\ngo").Json()["findings"][0]["state"], "b");
 }
 
 TEST(MonitorCommand, ABadModelGetsAMessageWithItsLine) {
@@ -80,11 +80,11 @@ TEST(MonitorCommand, ABadModelGetsAMessageWithItsLine) {
       {"subgraph cluster_x { a }\nsubgraph cluster_y { a }", "is in both"},
       {"\na -> [", ":4: syntax error"}};
   for (const auto& [body, message] : cases) {
-    const Invocation run = Check(fmt::format("digraph {{\n__init_a -> a\n{}\n}}", body), "x");
+    const Invocation run = CheckTrace(fmt::format("digraph {{\n__init_a -> a\n{}\n}}", body), "x");
     EXPECT_EQ(run.status, 2) << body;
     EXPECT_THAT(run.err, HasSubstr(message));
   }
-  EXPECT_THAT(Check(kLock, "", {"--set", "LIMIT=1", "--set", "limt=2"}).err,
+  EXPECT_THAT(CheckTrace(kLock, "", {"--set", "LIMIT=1", "--set", "limt=2"}).err,
               HasSubstr("Did you mean 'LIMIT'?"));
 }
 

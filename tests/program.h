@@ -8,6 +8,8 @@
 
 namespace ctxfuzz {
 
+inline const std::string kGccO2 = "arm-none-eabi-gcc -O2";
+
 struct Invocation {
   int status;  // -1 when the program did not exit by itself.
   std::string out;

@@ -7,15 +7,13 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string kGcc = "arm-none-eabi-gcc -O2";
-
 std::string Port(const std::string& name) {
   return Must(ReadFile(SourcePath("corpus/ports/" + name)));
 }
 
 Invocation Switch(const Scratch& scratch, const Words& more, const char* runs = "600") {
   Words arguments = {"switch", "--runs", runs, "--seed", "1"};
-  if (!HasWord(more, "--builds") && !HasWord(more, "--cc")) Append(arguments, {"--cc", kGcc});
+  if (!HasWord(more, "--builds") && !HasWord(more, "--cc")) Append(arguments, {"--cc", kGccO2});
   Append(arguments, more);
   return Ctxfuzz(scratch, arguments);
 }
@@ -100,7 +98,7 @@ TEST(Switch, OneSeedGivesOneFindingWhateverTheJobs) {
   const Scratch scratch;
   const auto find = [&](const char* jobs) {
     return Switch(scratch,
-                  {"--fault", "slice-restarts", "--cc", kGcc, "--cc", "arm-none-eabi-gcc -Os",
+                  {"--fault", "slice-restarts", "--cc", kGccO2, "--cc", "arm-none-eabi-gcc -Os",
                    "--jobs", jobs, "--json"},
                   "20000")
         .Json()["findings"];
@@ -112,12 +110,12 @@ TEST(Switch, OneSeedGivesOneFindingWhateverTheJobs) {
 
 TEST(Switch, BlameNamesTheFlagAndMutingGoesOn) {
   const Scratch scratch;
-  const Words arguments = {"--fault", "fp-save-needs-hard-abi",    "--cc", kGcc,
-                           "--cc",    kGcc + " -mfloat-abi=softfp"};
+  const Words arguments = {"--fault", "fp-save-needs-hard-abi",      "--cc", kGccO2,
+                           "--cc",    kGccO2 + " -mfloat-abi=softfp"};
   Words as_json = arguments;
   as_json.emplace_back("--json");
   const auto finding = Switch(scratch, as_json).Json()["findings"][0];
-  EXPECT_EQ(finding["compilers"], Words{kGcc + " -mfloat-abi=softfp"});
+  EXPECT_EQ(finding["compilers"], Words{kGccO2 + " -mfloat-abi=softfp"});
   EXPECT_THAT(Switch(scratch, arguments).out, HasSubstr("passes without -mfloat-abi=softfp"));
   const auto rare =
       Switch(scratch, {"--fault", "switch-magic-value", "--json"}, "20000").Json()["findings"][0];

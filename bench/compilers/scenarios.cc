@@ -46,7 +46,7 @@ Step Unlock(TaskId task, Step::Counted counted = kNo) {
 }
 
 // The interrupt comes when `task` has done its work, and is outside the kernel.
-Step Interrupted(TaskId task, InterruptKind kind) {
+Step WorkUntil(TaskId task, InterruptKind kind) {
   Op op;
   op.interrupts[0] = OpInterrupt{.after = UINT16_MAX, .kind = kind};
   return {op, CallKind::kWork, task, kFromInterrupt};
@@ -80,12 +80,12 @@ std::vector<Scenario> MakeScenarios() {
        .heading = "preempt",
        .summary = "A tick wakes a more urgent task, which preempts the running one",
        .setup = {Create(kHigh)},
-       .lap = {Sleep(k1), Interrupted(k0, InterruptKind::kTick)}},
+       .lap = {Sleep(k1), WorkUntil(k0, InterruptKind::kTick)}},
       {.name = "interrupt-to-task",
        .heading = "irq",
        .summary = "A handler gives a semaphore, and the more urgent task that waits for it runs",
        .setup = {Create(kHigh)},
-       .lap = {Take(k1, 0), Interrupted(k0, InterruptKind::kGive)}},
+       .lap = {Take(k1, 0), WorkUntil(k0, InterruptKind::kGive)}},
       {.name = "semaphore-ping-pong",
        .heading = "sem",
        .summary = "A task gives an equal's semaphore and blocks on its own, and the other runs",

@@ -18,7 +18,7 @@
 namespace ctxfuzz::bench {
 namespace {
 
-constexpr uint64_t kFormat = 1;
+constexpr uint64_t kRecordFormat = 1;
 constexpr std::string_view kFileName = "worst.json";
 constexpr std::string_view kCaveat =
     "These are lower bounds: the true worst case is at least as long.";
@@ -126,7 +126,7 @@ Result<Json> Save(const Subject& subject, const SubjectBuild& build, const Objec
                   {"compiler", build.config.label},
                   {"instructions", record.length}};
   Json json = summary;
-  json["format"] = kFormat;
+  json["format"] = kRecordFormat;
   json["sequence"] = ToHex(record.sequence);
   FindingFiles files;
   ASSIGN_OR_RETURN(json["subject"], StoreSubject(subject, {&build}, files));
@@ -230,8 +230,9 @@ Result<Report> ReplayWorst(const Path& path, const ReplayOptions& options) {
   ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
   const Result<Json> json = ParseJson(text);
   if (!json.ok()) return Fail("'{}' is damaged: {}", file, json.error().message);
-  if (const uint64_t format = JsonNumber(*json, "format"); format != kFormat) {
-    return Fail("'{}' has format {}, and this ctxfuzz reads format {}", file, format, kFormat);
+  if (const uint64_t format = JsonNumber(*json, "format"); format != kRecordFormat) {
+    return Fail("'{}' has format {}, and this ctxfuzz reads format {}", file, format,
+                kRecordFormat);
   }
   const auto objective =
       std::ranges::find(kObjectives, JsonText(*json, "objective"), &Objective::name);

@@ -35,20 +35,20 @@ class Jobs {
     });
   }
 
-  JobResult Slice(const Search& search, const Turn& turn) {
+  JobResult Slice(const SearchConfig& search, const Turn& turn) {
     return InScratch([&](const JobPlace& place) {
       const auto run = [&] { return RunSlice(place, config_, search, turn, options_.runs); };
       return search.guided() ? WithCorpus(place, search, run) : run();
     });
   }
 
-  JobResult Minimize(const Search& search) {
+  JobResult Minimize(const SearchConfig& search) {
     return InScratch([&](const JobPlace& place) {
       return WithCorpus(place, search, [&] { return RunMinimization(place, config_, search); });
     });
   }
 
-  size_t CorpusSize(const Search& search) const {
+  size_t CorpusSize(const SearchConfig& search) const {
     return ListCorpus(store_.CorpusFolder(search.name)).size();
   }
 
@@ -63,7 +63,7 @@ class Jobs {
     return result;
   }
 
-  JobResult WithCorpus(const JobPlace& place, const Search& search,
+  JobResult WithCorpus(const JobPlace& place, const SearchConfig& search,
                        const std::function<JobResult()>& run) {
     const Path corpus = store_.CorpusFolder(search.name);
     const Path copy = place.scratch / "corpus";
@@ -106,7 +106,7 @@ class Searching {
         ledger_(ledger),
         plan_(config.searches, {config.time, config.slice, options.workers, options.seed,
                                 options.shard, options.runs.has_value()}) {
-    for (const Search& search : config.searches)
+    for (const SearchConfig& search : config.searches)
       minimized_sizes_.push_back(jobs.CorpusSize(search));
   }
 
@@ -126,7 +126,7 @@ class Searching {
 
   // If it has grown past `factor` times its size after the last minimisation, and past `least`.
   void MinimizeIfGrown(size_t index, size_t factor, size_t least) {
-    const Search& search = config_.searches[index];
+    const SearchConfig& search = config_.searches[index];
     const size_t size = jobs_.CorpusSize(search);
     std::unique_lock lock(mutex_);
     if (Interrupted() || size <= std::max(least, factor * minimized_sizes_[index])) return;
@@ -230,7 +230,7 @@ Status MinimizeCorpora(const CampaignFolder& folder, const CampaignConfig& confi
   Jobs jobs(folder.store(), config, options);
   Words problems(config.searches.size());
   ParallelFor(problems.size(), options.workers, [&](size_t i) {
-    const Search& search = config.searches[i];
+    const SearchConfig& search = config.searches[i];
     if (jobs.CorpusSize(search) != 0) problems[i] = jobs.Minimize(search).record.problem;
   });
   std::erase(problems, "");

@@ -143,8 +143,8 @@ std::string Plain(std::string_view hint) {
 }
 
 // The search of a table, before it has a target.
-Search ReadSearch(TomlTable& table, const std::string& command, const Path& folder) {
-  Search search = {.name = command, .command = command};
+SearchConfig ReadSearch(TomlTable& table, const std::string& command, const Path& folder) {
+  SearchConfig search = {.name = command, .command = command};
   for (const Key& key : kKeys) {
     if (key.command != command) continue;
     const Words values = ValuesOf(table, key, folder);
@@ -163,20 +163,21 @@ Search ReadSearch(TomlTable& table, const std::string& command, const Path& fold
   return search;
 }
 
-void AddSearch(Search search, const std::string& target, std::vector<Search>& searches) {
+void AddSearch(SearchConfig search, const std::string& target,
+               std::vector<SearchConfig>& searches) {
   if (!target.empty()) {
     search.name += "-" + target;
     search.options.push_back("--target=" + target);
   }
   const std::string name = search.name;
-  for (int i = 2; std::ranges::count(searches, search.name, &Search::name) != 0; ++i) {
+  for (int i = 2; std::ranges::count(searches, search.name, &SearchConfig::name) != 0; ++i) {
     search.name = fmt::format("{}-{}", name, i);
   }
   searches.push_back(std::move(search));
 }
 
 void ReadTable(TomlTable& table, const std::string& command, Matrix defaults, const Path& folder,
-               const ConfigOverrides& overrides, std::vector<Search>& searches) {
+               const ConfigOverrides& overrides, std::vector<SearchConfig>& searches) {
   // A kernel is built for one core, which its compile commands name.
   const bool own_target = command == "kernel";
   if (own_target) defaults.targets.clear();
@@ -189,7 +190,7 @@ void ReadTable(TomlTable& table, const std::string& command, Matrix defaults, co
   if (matrix.targets.empty()) matrix.targets = {command == "switch" ? "cortex-m3" : ""};
   if (overrides.builds) matrix.builds = *overrides.builds;
 
-  Search search = ReadSearch(table, command, folder);
+  SearchConfig search = ReadSearch(table, command, folder);
   search.cc = overrides.cc.empty() ? Configurations(table, matrix) : overrides.cc;
   if (matrix.builds && search.cc.empty()) {
     search.options.push_back(fmt::format("--builds={}", *matrix.builds));

@@ -14,7 +14,7 @@
 namespace ctxfuzz {
 
 // One command with fixed options on one target.
-struct Search {
+struct SearchConfig {
   std::string name;     // "switch-cortex-m3". Also that of its corpus.
   std::string command;  // "switch", "kernel", "programs"
   Words options;        // Without the compilers, the budget and the seed.
@@ -26,7 +26,7 @@ struct Search {
 };
 
 struct CampaignConfig {
-  std::vector<Search> searches;
+  std::vector<SearchConfig> searches;
   Path directory;  // Where jobs run, so that a compiler's path may be relative.
   Seconds time{600};
   Seconds slice{120};  // The budget of one job.

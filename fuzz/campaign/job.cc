@@ -57,7 +57,7 @@ Json RunChild(const JobPlace& place, const CampaignConfig& config, Words argumen
   return reported ? *std::move(report) : Json();
 }
 
-Words CommandOf(const JobPlace& place, const Search& search) {
+Words CommandOf(const JobPlace& place, const SearchConfig& search) {
   Words arguments = {search.command, "--jobs=1", "--out=" + place.scratch.string()};
   Append(arguments, search.options);
   for (const std::string& cc : search.cc) arguments.push_back("--cc=" + cc);
@@ -75,7 +75,7 @@ JobResult About(const std::string& subject, const JobPlace& place, JobResult job
 
 }  // namespace
 
-JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const Search& search,
+JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const SearchConfig& search,
                    const Turn& turn, std::optional<uint64_t> runs) {
   const Path coverage = place.scratch / "coverage.json";
   Words arguments = CommandOf(place, search);
@@ -98,7 +98,7 @@ JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const Se
 }
 
 JobResult RunMinimization(const JobPlace& place, const CampaignConfig& config,
-                          const Search& search) {
+                          const SearchConfig& search) {
   Words arguments = CommandOf(place, search);
   // One seed, so that each night judges the corpus by the same builds.
   Append(arguments, {"--minimize", "--seed=1"});
@@ -111,7 +111,7 @@ JobResult RunReplay(const JobPlace& place, const CampaignConfig& config, const P
   Words arguments = {"replay", Absolute(finding)};
   if (const Result<StoredFinding> stored = LoadFinding(finding); stored.ok()) {
     for (const std::string& label : stored->finding.compilers) {
-      const auto allows = [&](const Search& search) { return HasWord(search.cc, label); };
+      const auto allows = [&](const SearchConfig& search) { return HasWord(search.cc, label); };
       if (std::ranges::any_of(config.searches, allows)) arguments.push_back("--cc=" + label);
     }
   }

@@ -23,12 +23,12 @@ struct JobResult {
 };
 
 // A guided search reads and adds to `place.scratch`/corpus. `runs` takes the place of the budget.
-JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const Search& search,
+JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const SearchConfig& search,
                    const Turn& turn, std::optional<uint64_t> runs);
 
 // Drops from `place.scratch`/corpus what adds no coverage.
 JobResult RunMinimization(const JobPlace& place, const CampaignConfig& config,
-                          const Search& search);
+                          const SearchConfig& search);
 
 // Gives one sighting, or none if the replay could not tell. Of the compilers that the finding
 // names, it runs those that `config` names too, or else those that pass the screen of `replay`.

@@ -23,7 +23,7 @@ Ledger::Ledger(const CampaignFolder& folder, RunRecord run, KnownIssues known_is
   }
 }
 
-bool Ledger::Note(Sighting& sighting) {
+bool Ledger::Note(SightingRecord& sighting) {
   const std::string& signature = sighting.signature;
   const bool known = present_.contains(signature);
   const bool seen = sighting.hits != 0;
@@ -39,9 +39,9 @@ Status Ledger::Flush() {
   const CampaignStore& store = folder_.store();
   while (!waiting_.empty()) {
     RETURN_IF_ERROR(store.Record(run_, waiting_.front()));
-    const std::vector<Sighting> sightings = std::move(waiting_.front().sightings);
+    const std::vector<SightingRecord> sightings = std::move(waiting_.front().sightings);
     waiting_.erase(waiting_.begin());
-    for (const Sighting& sighting : sightings) {
+    for (const SightingRecord& sighting : sightings) {
       RETURN_IF_ERROR(ExportFinding(store, sighting.signature));
       const auto news = unannounced_.extract(sighting.signature);
       if (!news) continue;
@@ -56,7 +56,7 @@ Status Ledger::Flush() {
 bool Ledger::Add(JobRecord job) {
   const std::scoped_lock lock(mutex_);
   bool news = false;
-  for (Sighting& sighting : job.sightings) news = Note(sighting) || news;
+  for (SightingRecord& sighting : job.sightings) news = Note(sighting) || news;
   if (!job.problem.empty() && said_.insert(job.problem).second) {
     progress_.Say("problem: " + job.problem);
   }

@@ -34,7 +34,7 @@ class Ledger {
   std::string Describe();
 
  private:
-  bool Note(Sighting& sighting);
+  bool Note(SightingRecord& sighting);
   Status Flush();
 
   const CampaignFolder& folder_;

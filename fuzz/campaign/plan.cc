@@ -38,9 +38,10 @@ double Plan::State::share() const { return weight * (1 + 4 * interest); }
 
 bool Plan::State::given_up() const { return successes == 0 && failures_in_a_row >= kAttempts; }
 
-Plan::Plan(const std::vector<Search>& searches, const PlanOptions& options) : options_(options) {
+Plan::Plan(const std::vector<SearchConfig>& searches, const PlanOptions& options)
+    : options_(options) {
   const uint64_t shards = options.shard.count;
-  for (const Search& search : searches) {
+  for (const SearchConfig& search : searches) {
     // Round r of search s belongs to shard (s + r) mod N.
     const uint64_t first_round =
         (options.shard.number - 1 + shards - states_.size() % shards) % shards;

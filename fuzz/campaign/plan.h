@@ -43,7 +43,7 @@ struct PlanOptions {
 
 class Plan {
  public:
-  Plan(const std::vector<Search>& searches, const PlanOptions& options);
+  Plan(const std::vector<SearchConfig>& searches, const PlanOptions& options);
 
   // Each search gets a first turn even when the time is over. Empty when all are resting.
   std::optional<Turn> Next(Seconds now);

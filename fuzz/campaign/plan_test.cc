@@ -9,7 +9,7 @@
 namespace ctxfuzz {
 namespace {
 
-const std::vector<Search> kSearches = {{"a"}, {"b"}, {.name = "c", .weight = 2}};
+const std::vector<SearchConfig> kSearches = {{"a"}, {"b"}, {.name = "c", .weight = 2}};
 
 // The turns of one worker, when only the first search gains anything.
 std::vector<Turn> Turns(const PlanOptions& options) {

@@ -7,15 +7,13 @@
 namespace ctxfuzz {
 namespace {
 
-using enum InterruptKind;
-
 constexpr int kMostKernelCalls = 3;
 
-bool CallsKernel(const OpInterrupt& interrupt) { return interrupt.kind < kPlain; }
+bool CallsKernel(const OpInterrupt& interrupt) { return interrupt.kind < InterruptKind::kPlain; }
 
 int LineOf(const OpInterrupt& interrupt) {
-  if (interrupt.kind == kTick) return CF_LINE_TICK;
-  if (interrupt.kind == kUrgent) return CF_LINE_URGENT;
+  if (interrupt.kind == InterruptKind::kTick) return CF_LINE_TICK;
+  if (interrupt.kind == InterruptKind::kUrgent) return CF_LINE_URGENT;
   return interrupt.high_line != 0 ? CF_LINE_HIGH : CF_LINE_LOW;
 }
 
@@ -24,7 +22,7 @@ int LineOf(const OpInterrupt& interrupt) {
 void Injector::Arm(const Op& op) {
   state_.next = state_.count = state_.repeats = 0;
   for (const OpInterrupt& interrupt : op.interrupts) {
-    if (interrupt.kind != kNone) state_.queue[state_.count++] = interrupt;
+    if (interrupt.kind != InterruptKind::kNone) state_.queue[state_.count++] = interrupt;
   }
   CountForNext();
 }
@@ -41,8 +39,8 @@ void Injector::CountForNext() {
 }
 
 bool Injector::MayRaise(const OpInterrupt& interrupt) const {
-  if (state_.lines[LineOf(interrupt)].kind != kNone) return false;
-  if (interrupt.kind == kTick && state_.ticks != 0) return false;
+  if (state_.lines[LineOf(interrupt)].kind != InterruptKind::kNone) return false;
+  if (interrupt.kind == InterruptKind::kTick && state_.ticks != 0) return false;
   return !CallsKernel(interrupt) || state_.kernel_calls < kMostKernelCalls;
 }
 
@@ -51,7 +49,7 @@ void Injector::Raise(const OpInterrupt& interrupt, bool at_once) {
   const int exception = line == CF_LINE_TICK && target_.thumb_only() ? kSysTick : kFirstIrq + line;
   state_.lines[line] = interrupt;
   raised_[line] = machine_.now();
-  state_.ticks += interrupt.kind == kTick;
+  state_.ticks += interrupt.kind == InterruptKind::kTick;
   state_.kernel_calls += CallsKernel(interrupt);
   at_once ? machine_.RaiseAtOnce(exception) : machine_.Raise(exception);
 }

@@ -5,18 +5,19 @@
 namespace ctxfuzz {
 namespace {
 
-using enum OpKind;
-
 // How often each is listed is how often it is drawn.
-constexpr OpKind kCooperativeOps[] = {kCreate,   kCreate,   kCreate,   kExit,        kYield,
-                                      kYield,    kSuspend,  kResume,   kSetPriority, kSwitchTo,
-                                      kSwitchTo, kSwitchTo, kSwitchTo, kSwitchTo};
-constexpr OpKind kPreemptiveOps[] = {
-    kCreate,    kCreate,      kCreate,    kExit,        kYield,      kYield,
-    kSuspend,   kResume,      kResume,    kDelay,       kDelay,      kDelay,
-    kTake,      kTake,        kGive,      kSetPriority, kWork,       kWork,
-    kLockMutex, kLockMutex,   kLockMutex, kUnlockMutex, kToggleLock, kCompute,
-    kIncrement, kSetPriority, kLockMutex, kIncrement,   kYield,      kYield};
+struct Menu {
+  using enum OpKind;
+  static constexpr OpKind kCooperative[] = {
+      kCreate, kCreate,      kCreate,   kExit,     kYield,    kYield,    kSuspend,
+      kResume, kSetPriority, kSwitchTo, kSwitchTo, kSwitchTo, kSwitchTo, kSwitchTo};
+  static constexpr OpKind kPreemptive[] = {
+      kCreate,    kCreate,      kCreate,    kExit,        kYield,      kYield,
+      kSuspend,   kResume,      kResume,    kDelay,       kDelay,      kDelay,
+      kTake,      kTake,        kGive,      kSetPriority, kWork,       kWork,
+      kLockMutex, kLockMutex,   kLockMutex, kUnlockMutex, kToggleLock, kCompute,
+      kIncrement, kSetPriority, kLockMutex, kIncrement,   kYield,      kYield};
+};
 
 constexpr InterruptKind kInterrupts[] = {
     InterruptKind::kTick, InterruptKind::kTick,   InterruptKind::kTick,  InterruptKind::kGive,
@@ -72,7 +73,7 @@ void Mutator::ChooseValues(Op& op, Random& random) const {
 }
 
 Op Mutator::RandomOp(Random& random) const {
-  Op op = {.kind = preemptive_ ? random.Pick(kPreemptiveOps) : random.Pick(kCooperativeOps),
+  Op op = {.kind = preemptive_ ? random.Pick(Menu::kPreemptive) : random.Pick(Menu::kCooperative),
            .task = static_cast<uint8_t>(random.Word()),
            .arg = static_cast<uint8_t>(random.Word()),
            .integer_only = random.Percent(preemptive_ ? 40 : 15)};
@@ -92,20 +93,20 @@ Sequence Mutator::Generate(Random& random) const {
   // Tasks to play with come first.
   const size_t tasks =
       std::min<size_t>(1 + AnySize(random, preemptive_ ? 3 : 5), sequence.size() / 2);
-  for (size_t i = 0; i < tasks; ++i) sequence[i].kind = kCreate;
+  for (size_t i = 0; i < tasks; ++i) sequence[i].kind = OpKind::kCreate;
   if (!preemptive_) return sequence;
-  if (random.Percent(25)) sequence[0].kind = kSetClock;
+  if (random.Percent(25)) sequence[0].kind = OpKind::kSetClock;
   // Variety between sequences, not only within them: some are calm, some tick all the time, some
   // have one priority, and some dwell on a few kinds of operation.
   const bool calm = random.Percent(30);
   const bool level = random.Percent(25);
   const bool ticking = random.Percent(25);
-  const OpKind favourites[] = {random.Pick(kPreemptiveOps), random.Pick(kPreemptiveOps)};
+  const OpKind favourites[] = {random.Pick(Menu::kPreemptive), random.Pick(Menu::kPreemptive)};
   const int bias = random.Percent(50) ? 50 : 0;
   for (size_t i = 0; i < sequence.size(); ++i) {
     Op& op = sequence[i];
     if (i > tasks && random.Percent(bias)) op.kind = random.Pick(favourites);
-    if (level && (op.kind == kCreate || op.kind == kSetPriority)) op.arg = 1;
+    if (level && (op.kind == OpKind::kCreate || op.kind == OpKind::kSetPriority)) op.arg = 1;
     if (ticking) op.interrupts[0] = OpInterrupt{RandomDelay(random), InterruptKind::kTick};
     if (calm) {
       op.interrupts = {op.interrupts[0]};
@@ -175,14 +176,15 @@ void Mutator::MutateOnce(Sequence& sequence, Random& random) const {
 
 void Mutator::Mutate(Sequence& sequence, Random& random) const {
   // A loop costs as much as a hundred other sequences, so few are kept, or made.
-  if (!random.Percent(5)) std::erase_if(sequence, [](const Op& op) { return op.kind == kLoop; });
+  if (!random.Percent(5))
+    std::erase_if(sequence, [](const Op& op) { return op.kind == OpKind::kLoop; });
   if (sequence.empty() || random.Percent(25)) {
     sequence = Generate(random);
   } else {
     for (uint32_t count = 1 + AnySize(random, 3); count > 0; --count) MutateOnce(sequence, random);
   }
   if (random.Below(preemptive_ ? 400 : 100) == 0) {
-    const Op loop = {.kind = kLoop,
+    const Op loop = {.kind = OpKind::kLoop,
                      .task = static_cast<uint8_t>(random.Word()),
                      .value = random.Below(random.Percent(25) ? kMaxLoopCount : 700)};
     sequence.insert(sequence.begin() + 1 + random.Below(sequence.size()), loop);
@@ -191,23 +193,31 @@ void Mutator::Mutate(Sequence& sequence, Random& random) const {
 }
 
 std::vector<Sequence> SmokeSequences(bool preemptive) {
-  const Op create = {.kind = kCreate, .task = 1, .arg = 1};
+  const Op create = {.kind = OpKind::kCreate, .task = 1, .arg = 1};
   if (!preemptive) {
-    return {{create, {.kind = kSwitchTo, .task = 1}, {.kind = kSwitchTo}},
-            {create, {.kind = kYield}, {.kind = kYield, .depth = 3}, {.kind = kSwitchTo}}};
+    return {{create, {.kind = OpKind::kSwitchTo, .task = 1}, {.kind = OpKind::kSwitchTo}},
+            {create,
+             {.kind = OpKind::kYield},
+             {.kind = OpKind::kYield, .depth = 3},
+             {.kind = OpKind::kSwitchTo}}};
   }
   const auto interrupted = [](InterruptKind kind) {
     return Op{.interrupts = {{{.after = 22, .kind = kind, .uses_fpu = 1}}}};
   };
   const Op ticked = interrupted(InterruptKind::kTick);
-  return {
-      {create, {.kind = kYield}, {.kind = kYield}},
-      {interrupted(InterruptKind::kPlain), create, ticked, ticked, ticked, {}, {.kind = kYield}},
-      {create,
-       {.kind = kDelay, .arg = 1},
-       {.kind = kTake},
-       {.kind = kLockMutex},
-       {.kind = kUnlockMutex}}};
+  return {{create, {.kind = OpKind::kYield}, {.kind = OpKind::kYield}},
+          {interrupted(InterruptKind::kPlain),
+           create,
+           ticked,
+           ticked,
+           ticked,
+           {},
+           {.kind = OpKind::kYield}},
+          {create,
+           {.kind = OpKind::kDelay, .arg = 1},
+           {.kind = OpKind::kTake},
+           {.kind = OpKind::kLockMutex},
+           {.kind = OpKind::kUnlockMutex}}};
 }
 
 }  // namespace ctxfuzz

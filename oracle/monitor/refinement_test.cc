@@ -13,7 +13,7 @@ namespace {
 const Words kConstraints = {"", "", "", ";reset(clk)", ";clk > 1;reset(clk)", ";v == 1 || v > 2"};
 
 // Three states, of which some have an invariant, with each edge on a and b.
-Graph RandomGraph(Random& random) {
+Graph RandomAutomaton(Random& random) {
   Graph graph;
   for (size_t i = 0; i < 3; ++i) {
     graph.nodes.push_back({fmt::format("s{}", i), i == 2 || random.Percent(20) ? "clk < 3" : ""});
@@ -36,7 +36,7 @@ TEST(Refinement, CounterexamplesAreRealAndRandomTracesFindNoOthers) {
   int counterexamples = 0;
   for (int seed = 0; seed < 120; ++seed) {
     Random random(seed);
-    Graph graph = RandomGraph(random);
+    Graph graph = RandomAutomaton(random);
     const Model a = Must(CompileGraph(graph, {}));
     Graph::Edge& changed = graph.edges[random.Below(graph.edges.size())];
     changed.label = changed.label[0] + random.Pick(kConstraints);

@@ -20,7 +20,7 @@ using testing::Not;
 const std::string kHostile =
     "\"'></pre><marquee><img src=x onerror=alert(1)>&amp;{{night}}]]> `[a](http://x)` | \x1b[2J";
 
-Sighting Sight(const std::string& signature) {
+SightingRecord Sight(const std::string& signature) {
   Json finding = FindingToJson({.kind = FindingKind::kRegister,
                                 .title = kHostile,
                                 .target = kHostile,

@@ -39,7 +39,7 @@ inline constexpr char kRunDone[] = "done";
 inline constexpr char kRunInterrupted[] = "interrupted";
 inline constexpr char kRunBroken[] = "broken";
 
-struct Sighting {
+struct SightingRecord {
   std::string signature;
   uint64_t hits = 1;   // 0 when a replay found it gone.
   FindingFiles files;  // The finding's folder. Empty from a replay.
@@ -72,7 +72,7 @@ struct JobRecord {
   uint64_t features = 0;
   uint64_t new_features = 0;
   std::string problem;  // Why the job was lost, if it was.
-  std::vector<Sighting> sightings;
+  std::vector<SightingRecord> sightings;
   std::vector<BuildRecord> builds;
   std::vector<SourceCoverage> coverage;
   std::vector<Drawing> monitors;

@@ -27,7 +27,7 @@ Status DropOldNights(const Database& database) {
   return Ok();
 }
 
-Status KeepIfBest(const Database& database, const Sighting& sighting) {
+Status KeepIfBest(const Database& database, const SightingRecord& sighting) {
   uint64_t bytes = 0;
   std::string hashes;
   for (const auto& [name, content] : sighting.files) {
@@ -188,7 +188,7 @@ Status CampaignStore::Record(const RunRecord& run, const JobRecord& job) const {
         "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         {run.id, job.number, job.search, job.seed, job.stats.cpu_seconds, job.stats.operations,
          job.stats.switches, job.stats.programs, job.features, job.new_features, job.problem}));
-    for (const Sighting& sighting : job.sightings) {
+    for (const SightingRecord& sighting : job.sightings) {
       RETURN_IF_ERROR(
           database_.Run("INSERT INTO sightings VALUES (?, ?, ?, ?, ?) "
                         "ON CONFLICT DO UPDATE SET hits = hits + excluded.hits",
