@@ -74,7 +74,9 @@ std::map<std::string, uint32_t> FunctionBytes(const Image& image) {
       size += 2;
     }
     end = symbol.address + size;
-    const bool stand_in = function.weak && function.name.ends_with("_Handler") && size <= 4;
+    // The harness's defaults for handlers and system calls.
+    const bool stand_in = function.weak && size <= 6 &&
+                          (function.name.ends_with("_Handler") || function.name.starts_with('_'));
     if (IsUnderTest(function) && !stand_in) bytes[SourceName(function)] += size;
   }
   return bytes;
