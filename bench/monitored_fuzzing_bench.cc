@@ -7,9 +7,9 @@
 namespace ctxfuzz {
 namespace {
 
-constexpr int kSequences = 300;
+constexpr int kMonitoredSequences = 300;
 
-void Fuzz(benchmark::State& state) {
+void MonitoredRun(benchmark::State& state) {
   Subject subject = BuiltInSubject(true);
   if (state.range(0) != 0) {
     subject.traits.monitors = *monitor::MakeSetup(*monitor::ReadModelFiles({"all"}, true), {}, {});
@@ -19,7 +19,7 @@ void Fuzz(benchmark::State& state) {
   const Mutator mutator = *TuneMutator(build);
   Random random(1);
   std::vector<Sequence> sequences = SmokeSequences(true);
-  while (sequences.size() < kSequences) {
+  while (sequences.size() < kMonitoredSequences) {
     Sequence sequence = random.Pick(sequences);
     mutator.Mutate(sequence, random);
     sequences.push_back(std::move(sequence));
@@ -31,7 +31,7 @@ void Fuzz(benchmark::State& state) {
   }
   state.SetItemsProcessed(static_cast<int64_t>(runner->counts().operations));
 }
-BENCHMARK(Fuzz)->Arg(0)->Arg(1)->Unit(benchmark::kMillisecond);
+BENCHMARK(MonitoredRun)->Arg(0)->Arg(1)->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace ctxfuzz
