@@ -157,7 +157,7 @@ Command BenchCommand() {
   using enum Option::Kind;
   std::vector<Option> options = {
       {"--scenario", kList, "NAME", "Measure only this. Repeat it for more", ScenarioNames()},
-      {"--metric", kList, "NAME", "What the tables show. Default: instructions", MetricNames()},
+      {"--metric", kList, "NAME", "What the tables show, by default the first", MetricNames()},
       {"--baseline", kText, "FILE", "Compare with the bench.json of an earlier run"},
       {"--fail-over", kText, "PERCENT",
        "Exit with 1 if a figure is this much above the baseline's"},

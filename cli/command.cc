@@ -17,7 +17,8 @@ constexpr uint64_t kMaxJobs = 1024;
 
 const std::pair<CommonOption, Option> kCommonOptions[] = {
     {kTargetOption,
-     {"--target", kList, "NAME", "The core, such as cortex-m4f, or 'all'. Default: cortex-m3"}},
+     {"--target", kList, "NAME",
+      "The core, such as cortex-m4f, or 'all'. If nothing else decides: cortex-m3"}},
     {kCompilerOption,
      {"--cc", kList, "COMMAND", "One configuration, such as \"clang-19 -O2\". Repeat it for more"}},
     {kMatrixOption,
@@ -26,7 +27,8 @@ const std::pair<CommonOption, Option> kCommonOptions[] = {
     {kBudgetOptions, {"--runs", kNumber, "N", "How many sequences or programs to try"}},
     {kBudgetOptions, {"--seed", kNumber, "N", "With --runs, one seed gives the same findings"}},
     {kJobsOption, {"--jobs", kNumber, "N", "How many cores to use. Default: all"}},
-    {kOutOption, {"--out", kText, "DIR", "Where findings are kept. Default: out"}},
+    {kOutOption,
+     {"--out", kText, "DIR", "The folder for findings and all else that is kept. Default: out"}},
     {kJsonOption, {"--json", kFlag, "", "Print one JSON object, and nothing else"}},
 };
 

@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/interrupt.h"
+#include "base/spelling.h"
 #include "cli/manual.h"
 
 namespace ctxfuzz {
@@ -16,7 +17,7 @@ void AddOption(CLI::App& app, const Option& option) {
     app.add_flag(option.name, option.help);
     return;
   }
-  const std::string choices = option.choices.empty() ? "" : ": " + Join(option.choices, ", ");
+  const std::string choices = option.choices.empty() ? "" : " (" + Join(option.choices, ", ") + ")";
   CLI::Option* added = app.add_option(option.name, CLI::callback_t(), option.help + choices);
   added->type_name(option.value_name);
   const bool list = option.kind == Option::Kind::kList;
@@ -70,6 +71,12 @@ int RunCommandLine(const std::vector<Command>& commands, const std::string& vers
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
     const std::vector<CLI::App*> chosen = app.get_subcommands();
+    if (chosen.empty() && argv[1][0] != '-') {
+      Words names;
+      for (const Command& command : commands) names.push_back(command.name);
+      return Complain(
+          fmt::format("'{}' is not a command. {}", argv[1], Suggestion(argv[1], names)));
+    }
     return Complain(fmt::format("{}. See `ctxfuzz {}--help`", error.what(),
                                 chosen.empty() ? "" : chosen[0]->get_name() + " "));
   }

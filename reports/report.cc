@@ -5,7 +5,8 @@
 namespace ctxfuzz {
 namespace {
 
-std::string FormatWork(const Stats& stats) {
+std::string FormatWork(const Report& report) {
+  const Stats& stats = report.stats;
   Words parts;
   const auto add = [&](uint64_t count, std::string_view noun) {
     if (count != 0) parts.push_back(Plural(count, noun));
@@ -13,7 +14,9 @@ std::string FormatWork(const Stats& stats) {
   add(stats.operations, "operation");
   add(stats.switches, "switch");
   add(stats.programs, "program");
-  if (parts.empty()) parts.emplace_back("nothing checked");
+  if (parts.empty()) {
+    parts.emplace_back(report.findings.empty() ? "nothing checked" : "no operation completed");
+  }
   for (const auto& [name, count] : stats.counts) {
     std::string noun = ReplaceAll(name, "_", " ");
     if (count == 1 && noun.ends_with('s')) noun.pop_back();
@@ -71,7 +74,7 @@ std::string FormatReport(const Report& report) {
   if (!report.inconclusive.empty()) text += report.inconclusive + "\n";
   const std::string outcome = report.findings.empty() ? std::string(VerdictName(report.verdict()))
                                                       : Plural(report.findings.size(), "finding");
-  return Printable(text + fmt::format("{}: {}\n", outcome, FormatWork(report.stats)));
+  return Printable(text + fmt::format("{}: {}\n", outcome, FormatWork(report)));
 }
 
 }  // namespace ctxfuzz

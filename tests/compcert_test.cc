@@ -37,7 +37,7 @@ exec arm-none-eabi-gcc -mcpu=cortex-m3 -mthumb -fno-short-enums -DSTAND_IN "${pa
 };
 
 TEST_F(CompCert, IsFoundAndBuildsTheReferenceKernel) {
-  EXPECT_THAT(Run({"doctor"}).out, testing::ContainsRegex("ccomp +CompCert 3.13"));
+  EXPECT_THAT(Run({"doctor"}).out, testing::ContainsRegex("found +ccomp +3.13"));
   const Invocation run = Run({"bench", "--target", "cortex-m3,cortex-m0", "--cc", "ccomp -O2",
                               "--scenario", "mutex-hand-off", "--json"});
   ASSERT_EQ(run.status, 0) << run.out << run.err;

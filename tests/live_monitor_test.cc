@@ -22,7 +22,7 @@ TEST(LiveMonitor, TheBuiltInModelsAreSilentOnTheCorrectKernel) {
 TEST(LiveMonitor, AFindingHasItsPathAndReplaysWithItsModel) {
   const Scratch scratch;
   const Invocation run =
-      MonitoredSwitch(scratch, {"--fault", "give-forgets-resched", "--runs", "50000"});
+      MonitoredSwitch(scratch, {"--fault", "unlock-forgets-resched", "--runs", "50000"});
   ASSERT_EQ(run.status, 1) << run.err;
   const auto finding = run.Json()["findings"][0];
   EXPECT_EQ(finding["model"], "need-resched");

@@ -26,7 +26,8 @@ Invocation CheckTrace(const std::string& model, const std::string& trace, Words 
 
 TEST(MonitorCommand, AFindingHasItsLineStateAndEvent) {
   for (const std::string& model :
-       {std::string(kLock), "\xef\xbb\xbf" + ReplaceAll(kLock, "\n", "\r\n")}) {
+       {std::string(kLock), "\xef\xbb\xbf" + ReplaceAll(kLock, "\n", "\r\n"),
+        ReplaceAll(kLock, "\n", "\r"), ReplaceAll(kLock, "take", "take\xc2\xa0")}) {
     const Invocation run =
         CheckTrace(model, "# start\ntake time=1\nother\ntake\n", {"--set", "LIMIT=9"});
     EXPECT_EQ(run.status, 1);

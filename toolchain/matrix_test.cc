@@ -53,7 +53,7 @@ TEST(Config, KeepsTheUsersSpellingAndTakesWrappers) {
 TEST(Config, ErrorsNameTheCauseAndTheCure) {
   EXPECT_THAT(ErrorOf(ParseConfig("clang-99 -O2")), HasSubstr("apt install clang-99"));
   EXPECT_THAT(ErrorOf(ParseConfig("-O2")), HasSubstr("names no compiler"));
-  EXPECT_THAT(ErrorOf(ParseConfig("true")), HasSubstr("does not answer as GCC or Clang"));
+  EXPECT_THAT(ErrorOf(ParseConfig("true")), HasSubstr("does not answer as GCC, Clang or CompCert"));
 }
 
 }  // namespace

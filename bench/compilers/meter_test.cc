@@ -133,8 +133,11 @@ TEST(Meter, AgreesWithQemuOnASwitchThroughPendSv) {
       if (!function.is_function || !IsUnderTest(function)) continue;
       for (uint32_t at = 0; at < function.size; at += 2) addresses.push_back(function.address + at);
     }
-    const QemuRun run = Must(RunOnQemu(target, build.artifact.path, Seconds(60), addresses));
+    QemuRun run = Must(RunOnQemu(target, build.artifact.path, Seconds(60), addresses));
     EXPECT_EQ(run.status, 0);
+    // It starts an instruction again, and logs it again, on finding that it touches a device.
+    const auto again = std::ranges::unique(run.probes, {}, &RegisterFile::values);
+    run.probes.erase(again.begin(), again.end());
     return static_cast<double>(run.probes.size());
   };
   const double each = (on_qemu(30) - on_qemu(10)) / 20;

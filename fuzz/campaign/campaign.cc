@@ -220,6 +220,8 @@ Result<Summary> RunCampaign(const CampaignFolder& folder, const CampaignConfig& 
   const char* ending = Interrupted() ? kRunInterrupted : kRunDone;
   const Words unstored = ledger.Close(searching.broken() ? kRunBroken : ending);
   ASSIGN_OR_RETURN(Summary summary, Summarize(store, config.known_issues));
+  // A shard answers only for itself.
+  std::erase(summary.problems, std::exchange(summary.missing_shards, ""));
   Append(summary.problems, unstored);
   summary.broken = searching.broken() || !unstored.empty();
   return summary;

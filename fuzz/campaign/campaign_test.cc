@@ -161,7 +161,12 @@ TEST_F(CampaignTest, MergingIsIdempotentAndTheOrderMakesNoDifference) {
   EXPECT_EQ(joined.night().work.stats.operations, whole.night().work.stats.operations);
   EXPECT_EQ(joined.Headline(), "3 new");
   EXPECT_THAT(joined.problems, testing::IsEmpty());
-  EXPECT_THAT(Merge("half", {"shard1"}), HasSubstr("1 of 2 shards"));
+  EXPECT_THAT(Merge("half", {"shard1"}), HasSubstr("shards missing, of 2: 2"));
+  Summary half = Must(Summarize(Must(CampaignStore::Open(scratch_.path() / "half"))));
+  half.findings.clear();
+  EXPECT_EQ(half.verdict(), Verdict::kInconclusive);
+  half.missing_shards.clear();
+  EXPECT_EQ(half.verdict(), Verdict::kClean);
 }
 
 }  // namespace

@@ -35,8 +35,9 @@ Words PathLines(const Violation& violation, const Wording& wording) {
     rows.push_back({wording.position(step.position), automaton.events[step.transition->event],
                     "->  " + automaton.states[step.transition->to].Label()});
   }
+  // Any event, also another task's, can show that the time is up.
   rows.push_back({wording.position(violation.event.position), wording.event,
-                  violation.expired ? "is too late" : "is not allowed"});
+                  violation.expired ? "by now the time is up" : "is not allowed"});
   size_t widths[2] = {};
   for (const Words& row : rows) {
     for (const size_t i : {0, 1}) widths[i] = std::max(widths[i], row[i].size());

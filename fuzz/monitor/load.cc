@@ -35,7 +35,7 @@ Result<Json> RunGraphviz(const ModelFile& file) {
   if (!FindProgram("dot")) return Fail("reading '{}' needs `dot`. Install graphviz", file.path);
   ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
   const Path copy = folder.path() / "model.dot";
-  RETURN_IF_ERROR(WriteFile(copy, ReplaceAll(StripBom(file.text), "\r\n", "\n")));
+  RETURN_IF_ERROR(WriteFile(copy, file.text));
   // Graphviz lays the graph out even for this format. patchwork takes no time over it.
   ASSIGN_OR_RETURN(
       const ProcessResult result,
@@ -113,11 +113,14 @@ bool IsGraph(const ModelFile& file) {
          (Contains(Lowercase(file.text), "digraph") && Contains(file.text, "{"));
 }
 
-Result<Model> Compile(const ModelFile& file, const ModelOptions& options) {
+Result<Model> Compile(ModelFile file, const ModelOptions& options) {
   if (file.text.size() > kMaxBytes) return Fail("'{}' is larger than the limit of 8 MB", file.path);
   if (Contains(file.text, {"\0", 1})) {
     return Fail("'{}' is not UTF-8 text. Save it as UTF-8", file.path);
   }
+  // A no-break space would become part of a name, and a lone CR part of a comment.
+  file.text = ReplaceAll(ReplaceAll(StripBom(file.text), "\r\n", "\n"), "\r", "\n");
+  file.text = ReplaceAll(file.text, "\xc2\xa0", " ");
   if (!IsGraph(file)) return CompileContracts(file.text, file.path, options);
   ASSIGN_OR_RETURN(const Json json, RunGraphviz(file));
   Graph graph = {file.path, file.text};

@@ -299,7 +299,13 @@ Wording Probe::wording() const {
 }
 
 Explained Probe::Explain() const {
-  return {monitor::Explain(monitor_, wording()), DrawViolation(setup_.models, monitor_, wording())};
+  Finding finding = monitor::Explain(monitor_, wording());
+  const Violation& violation = *monitor_.violation();
+  if (!violation.rule->automaton.per_task && violation.rule->text.empty() &&
+      violation.model->title.empty()) {
+    finding.details.push_back({"scope", {R"(all tasks share one instance. See scope="task")"}});
+  }
+  return {finding, DrawViolation(setup_.models, monitor_, wording())};
 }
 
 }  // namespace ctxfuzz::monitor

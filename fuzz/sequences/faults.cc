@@ -47,6 +47,8 @@ Result<Fault> ParseFault(std::string_view name, std::string_view text) {
   int number = 0;
   for (const std::string& line : SplitLines(StripBom(text))) {
     ++number;
+    if (Contains(line, "\r"))
+      return Fail("{}: lines end in CR alone. Save it with LF or CRLF", name);
     const size_t colon = line.find(": ");
     if (Trim(line).empty()) continue;
     if (line.starts_with("--- ")) {

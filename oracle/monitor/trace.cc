@@ -44,6 +44,19 @@ bool ParseNumber(std::string_view text, int64_t& number) {
          number >= -kMaxNumber;
 }
 
+// As in ftrace's "sched_switch:", a spreadsheet's "give," or a pasted no-break space.
+constexpr std::string_view kDecoration = ":,;\"'[]\xc2\xa0";
+
+bool IsDecorated(std::string_view name) {
+  const auto plain = [](char c) { return Folded(c) >= 'a' && Folded(c) <= 'z'; };
+  return !plain(name.front()) || !plain(name.back());
+}
+
+std::string_view Undecorated(std::string_view name) {
+  name.remove_prefix(std::min(name.find_first_not_of(kDecoration), name.size()));
+  return name.substr(0, name.find_last_not_of(kDecoration) + 1);
+}
+
 std::string_view Shown(std::string_view text) { return text.substr(0, 60); }
 
 }  // namespace
@@ -146,6 +159,12 @@ bool TraceReader::ReadLine(const char* begin, const char* end) {
   const std::string_view name = scan_key();
   if (*at == '=') return Refuse(fmt::format("expected an event's name, not '{}=...'", Shown(name)));
   Event event = {.id = FindEvent(name), .position = lines_};
+  if (event.id == Event::kUnnamed && IsDecorated(name)) {
+    if (name[0] == '[' && name.data() != begin && name.data()[-1] == '\033') {
+      return Refuse("the line starts with a colour code. Record the trace without colours");
+    }
+    event.id = FindEvent(Undecorated(name));
+  }
   const bool named = event.id != Event::kUnnamed;
   if (!named && !timed_ && !per_task_) return true;
   if (!given_.empty()) given_.assign(given_.size(), false);

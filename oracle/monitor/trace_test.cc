@@ -33,8 +33,13 @@ TEST(Trace, ADeadlinePassesOnTheLineOfAnyTask) {
   EXPECT_EQ(Read("wake task=900000 time=5\nprint any text = time=16"), "2: task 900000");
 }
 
+TEST(Trace, AColouredEventIsNotTakenForAnother) {
+  EXPECT_THAT(Read("\033[31mwake\033[0m task=1"), HasSubstr("1: the line starts with a colour"));
+}
+
 TEST(Trace, TheWayAFileWasSavedMakesNoDifference) {
   for (const char* trace : {"\xef\xbb\xbfwake task=1 time=1\r\n\r\nswitch_in task=1 time=12\r\n",
+                            "wake: task=1 time=1\nwakes\n\"switch_in\", task=1 time=12",
                             "  WAKE\tTask=1  TIME=1 # why\n# note\nSwitch_In time=12 task=01",
                             "wake task=1 time=0x1 cpu=3\nother\nswitch_in task=1 time=12\n\n"}) {
     EXPECT_EQ(Read(trace), "3: task 1") << trace;

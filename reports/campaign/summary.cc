@@ -110,13 +110,28 @@ Status LoadFindings(const CampaignStore& store, NightOfRun& nights, const KnownI
       });
 }
 
+// Each of `present` is "I/N".
+std::string NameMissing(const Words& present) {
+  constexpr size_t kMostNamed = 10;
+  if (present.empty()) return "";
+  const std::string count = present[0].substr(present[0].find('/') + 1);
+  Words missing;
+  for (int i = 1; i <= std::atoi(count.c_str()) && missing.size() <= kMostNamed; ++i) {
+    if (!HasWord(present, fmt::format("{}/{}", i, count))) missing.push_back(std::to_string(i));
+  }
+  if (missing.size() > kMostNamed) missing.back() = "...";
+  return missing.empty() ? ""
+                         : fmt::format("shards missing, of {}: {}", count, Join(missing, ", "));
+}
+
 Status LoadProblems(const Database& database, Summary& summary) {
   const std::vector<SqlValue> night = {summary.night().name};
+  Words shards;
   // The latest run of each shard says how that shard ended.
   RETURN_IF_ERROR(
       database.Run("SELECT shard, ending, max(started) FROM runs WHERE night = ? GROUP BY shard",
                    night, [&](SqlRow& row) {
-                     const std::string shard = row.Text();
+                     const std::string shard = shards.emplace_back(row.Text());
                      const std::string ending = row.Text();
                      const std::string who = shard == "1/1" ? "the run" : "shard " + shard;
                      if (ending.empty())
@@ -128,15 +143,8 @@ Status LoadProblems(const Database& database, Summary& summary) {
                        summary.problems.push_back(who + " stopped early: the set-up is broken");
                      }
                    }));
-  RETURN_IF_ERROR(database.Run(
-      "SELECT count(DISTINCT shard), max(CAST(substr(shard, instr(shard, '/') + 1) AS INTEGER)) "
-      "FROM runs WHERE night = ?",
-      night, [&](SqlRow& row) {
-        const uint64_t present = row.Count();
-        const uint64_t all = row.Count();
-        if (present >= all) return;
-        summary.problems.push_back(fmt::format("this is {} of {} shards", present, all));
-      }));
+  summary.missing_shards = NameMissing(shards);
+  if (!summary.missing_shards.empty()) summary.problems.push_back(summary.missing_shards);
   return database.Run(
       "SELECT problem, count(*) FROM jobs JOIN runs ON run = id WHERE night = ? AND problem <> '' "
       "GROUP BY problem",
@@ -216,7 +224,8 @@ Verdict Summary::verdict() const {
   if (std::ranges::any_of(findings, &TrackedFinding::open)) return Verdict::kFindings;
   const bool all_checked =
       std::ranges::all_of(searches, [](const auto& search) { return search.second.checked(); });
-  return !searches.empty() && all_checked && !broken ? Verdict::kClean : Verdict::kInconclusive;
+  const bool whole = !broken && missing_shards.empty();
+  return !searches.empty() && all_checked && whole ? Verdict::kClean : Verdict::kInconclusive;
 }
 
 std::string Summary::Headline() const {

@@ -55,7 +55,8 @@ struct Summary {
   // The rest is of the latest night.
   std::map<std::string, Work> searches;
   Words problems;
-  bool broken = false;  // A run stopped because nearly everything failed.
+  bool broken = false;         // A run stopped because nearly everything failed.
+  std::string missing_shards;  // The one of `problems` that names them. Empty if there are none.
   std::vector<BuildRecord> builds;
   std::vector<SourceCoverage> coverage;
   std::vector<Drawing> monitors;
