@@ -21,9 +21,18 @@ function(ctxfuzz_test name)
   target_link_libraries(${name} PRIVATE test_support GTest::gmock_main rapidcheck)
   # Tests spend their time in the libraries, and compile twice as fast unoptimised.
   target_compile_options(${name} PRIVATE -O0)
-  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1800 ENVIRONMENT
-    "RC_PARAMS=seed=1;CTXFUZZ_CACHE=${PROJECT_BINARY_DIR}/test-cache")
+  set(environment RC_PARAMS=seed=1 "CTXFUZZ_CACHE=${PROJECT_BINARY_DIR}/test-cache")
+  if(name STREQUAL end_to_end_test)
+    # These take most of the time, so they run in parts that can share the cores.
+    foreach(part RANGE 3)
+      add_test(NAME ${name}_${part} COMMAND ${name} --gtest_brief=1)
+      set_tests_properties(${name}_${part} PROPERTIES COST 100
+        ENVIRONMENT "${environment};GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${part}")
+    endforeach()
+  else()
+    add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
+  endif()
 endfunction()
 
 # The remaining arguments are the libraries that the folder may use.

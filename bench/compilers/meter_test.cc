@@ -136,9 +136,9 @@ TEST(Meter, AgreesWithQemuOnASwitchThroughPendSv) {
     QemuRun run = Must(RunOnQemu(target, build.artifact.path, Seconds(60), addresses));
     EXPECT_EQ(run.status, 0);
     // It starts an instruction again, and logs it again, on finding that it touches a device.
-    const auto again = std::ranges::unique(run.probes, {}, &RegisterFile::values);
-    run.probes.erase(again.begin(), again.end());
-    return static_cast<double>(run.probes.size());
+    const auto same = [](const auto& a, const auto& b) { return a.values == b.values; };
+    return static_cast<double>(std::unique(run.probes.begin(), run.probes.end(), same) -
+                               run.probes.begin());
   };
   const double each = (on_qemu(30) - on_qemu(10)) / 20;
   EXPECT_GT(each, 50);

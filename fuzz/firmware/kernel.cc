@@ -250,8 +250,9 @@ Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& prog
   // Now that the kernel's files are known, take their flags, which the application's may not match.
   std::vector<FirmwareFile> members;
   for (const size_t i : FindClosure(binding, objects).members) members.push_back(files[i]);
-  std::ranges::stable_partition(
-      members, [](const FirmwareFile& file) { return file.unit.source.extension() == ".c"; });
+  std::stable_partition(members.begin(), members.end(), [](const FirmwareFile& file) {
+    return file.unit.source.extension() == ".c";
+  });
   members.insert(members.end(), files.begin(), files.end());
   ASSIGN_OR_RETURN(const Unit binding_unit, CompileBinding(probe, binding_path, members, binding));
   const Closure closure = FindClosure(binding, objects);

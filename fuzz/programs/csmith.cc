@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "base/random.h"
 #include "fuzz/programs/describe.h"
+#include "fuzz/programs/first_look.h"
 #include "fuzz/programs/stored.h"
 #include "toolchain/matrix.h"
 
@@ -64,6 +65,27 @@ struct Attempt {
   std::vector<Trial> trials;
 };
 
+// Empty unless the program never ends, or every build gives the same answer.
+Result<std::optional<Attempt>> LookFirst(const Campaign& campaign, const Program& program,
+                                         const std::vector<Config>& configs) {
+  ASSIGN_OR_RETURN(const Path headers, HeaderFolder());
+  ASSIGN_OR_RETURN(Program lightened, Lighten(program, headers));
+  lightened.instructions = kFirstBudget;
+  std::vector<Trial> trials;
+  for (const Config& config : configs) {
+    if (trials.size() > 1 && campaign.OutOfTime()) break;
+    ASSIGN_OR_RETURN(const Trial trial, Glance(lightened, config));
+    const Symptom symptom = SymptomOf(trial, trials.empty() ? nullptr : &trials[0].run);
+    if (symptom == Symptom::kHang && trials.empty()) return std::optional(Attempt{.endless = true});
+    if (symptom != Symptom::kNone || !trial.ran()) return std::optional<Attempt>();
+    trials.push_back(trial);
+    lightened.instructions = kBudget;
+  }
+  Attempt cleared = {.program = program, .trials = trials};
+  cleared.judgement.checked = trials.size();
+  return std::optional(cleared);
+}
+
 Result<Attempt> Try(const Campaign& campaign, uint64_t index) {
   Random random(campaign.seed, index);
   const Target& target = *random.Pick(campaign.targets);
@@ -73,6 +95,10 @@ Result<Attempt> Try(const Campaign& campaign, uint64_t index) {
   if (configs.empty())
     configs = SampleMatrix(target, InstalledCompilers(), {}, campaign.builds, random.Next());
 
+  if (configs.size() > 1) {
+    ASSIGN_OR_RETURN(std::optional<Attempt> settled, LookFirst(campaign, *program, configs));
+    if (settled) return *std::move(settled);
+  }
   program->instructions = kFirstBudget;
   ASSIGN_OR_RETURN(const Trial first, TryProgram(*program, configs[0]));
   if (SymptomOf(first) == Symptom::kHang) return Attempt{.endless = true};

@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "emu/qemu.h"
+#include "fuzz/programs/first_look.h"
 #include "guest/programs/program.h"
 
 namespace ctxfuzz::programs {
@@ -77,7 +78,13 @@ Result<std::unique_ptr<Runner>> OpenRunner(const Program& program, const Trial& 
     rules = {.aligned = abi.empty() || abi.starts_with("-mabi=aapcs")};
     ASSIGN_OR_RETURN(rules->reserved, ReservedRegisters(program, trial));
   }
-  return Runner::Open(*program.target, *trial.image, FindVolatileScalars(trial.build.path), rules);
+  if (!IsLightened(program)) {
+    return Runner::Open(*program.target, *trial.image, FindVolatileScalars(trial.build.path),
+                        rules);
+  }
+  ASSIGN_OR_RETURN(const std::string source, ReadFile(program.recipe.units[0].source));
+  return Runner::Open(*program.target, *trial.image, DeclaredVolatiles(source, *trial.image),
+                      rules);
 }
 
 Result<Execution> RunAgain(const Program& program, const Trial& trial, RunOptions options) {

@@ -1,5 +1,6 @@
 #include "fuzz/sequences/corpus.h"
 
+#include <functional>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -29,7 +30,7 @@ Status MinimizeCorpus(const std::vector<SubjectBuild>& builds, const Path& corpu
     FeatureSet features;
     ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner, build.Open({.coverage = counters}));
     // What an earlier build needs is kept anyway, so it goes first.
-    std::ranges::stable_partition(entries, &Entry::needed);
+    std::stable_partition(entries.begin(), entries.end(), std::mem_fn(&Entry::needed));
     for (Entry& entry : entries) {
       counters = {};
       runner->Run(entry.sequence);

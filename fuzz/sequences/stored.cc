@@ -56,7 +56,8 @@ Result<Report> ReplaySequence(const StoredFinding& stored, const ReplayOptions& 
   // The build that it was found on goes first, so that a replay tells the same story.
   const std::string origin = JsonText(replay, "origin");
   Words labels = stored.finding.compilers;
-  std::ranges::stable_partition(labels, [&](const std::string& label) { return label == origin; });
+  std::stable_partition(labels.begin(), labels.end(),
+                        [&](const std::string& label) { return label == origin; });
   ASSIGN_OR_RETURN(const std::vector<Config> configs, ReplayConfigs(labels, options, report.notes));
   std::vector<Placement> placements;
   for (const Config& config : configs) placements.emplace_back(target, config);

@@ -1,0 +1,29 @@
+// Nearly every Csmith program gives one answer in every build, and needs nothing more. So the first
+// look at one leaves out debug information and the helper functions that it does not call, which
+// together take a third of the compilers' time. A program that this does not clear is built again
+// as it is.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "emu/volatiles.h"
+#include "fuzz/programs/trial.h"
+
+namespace ctxfuzz::programs {
+
+// `program`, made cheap to build. Csmith's headers are in `headers`.
+Result<Program> Lighten(const Program& program, const Path& headers);
+bool IsLightened(const Program& program);
+
+// Builds it, and runs it once.
+Result<Trial> Glance(const Program& lightened, const Config& config);
+
+// Csmith's safe_math.h without the functions that `source` does not name.
+std::string UsedSafeMath(std::string_view safe_math, std::string_view source);
+
+// What FindVolatileScalars would find, from Csmith's one declaration a line and the symbols.
+std::vector<VolatileScalar> DeclaredVolatiles(std::string_view source, const Image& image);
+
+}  // namespace ctxfuzz::programs
