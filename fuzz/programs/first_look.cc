@@ -2,28 +2,19 @@
 
 #include <algorithm>
 
+#include "base/resources.h"
 #include "guest/runtime/layout.h"
+#include "toolchain/libraries.h"
 
 namespace ctxfuzz::programs {
-namespace {
-
-// It stands beside the program, and so is found before Csmith's own. No floats are generated, so
-// the guard of math.h can keep that out too.
-constexpr std::string_view kLightHeader = R"(#define SAFE_MATH_H
-#define _MATH_H_
-#include_next <csmith.h>
-#undef SAFE_MATH_H
-#define FUNC_NAME(x) (safe_##x)
-)";
-
-}  // namespace
 
 Result<Program> Lighten(const Program& program, const Path& headers) {
   ASSIGN_OR_RETURN(const std::string source, ReadFile(program.recipe.units[0].source));
   ASSIGN_OR_RETURN(const std::string safe_math, ReadFile(headers / "safe_math.h"));
   ASSIGN_OR_RETURN(Program lightened, WithFiles(program, {{"program.c", source}}));
-  RETURN_IF_ERROR(WriteFile(lightened.folder->path() / "csmith.h",
-                            std::string(kLightHeader) + UsedSafeMath(safe_math, source)));
+  RETURN_IF_ERROR(WriteFile(
+      lightened.folder->path() / "csmith.h",
+      std::string(*FindResource("guest/programs/checksum.h")) + UsedSafeMath(safe_math, source)));
   lightened.recipe.flags.emplace_back("-g0");
   return lightened;
 }
@@ -34,7 +25,15 @@ bool IsLightened(const Program& program) {
 
 Result<Trial> Glance(const Program& lightened, const Config& config) {
   Trial trial = {.config = config};
-  ASSIGN_OR_RETURN(trial.build, BuildProgram(lightened, config));
+  const Target& target = *lightened.target;
+  ASSIGN_OR_RETURN(const Path resources, ResourceDirectory());
+  ASSIGN_OR_RETURN(const Libraries libraries, FindLibraries(target, config.compiler, config.flags));
+  ASSIGN_OR_RETURN(const Artifact checksum,
+                   Compile(target, MakeConfig(libraries.gcc, libraries.abi_flags),
+                           {.flags = {"-O2", "-g0"}}, {resources / "guest/programs/checksum.c"}));
+  Program linked = lightened;
+  linked.recipe.link_flags.push_back(checksum.path);
+  ASSIGN_OR_RETURN(trial.build, BuildProgram(linked, config));
   if (trial.build.path.empty()) return trial;
   ASSIGN_OR_RETURN(Image image, Image::Load(trial.build.path));
   trial.image = std::make_shared<const Image>(std::move(image));

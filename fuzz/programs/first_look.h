@@ -1,7 +1,7 @@
 // Nearly every Csmith program gives one answer in every build, and needs nothing more. So the first
-// look at one leaves out debug information and the helper functions that it does not call, which
-// together take a third of the compilers' time. A program that this does not clear is built again
-// as it is.
+// look at one leaves out what takes half of the compilers' time: debug information, the checksum's
+// code, and the helper functions that it does not call. A program that this does not clear is built
+// again as it is.
 #pragma once
 
 #include <string>
