@@ -104,6 +104,22 @@ TEST_F(Kernel, APeripheralIsToleratedAndListed) {
   EXPECT_THAT(run.out, HasSubstr("0x40020018"));
 }
 
+TEST_F(Kernel, MallocAndLiteralsOfInlineAssemblySurviveLto) {
+  Edit("bindings/reference.c", "void cf_start(void) { cf_create_first_task(); }", R"c(
+      void* volatile block;
+      #define PADDING(name) __attribute__((used)) void name(void) { __asm__(".space 5000"); }
+      PADDING(before)
+      void cf_start(void) {
+        block = __builtin_malloc(8);
+        __asm__ volatile("ldr r3, =block" ::: "r3");
+        cf_create_first_task();
+      }
+      PADDING(after))c");
+  Describe("-mcpu=cortex-m3 -ffunction-sections");
+  const Invocation run = Fuzz({"--cc", kGccO2 + " -flto", "--no-straight-line"});
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+}
+
 TEST_F(Kernel, OneWithoutMutexesIsFuzzedWithout) {
   Edit("bindings/reference.c", "int cf_mutex_", "int unbound_");
   EXPECT_EQ(Fuzz().status, 0);

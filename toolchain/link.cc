@@ -28,7 +28,8 @@ Result<Words> LinkDriver(const Target& target, const Config& config, const Recip
   }
   Words command = compiler.command;
   Append(command, TargetFlags(target, compiler));
-  command.emplace_back("-g");
+  // Inline assembly often leaves its literals to the end of the section, which must be in reach.
+  Append(command, {"-g", "-ffunction-sections"});
   if (recipe.same_enum_abi) command.emplace_back("-fshort-enums");
   Append(command, flags);
   KeepLastFloatAbi(command);

@@ -68,6 +68,11 @@ BuildStatus Classify(const ProcessResult& result) {
 std::string FirstError(std::string_view diagnostics) {
   const Words lines = OwnLines(diagnostics);
   std::string line = FindLine(lines, kErrorMarks);
+  // A temporary file's name differs each time, and says nothing. Nor does where a library was
+  // built.
+  if (const Path file = line.substr(0, line.find(':')); file.is_absolute() && !Exists(file)) {
+    line.replace(0, file.string().size(), file.extension() == ".s" ? "assembly" : file.filename());
+  }
   if (!line.empty()) return line;
   return lines.empty() ? "the compiler failed without a message" : lines[0];
 }

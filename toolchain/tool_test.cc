@@ -29,6 +29,12 @@ TEST(Classify, AQuotedCommentIsNoCrash) {
             BuildStatus::kRejected);
 }
 
+TEST(FirstError, NamesNoFileThatIsGone) {
+  EXPECT_EQ(FirstError("/gone/ccX1.s:4: Error: no\n"), "assembly:4: Error: no");
+  EXPECT_EQ(FirstError("/gone/a.c:4: undefined reference"), "a.c:4: undefined reference");
+  EXPECT_EQ(FirstError("/dev/null:4: error: no"), "/dev/null:4: error: no");
+}
+
 TEST(TrimFolder, DeletesTheOldestFirst) {
   const Scratch scratch;
   const std::string older = scratch.Write("older", "12345");

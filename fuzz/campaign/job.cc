@@ -13,7 +13,7 @@ namespace {
 // With --runs nobody knows how long a job should take.
 constexpr Seconds kLongestJob(7 * 24 * 3600);
 // For a job to stop its compilers and print what it has. Ctrl-C must end the campaign within 2 s.
-constexpr Seconds kTimeToStop(1.2);
+constexpr Seconds kTimeToStop(1.0);
 constexpr size_t kMaxReasonBytes = 600;
 
 std::string WhyItFailed(const ProcessResult& result, Seconds limit) {

@@ -35,7 +35,8 @@ int cf_create_task(uint32_t id, int32_t priority, void (*entry)(void), void* sta
 extern char end[];
 char* cf_break = end;
 
-__attribute__((weak)) void* _sbrk(int size) {
+/* GCC sees the call of malloc only after LTO has dropped what seems unused. */
+__attribute__((weak, used)) void* _sbrk(int size) {
   char* start = cf_break;
   /* It never shrinks, so that the host knows how much of it to clear. */
   if (size < 0 || start + size > (char*)CF_STACKS_BASE) return (void*)-1;
