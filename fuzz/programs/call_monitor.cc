@@ -28,8 +28,9 @@ CallMonitor::CallMonitor(const Target& target, const Image& image, const CallRul
       stack_(SlotsOf(rules.reserved)) {
   for (const Symbol& symbol : image.symbols()) {
     // Thumb-1's helpers for switch statements are called, but come back somewhere else.
+    // The profiler's hook pops a word that its caller pushed.
     if (!symbol.is_function || symbol.address >= CF_CODE_SIZE ||
-        symbol.name.starts_with("__gnu_thumb1_case")) {
+        symbol.name.starts_with("__gnu_thumb1_case") || symbol.name == "__gnu_mcount_nc") {
       continue;
     }
     entries_.resize(std::max<size_t>(entries_.size(), symbol.address / 2 + 1));

@@ -18,6 +18,7 @@ Result<std::vector<Path>> BuildRuntime(const Program& program, const Config& con
       {folder / "boot.S", {fmt::format("-DCF_INTERRUPT_AT={:#x}", extras.interrupt_at)}},
       {folder / "runtime.c", {program.facts.void_main ? "-DCF_VOID_MAIN" : "-UCF_VOID_MAIN"}},
       {resources / "guest/runtime/start.S"}};
+  if (!program.generator.empty()) units[1].flags.emplace_back("-DCF_PLAIN_PRINTF");
   if (extras.address_sanitizer) units.push_back({folder / "address_sanitizer.c"});
   const Recipe recipe = {.flags = {"-O1", "-g0", "-ffunction-sections", "-fno-builtin"}};
   std::vector<Path> objects;
@@ -109,8 +110,8 @@ Result<Artifact> BuildProgram(const Program& program, const Config& config,
   paths.insert(paths.end(), runtime.begin(), runtime.end());
   recipe.flags = program.recipe.flags;
   if (extras.address_sanitizer) {
-    for (const char* name :
-         {"memcpy", "memset", "_malloc_r", "_free_r", "_calloc_r", "_realloc_r"}) {
+    for (const char* name : {"memcpy", "memmove", "memset", "strcpy", "strlen", "_malloc_r",
+                             "_memalign_r", "_free_r", "_calloc_r", "_realloc_r"}) {
       recipe.link_flags.push_back(fmt::format("-Wl,--wrap={}", name));
     }
   }

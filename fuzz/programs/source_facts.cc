@@ -1,37 +1,11 @@
 #include "fuzz/programs/source_facts.h"
 
 #include <algorithm>
-#include <cctype>
+
+#include "fuzz/programs/tokens.h"
 
 namespace ctxfuzz::programs {
 namespace {
-
-bool IsWordCharacter(char c) { return std::isalnum(static_cast<uint8_t>(c)) != 0 || c == '_'; }
-
-// Words, literals with their quotes, and single other characters. No comments.
-Words Tokens(std::string_view text) {
-  Words tokens;
-  while (!text.empty()) {
-    size_t length = 1;
-    const bool comment = text.starts_with("//") || text.starts_with("/*");
-    if (comment) {
-      const std::string_view end = text[1] == '/' ? "\n" : "*/";
-      length = std::min(text.find(end, 2), text.size()) + end.size();
-    } else if (text[0] == '"' || text[0] == '\'') {
-      while (length < text.size() && text[length] != text[0] && text[length] != '\n') {
-        length += text[length] == '\\' ? 2 : 1;
-      }
-      ++length;
-    } else if (IsWordCharacter(text[0])) {
-      length = std::ranges::find_if_not(text, IsWordCharacter) - text.begin();
-    }
-    length = std::min(length, text.size());
-    if (!comment && !Trim(text.substr(0, length)).empty())
-      tokens.emplace_back(text.substr(0, length));
-    text.remove_prefix(length);
-  }
-  return tokens;
-}
 
 RegisterMask RegisterNamed(std::string_view name) {
   constexpr std::pair<std::string_view, int> kAliases[] = {
@@ -63,6 +37,13 @@ void ReadOptions(std::string_view rest, Words& options) {
   if (words.ok()) Append(options, *words);
 }
 
+// Some of newlib's headers count on another having come first.
+void MendHeaders(std::string_view source, Words& options) {
+  if (Contains(source, "<stdatomic.h>")) Append(options, {"-include", "stdint.h"});
+  // Or PRIu64 and its kin are missing, where GCC brings its own stdint.h.
+  if (Contains(source, "<inttypes.h>")) options.emplace_back("-D__int64_t_defined=1");
+}
+
 void ReadDirectives(std::string_view source, SourceFacts& facts) {
   for (const std::string& line : SplitLines(source)) {
     for (const std::string_view name : {"dg-options", "dg-additional-options"}) {
@@ -77,6 +58,7 @@ void ReadDirectives(std::string_view source, SourceFacts& facts) {
 }  // namespace
 
 void ReadSourceFacts(std::string_view source, SourceFacts& facts) {
+  MendHeaders(source, facts.options);
   ReadDirectives(source, facts);
   int depth = 0;
   Words declaration;  // The tokens at file scope since the last one ended.
@@ -84,7 +66,8 @@ void ReadSourceFacts(std::string_view source, SourceFacts& facts) {
   // A macro may hide a return statement.
   bool main_returns = Contains(source, "#define") || Contains(source, "#include \"");
   std::string previous;
-  for (const std::string& token : Tokens(source)) {
+  for (const std::string_view view : Tokens(source)) {
+    const std::string token(view);
     if (token == "__builtin_longjmp" || token == "__builtin_eh_return" || token == "__label__") {
       facts.leaves_frames = true;
     }

@@ -59,12 +59,33 @@ void __asan_unregister_globals(const struct Global *globals, size_t count) {}
 
 /* The link wraps these. Memory is never reused, and new memory is not zero. */
 void *__real_memcpy(void *to, const void *from, size_t size);
+void *__real_memmove(void *to, const void *from, size_t size);
 void *__real_memset(void *to, int byte, size_t size);
+size_t __real_strlen(const char *text);
 
+void *__wrap_memmove(void *to, const void *from, size_t size) {
+  Check((uintptr_t)to, size);
+  Check((uintptr_t)from, size);
+  return __real_memmove(to, from, size);
+}
+
+/* Compilers themselves call it to assign a struct to itself. */
 void *__wrap_memcpy(void *to, const void *from, size_t size) {
+  const uintptr_t distance = (uintptr_t)to - (uintptr_t)from;
+  if (distance != 0 && (distance < size || -distance < size)) _exit(CF_STATUS_BAD_ACCESS);
   Check((uintptr_t)to, size);
   Check((uintptr_t)from, size);
   return __real_memcpy(to, from, size);
+}
+
+size_t __wrap_strlen(const char *text) {
+  const size_t length = __real_strlen(text);
+  Check((uintptr_t)text, length + 1);
+  return length;
+}
+
+char *__wrap_strcpy(char *to, const char *from) {
+  return __wrap_memcpy(to, from, __real_strlen(from) + 1);
 }
 
 void *__wrap_memset(void *to, int byte, size_t size) {
@@ -81,6 +102,11 @@ void *__wrap__malloc_r(void *context, size_t size) {
   Mark(block, 0, kRedZone);
   Mark(block + kRedZone, size, total - kRedZone);
   return __real_memset((char *)block + kRedZone, 0xbe, size);
+}
+
+void *__wrap__memalign_r(void *context, size_t alignment, size_t size) {
+  sbrk(-((uintptr_t)sbrk(0) + kRedZone) & (alignment - 1));
+  return __wrap__malloc_r(context, size);
 }
 
 void __wrap__free_r(void *context, char *memory) {

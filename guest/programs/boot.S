@@ -26,6 +26,11 @@
     .text
 function cf_boot
 #if __ARM_ARCH_PROFILE != 'M'
+    /* FIQ mode shares the stack of IRQ mode. Nothing here raises both. */
+    ldr r0, =CF_PROGRAM_STACK_TOP
+    msr cpsr_c, #0xd1
+    mov sp, r0
+    msr cpsr_c, #0xdf
     /* Leave room above for the stacks of handlers. */
     ldr r0, =CF_PROGRAM_STACK_TOP - CF_HANDLER_STACK_SIZE
     mov sp, r0
@@ -62,6 +67,15 @@ function cf_host
     svc 0x123456
 #endif
     bx lr
+
+/* What -pg calls, after pushing lr. It pops that, and changes no other register. */
+function __gnu_mcount_nc, .weak
+    push {r0, r1}
+    ldr r0, [sp, #8]
+    mov r1, lr
+    str r1, [sp, #8]
+    mov lr, r0
+    pop {r0, r1, pc}
 
 /* Only on QEMU. The emulator stops at a fault by itself. */
 function HardFault_Handler, .weak

@@ -1,8 +1,13 @@
 /* What a hosted C program needs around it: a call to main, and newlib's system calls. All that a
-   program might define for itself is weak. -DCF_VOID_MAIN ignores what main returns. */
+   program might define for itself is weak. -DCF_VOID_MAIN ignores what main returns, and
+   -DCF_PLAIN_PRINTF leaves printf as newlib has it, which links faster. */
 #include <errno.h>
+#include <malloc.h>
+#include <stdarg.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "program.h"
@@ -55,6 +60,121 @@ WEAK void *_sbrk(int size) {
   }
   top += size;
   return top - size;
+}
+
+/* newlib's aligned_alloc calls this, which newlib lacks. */
+WEAK int posix_memalign(void **memory, size_t alignment, size_t size) {
+  *memory = memalign(alignment, size);
+  return *memory != NULL ? 0 : ENOMEM;
+}
+
+#ifndef CF_PLAIN_PRINTF
+/* newlib may be built without C99's %zu, %td and %jd. It then prints the letters, and takes every
+   later argument from the wrong place. `old` has room for twice the length of `format`. */
+static const char *InOldFormat(const char *format, char *old) {
+  int converting = 0;
+  for (char *next = old; (*next = *format) != 0; format++) {
+    if (converting && *format == 'j') {
+      *next++ = 'l';
+      *next++ = 'l';
+    } else if (!converting || (*format != 'z' && *format != 't')) {
+      next++;
+    }
+    converting = converting ? strchr("-+ #0123456789.*ztj", *format) != NULL : *format == '%';
+  }
+  return old;
+}
+
+#define PRINTER(name, parameters, ...)                    \
+  WEAK int name parameters {                              \
+    char room[2 * strlen(format) + 1];                    \
+    const char *old = InOldFormat(format, room);          \
+    va_list arguments;                                    \
+    va_start(arguments, format);                          \
+    const int length = v##name(__VA_ARGS__, arguments);   \
+    va_end(arguments);                                    \
+    return length;                                        \
+  }
+PRINTER(printf, (const char *format, ...), old)
+PRINTER(fprintf, (FILE *file, const char *format, ...), file, old)
+PRINTER(sprintf, (char *text, const char *format, ...), text, old)
+PRINTER(snprintf, (char *text, size_t size, const char *format, ...), text, size, old)
+#endif
+
+/* Atomics that a core has no instructions for. Only a Cortex-M takes interrupts here. */
+#if __ARM_ARCH_PROFILE == 'M'
+#define ATOMICALLY(statements)                                          \
+  uint32_t mask;                                                        \
+  __asm__ volatile("mrs %0, primask\ncpsid i" : "=r"(mask)::"memory"); \
+  statements;                                                           \
+  __asm__ volatile("msr primask, %0" ::"r"(mask) : "memory")
+#else
+#define ATOMICALLY(statements) statements
+#endif
+
+#define UPDATE(T, name, value, result)           \
+  WEAK T name(volatile void *place, T operand) { \
+    volatile T *p = place;                       \
+    ATOMICALLY(T old = *p; *p = value);          \
+    return result;                               \
+  }
+#define OPERATION(T, n, op, value)                  \
+  UPDATE(T, __atomic_fetch_##op##_##n, value, old)   \
+  UPDATE(T, __sync_fetch_and_##op##_##n, value, old) \
+  UPDATE(T, __sync_##op##_and_fetch_##n, value, value)
+#define ATOMICS(T, n)                                                                      \
+  OPERATION(T, n, add, old + operand)                                                      \
+  OPERATION(T, n, sub, old - operand)                                                      \
+  OPERATION(T, n, and, old & operand)                                                      \
+  OPERATION(T, n, or, old | operand)                                                       \
+  OPERATION(T, n, xor, old ^ operand)                                                      \
+  OPERATION(T, n, nand, ~(old & operand))                                                  \
+  UPDATE(T, __atomic_exchange_##n, operand, old)                                           \
+  WEAK void __atomic_store_##n(volatile void *place, T value) {                            \
+    ATOMICALLY(*(volatile T *)place = value);                                              \
+  }                                                                                        \
+  UPDATE(T, __sync_lock_test_and_set_##n, operand, old)                                    \
+  WEAK T __atomic_load_##n(const volatile void *place) {                                   \
+    ATOMICALLY(T value = *(const volatile T *)place);                                      \
+    return value;                                                                          \
+  }                                                                                        \
+  WEAK T __sync_val_compare_and_swap_##n(volatile void *place, T expected, T wanted) {     \
+    volatile T *p = place;                                                                 \
+    ATOMICALLY(T old = *p; if (old == expected) *p = wanted);                              \
+    return old;                                                                            \
+  }                                                                                        \
+  WEAK _Bool __sync_bool_compare_and_swap_##n(volatile void *place, T expected, T wanted) { \
+    return __sync_val_compare_and_swap_##n(place, expected, wanted) == expected;           \
+  }                                                                                        \
+  WEAK _Bool __atomic_compare_exchange_##n(volatile void *place, void *guess, T wanted) {  \
+    const T expected = *(T *)guess;                                                        \
+    return (*(T *)guess = __sync_val_compare_and_swap_##n(place, expected, wanted)) == expected; \
+  }
+#pragma GCC diagnostic ignored "-Wbuiltin-declaration-mismatch"
+ATOMICS(unsigned char, 1)
+ATOMICS(unsigned short, 2)
+ATOMICS(unsigned, 4)
+ATOMICS(unsigned long long, 8)
+
+/* The forms for any size. C cannot define their names, which are keywords to the compiler. */
+#define ANY_SIZE(T, name, parameters) \
+  WEAK T cf_atomic_##name parameters __asm__("__atomic_" #name); \
+  T cf_atomic_##name parameters
+ANY_SIZE(void, load, (size_t size, const void *place, void *value)) {
+  ATOMICALLY(memcpy(value, place, size));
+}
+ANY_SIZE(void, store, (size_t size, void *place, const void *value)) {
+  ATOMICALLY(memcpy(place, value, size));
+}
+ANY_SIZE(void, exchange, (size_t size, void *place, const void *value, void *old)) {
+  char saved[size];
+  ATOMICALLY(memcpy(saved, place, size); memcpy(place, value, size));
+  memcpy(old, saved, size);
+}
+ANY_SIZE(_Bool, compare_exchange, (size_t size, void *place, void *guess, const void *wanted)) {
+  ATOMICALLY(const _Bool same = memcmp(place, guess, size) == 0;
+             memcpy(same ? place : guess, same ? wanted : place, size));
+  return same;
 }
 
 /* What hardening and instrumentation flags call. */

@@ -1,0 +1,39 @@
+#include "fuzz/programs/tokens.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/text.h"
+
+namespace ctxfuzz::programs {
+namespace {
+
+bool IsWordCharacter(char c) { return std::isalnum(static_cast<uint8_t>(c)) != 0 || c == '_'; }
+
+}  // namespace
+
+std::vector<std::string_view> Tokens(std::string_view text) {
+  std::vector<std::string_view> tokens;
+  while (!text.empty()) {
+    size_t length = 1;
+    const bool comment = text.starts_with("//") || text.starts_with("/*");
+    if (comment) {
+      const std::string_view end = text[1] == '/' ? "\n" : "*/";
+      length = std::min(text.find(end, 2), text.size()) + end.size();
+    } else if (text[0] == '"' || text[0] == '\'') {
+      while (length < text.size() && text[length] != text[0] && text[length] != '\n') {
+        length += text[length] == '\\' ? 2 : 1;
+      }
+      ++length;
+    } else if (IsWordCharacter(text[0])) {
+      length = std::ranges::find_if_not(text, IsWordCharacter) - text.begin();
+    }
+    length = std::min(length, text.size());
+    if (!comment && !Trim(text.substr(0, length)).empty())
+      tokens.emplace_back(text.substr(0, length));
+    text.remove_prefix(length);
+  }
+  return tokens;
+}
+
+}  // namespace ctxfuzz::programs
