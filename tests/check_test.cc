@@ -42,8 +42,8 @@ TEST_P(KnownCase, ComesOutRight) {
       !Must(RunProcess({kGcc, "-dumpversion"})).out.starts_with("12.2")) {
     GTEST_SKIP() << "the case is for " << kGcc << " 12.2";
   }
-  const Invocation run =
-      Ctxfuzz({}, {"check", row[0], "--target", row[1], "--cc", row[3], "--cc", row[4], "--json"});
+  const Invocation run = Ctxfuzz({}, {"check", row[0], "--target", row[1], "--cc", row[3], "--cc",
+                                      row[4], "--json", "--instructions", "10000000"});
   ASSERT_EQ(run.status, row[2] == "inconclusive" ? 3 : 1) << run.out << run.err;
   const nlohmann::json findings = run.Json()["findings"];
   for (const auto& finding : findings) {
@@ -68,6 +68,33 @@ TEST(Check, RunsOldAndWindowsStyleProgramsOnEveryKindOfCore) {
   EXPECT_EQ(run.status, 0) << run.out << run.err;
   EXPECT_THAT(run.out, HasSubstr("left out -msse2"));
   EXPECT_THAT(run.out, HasSubstr("4 programs, 8 builds"));
+}
+
+TEST(Check, ProvidesWhatNewlibLacks) {
+  const char* source = R"(
+    #include <stdatomic.h>
+    #include <inttypes.h>
+    #include <stdio.h>
+    #include <stdlib.h>
+    #include <string.h>
+    _Atomic long long wide = 5;
+    short narrow = 6;
+    void *volatile block;
+    int main(void) {
+      long long guess = 7;
+      char text[30];
+      sprintf(text, "%%z %2zu %jd%dt", sizeof guess, (intmax_t)1 << 32, narrow);
+      if (strcmp(text, "%z  8 42949672966t")) abort();
+      wide += 3;
+      block = aligned_alloc(256, 256);
+      return atomic_compare_exchange_strong(&wide, &guess, 1) || guess != 8 ||
+             !atomic_compare_exchange_strong(&wide, &guess, 2) || wide != 2 ||
+             __sync_xor_and_fetch(&narrow, 3) != 5 || !block || (uintptr_t)block % 256 || !*PRIu64;
+    })";
+  const Invocation run = Check(
+      {}, source, {"--target", "cortex-m0,arm926", "--cc", kGcc + " -O2", "--cc", "clang-19 -O2"});
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+  EXPECT_THAT(run.out, HasSubstr("2 programs, 4 builds"));
 }
 
 TEST(Check, AFileWithoutMainIsOnlyCompiled) {
@@ -163,6 +190,32 @@ TEST(Check, NoCompilerIsBlamedForAFaultyProgram) {
                                         kGcc + " -O0", "--cc", kGcc + " -O2"});
     EXPECT_EQ(run.status, 3) << entry.path() << "\n" << run.out << run.err;
   }
+}
+
+TEST(Check, AHarmlessFaultInTheProgramDoesNotExcuseTheCompiler) {
+  const char* source = R"(
+    volatile signed char c = -1;
+    double sin(double), x;
+    int get(volatile signed char *restrict p) { return *p; }
+    int main(void) { __asm__ volatile("cmp r0, r0"); x = sin(x); return get(&c) != -1; })";
+  const Invocation run = Check({}, source, {"--cc", kMiscompiler}, "s/sxtb/uxtb/");
+  EXPECT_EQ(run.status, 1) << run.out << run.err;
+  EXPECT_THAT(run.out, Not(HasSubstr("caveat")));
+}
+
+// The planted bug only makes the builds differ, so that the screens run.
+TEST(Check, TheAddressSanitizerLooksIntoTheStringFunctions) {
+  const auto status = [](const char* call) {
+    const std::string source = fmt::format(
+        "#include <string.h>\nvolatile signed char c = -1; char a[8] = \"1234567\", b[7], "
+        "*volatile "
+        "p = a, *volatile q = b; int main(void) {{ {}; return c != -1; }}",
+        call);
+    return Check({}, source, {"--cc", kMiscompiler}, "s/sxtb/uxtb/").status;
+  };
+  EXPECT_EQ(status("memcpy(p + 3, p, 3); memmove(p + 1, p, 5); strcpy(q, p + 1)"), 1);
+  EXPECT_EQ(status("memcpy(p + 1, p, 5)"), 3);
+  EXPECT_EQ(status("strcpy(q, p)"), 3);
 }
 
 TEST(Check, VersionsGivesATable) {

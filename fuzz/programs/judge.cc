@@ -122,6 +122,8 @@ const Trial* ChooseControl(const Poll& poll) {
 }
 
 std::string HowItEnds(const Trial& trial) {
+  if (const std::optional<Violation>& violation = trial.run.violation)
+    return "it breaks the calling convention at " + trial.image->Where(violation->pc);
   if (trial.run.end == Execution::End::kExited)
     return fmt::format("exit status {}", trial.run.status);
   return Describe(trial.run.stop) + " at " + trial.image->Where(trial.run.stop.pc);
@@ -132,8 +134,8 @@ std::string Doubt(const Program& program, const Poll& poll) {
     return fmt::format("no build ended within {} instructions (see --instructions)",
                        WithCommas(program.instructions));
   }
-  const auto failing =
-      std::ranges::find_if(poll.voters, [](const Trial* t) { return !t->run.exited_cleanly(); });
+  const auto failing = std::ranges::find_if(
+      poll.voters, [](const Trial* t) { return t->run.violation || !t->run.exited_cleanly(); });
   return fmt::format("no compiler is blamed: {}{}", poll.decision.doubt,
                      failing != poll.voters.end() ? " (" + HowItEnds(**failing) + ")" : "");
 }

@@ -1,8 +1,10 @@
 #include "fuzz/programs/screens.h"
 
+#include <algorithm>
 #include <functional>
 
 #include "base/parallel.h"
+#include "fuzz/programs/repairs.h"
 #include "fuzz/programs/witnesses.h"
 #include "guest/programs/program.h"
 
@@ -36,6 +38,12 @@ constexpr SemanticFlag kSemanticFlags[] = {
      nullptr},
     {"-fno-fast-math", "needs the exact arithmetic that the flags gave up", nullptr},
 };
+
+// The C library may round these either way, and a compiler that folds a call rounds it correctly.
+const Words kInexactFunctions = {"sin",  "cos",   "tan",  "asin",  "acos",   "atan",  "atan2",
+                                 "sinh", "cosh",  "tanh", "asinh", "acosh",  "atanh", "exp",
+                                 "exp2", "expm1", "log",  "log2",  "log10",  "log1p", "pow",
+                                 "cbrt", "hypot", "erf",  "erfc",  "tgamma", "lgamma"};
 
 struct Outcome {
   std::optional<std::string> fault;
@@ -82,7 +90,8 @@ Result<Outcome> Sanitize(const Program& program, const Config& plain, const Exec
           fmt::format("UBSan of {} stops it{}", plain.compiler.name,
                       program.on_qemu ? "" : " at " + trial.image->Where(trial.run.stop.pc));
     } else if (trial.run.status == CF_STATUS_BAD_ACCESS) {
-      outcome.fault = "ASan finds an access out of bounds, out of scope or after free";
+      outcome.fault =
+          "ASan finds an access out of bounds, out of scope or after free, or a copy that overlaps";
     } else if (SameResult(without.run, right)) {
       outcome.fault = "its result changes with the layout and the first content of memory";
     }
@@ -117,6 +126,102 @@ Result<Outcome> VaryTheStack(const Program& program, const Config& plain) {
     }
   }
   return Outcome{};
+}
+
+// Without optimising, GCC can be made to lay variables out and share strings as optimisers do.
+Result<Outcome> VaryTheLayout(const Program& program, const Config& plain, const Execution& right) {
+  ASSIGN_OR_RETURN(
+      const Trial moved,
+      TryProgram(program, WithFlags(plain, {"-ftoplevel-reorder", "-fmerge-constants"})));
+  if (!moved.ran() || SameResult(moved.run, right)) return Outcome{};
+  ASSIGN_OR_RETURN(const Trial unmoved, TryProgram(program, plain));
+  if (!SameResult(unmoved.run, right)) return Outcome{};
+  return Outcome{.fault = "even at -O0 its result depends on where its variables and strings lie"};
+}
+
+// Two optimisers that share no code seldom have one bug, but they rely on the same rules of C.
+Result<std::optional<std::string>> AskTheOtherOptimiser(Program program, const Config& other,
+                                                        const Accusation& accusation) {
+  const Trial& suspect = accusation.suspect;
+  program.instructions =
+      std::min(program.instructions,
+               kSteppedInstructions + kSanitizerSlowdown * accusation.control->run.instructions);
+  ASSIGN_OR_RETURN(const Trial trial, TryProgram(program, other));
+  const Execution& right = accusation.control->run;
+  if (!trial.ran() || SameResult(trial.run, right) || !SameResult(trial.run, suspect.run) ||
+      SymptomOf(trial, &right) != accusation.failure.symptom)
+    return std::optional<std::string>();
+  return std::optional(
+      fmt::format("{} and {} go wrong in the same way, as when a program breaks a rule that "
+                  "optimisers rely on",
+                  suspect.config.label, other.label));
+}
+
+Result<bool> IsCured(const Program& program, const Config& config, const Accusation& accusation) {
+  ASSIGN_OR_RETURN(const Trial trial, TryProgram(program, config));
+  return SymptomOf(trial, &accusation.control->run) == Symptom::kNone;
+}
+
+// What `repair` changed, if the suspect builds the program rightly after it. Otherwise empty.
+Result<std::string> TryRepair(Program program, const Accusation& accusation,
+                              std::optional<Repair> (*repair)(std::string_view)) {
+  ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
+  program.recipe.cache = false;
+  Words changes;
+  for (Unit& unit : program.recipe.units) {
+    const Path source = Absolute(unit.source, unit.directory);
+    ASSIGN_OR_RETURN(const std::string text, ReadFile(source));
+    const std::optional<Repair> repaired = repair(text);
+    if (!repaired) continue;
+    unit.source = folder.path() / fmt::format("{}{}", changes.size(), source.filename().string());
+    Append(unit.flags, {"-iquote", source.parent_path()});
+    RETURN_IF_ERROR(WriteFile(unit.source, repaired->text));
+    changes.push_back(fmt::format("in {}, {}", source.filename().string(), repaired->what));
+  }
+  if (changes.empty()) return std::string();
+  ASSIGN_OR_RETURN(const bool cured, IsCured(program, accusation.suspect.config, accusation));
+  return cured ? changes[0] : std::string();
+}
+
+Result<Outcome> TryRepairs(const Program& program, const Accusation& accusation) {
+  ASSIGN_OR_RETURN(const std::string clobber, TryRepair(program, accusation, DeclareClobbers));
+  if (!clobber.empty())
+    return Outcome{.fault = clobber + " without saying so, and saying so cures it"};
+  ASSIGN_OR_RETURN(const std::string shared, TryRepair(program, accusation, ShareWithHandlers));
+  if (!shared.empty()) {
+    const std::string race = shared + " is shared with a handler, and making it volatile cures it";
+    // Assembly may hold the barriers that make such sharing right.
+    return program.facts.has_assembly ? Outcome{.caveat = race} : Outcome{.fault = race};
+  }
+  ASSIGN_OR_RETURN(const std::string promise, TryRepair(program, accusation, WithdrawPromises));
+  if (promise.empty()) return Outcome{};
+  return Outcome{.caveat =
+                     "it goes away without the program's promises, so check that it keeps them: " +
+                     promise};
+}
+
+Result<Outcome> StopFoldingMaths(const Program& program, const Accusation& accusation) {
+  Words flags;
+  for (const std::string& stem : kInexactFunctions) {
+    for (const std::string& name : {stem, stem + "f", stem + "l"}) {
+      if (accusation.control->image->Find(name) != nullptr) flags.push_back("-fno-builtin-" + name);
+    }
+  }
+  if (flags.empty()) return Outcome{};
+  ASSIGN_OR_RETURN(const bool cured,
+                   IsCured(program, WithFlags(accusation.suspect.config, flags), accusation));
+  if (!cured) return Outcome{};
+  return Outcome{.fault = fmt::format("it depends on how the maths library rounds: {} cures it",
+                                      Join(flags, " "))};
+}
+
+Result<bool> MayPun(const Program& program) {
+  if (!program.generator.empty()) return false;
+  for (const Unit& unit : program.recipe.units) {
+    ASSIGN_OR_RETURN(const std::string text, ReadFile(Absolute(unit.source, unit.directory)));
+    if (ConvertsPointers(text)) return true;
+  }
+  return false;
 }
 
 Status TrySemanticFlags(const Program& program, Accusation& accusation,
@@ -205,6 +310,15 @@ Result<std::optional<std::string>> ScreenProgram(const Program& accused, Accusat
   // Warnings about reserved registers depend on the suspect's own flags.
   if (program.facts.has_assembly) screens.emplace_back([&] { return Warn(program, suspect); });
   screens.emplace_back([&] { return VaryTheStack(program, accusation.control->config); });
+  if (program.generator.empty()) {
+    for (const Config& plain : Witnesses(suspect, "-O0")) {
+      if (!plain.compiler.is_gcc()) continue;
+      screens.emplace_back(
+          [&, plain] { return VaryTheLayout(program, plain, accusation.control->run); });
+    }
+    screens.emplace_back([&] { return TryRepairs(program, accusation); });
+    screens.emplace_back([&] { return StopFoldingMaths(program, accusation); });
+  }
   std::vector<Result<Outcome>> outcomes(screens.size(), Error{});
   ParallelFor(screens.size(), jobs, [&](size_t i) { outcomes[i] = screens[i](); });
 
@@ -219,7 +333,7 @@ Result<std::optional<std::string>> ScreenProgram(const Program& accused, Accusat
   }
   if (!passed.empty()) accusation.evidence.push_back("passes " + Join(passed, ", and "));
 
-  const std::set<std::string> warnings = WarningNames(diagnostics);
+  std::set<std::string> warnings = WarningNames(diagnostics);
   for (const std::string& name : warnings) {
     // Old programs leave out the `void` of a function that returns nothing.
     const bool no_result =
@@ -231,8 +345,18 @@ Result<std::optional<std::string>> ScreenProgram(const Program& accused, Accusat
       accusation.caveats.push_back("a compiler warns: " + WarningLine(diagnostics, name));
     }
   }
+  // Compilers warn of few broken aliasing rules, so having the means to break them counts as much.
+  ASSIGN_OR_RETURN(const bool puns, MayPun(program));
+  if (puns || warnings.contains("incompatible-pointer-types")) warnings.insert("strict-aliasing");
   std::optional<std::string> fault;
   RETURN_IF_ERROR(TrySemanticFlags(accused, accusation, warnings, jobs, fault));
+  // Last, since it cannot say what the fault is.
+  for (const Config& other : Witnesses(suspect, "-O2")) {
+    if (fault || !program.generator.empty() || !IsOptimised(suspect) ||
+        suspect.compiler.is_compcert() || other.compiler.family == suspect.compiler.family)
+      continue;
+    ASSIGN_OR_RETURN(fault, AskTheOtherOptimiser(program, other, accusation));
+  }
   return fault;
 }
 
