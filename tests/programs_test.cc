@@ -30,7 +30,7 @@ TEST(Programs, TheVoteNamesTheOddOneOut) {
 
 TEST(Programs, FramesFindsAPlantedBugAndCutsItDown) {
   const Scratch scratch;
-  const Words environment = {"MISCOMPILE=s/\\trev\\t/\\trev16\\t/"};
+  const Words environment = {"MISCOMPILE=s/mov r4, sp/mov r6, sp/"};
   const Words search = {"programs", "--generator", "frames", "--runs", "1",
                         "--seed",   "1",           "--json", "--cc",   kMiscompiler + " -O1"};
   EXPECT_EQ(Ctxfuzz(scratch, search, {"MISCOMPILE="}).status, 0);
@@ -41,7 +41,7 @@ TEST(Programs, FramesFindsAPlantedBugAndCutsItDown) {
   ASSERT_EQ(reduced.status, 1) << reduced.err;
   const Path source = scratch.path() / reduced.Json()["findings"][0]["reduced"].get<std::string>();
   EXPECT_LT(LinesOf(source), 25U);
-  EXPECT_THAT(Must(ReadFile(source)), HasSubstr("bswap"));
+  EXPECT_THAT(Must(ReadFile(source)), HasSubstr("mov r4, sp"));
 }
 
 TEST(Programs, OneSeedGivesTheSameResultWithAnyNumberOfJobs) {

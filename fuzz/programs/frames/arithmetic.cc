@@ -1,6 +1,7 @@
 // Arithmetic is here to use registers, flags and literal pools, and to call the compiler's helpers.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "fuzz/programs/frames/statements.h"
 
@@ -51,6 +52,31 @@ constexpr Operator<U> kOperators[] = {
      [](U a, U b) { return a + (L{a} * b >> 32 != 0 ? 1 : 0); }},
     {"({0} - __builtin_sub_overflow((int){0}, (int){1}, &(int){{0}}))",
      [](U a, U b) { return a - (int64_t{Signed(a)} - Signed(b) != Signed(a - b) ? 1 : 0); }},
+    {"({0} ^ __builtin_add_overflow((int){0}, (int){1}, &(int){{0}}))",
+     [](U a, U b) { return a ^ (int64_t{Signed(a)} + Signed(b) != Signed(a + b) ? 1 : 0); }},
+    {"({0} + __builtin_add_overflow({0}, {1}, &(u32){{0}}))",
+     [](U a, U b) { return a + (a + b < a ? 1 : 0); }},
+    {"({0} > {1} ? {0} - {1} : {1} - {0})", [](U a, U b) { return a > b ? a - b : b - a; }},
+    {"({0} > {1} ? {0} - {1} : 0)", [](U a, U b) { return a > b ? a - b : 0; }},
+    {"((int){0} < 0 ? -{0} : {0})", [](U a, U) { return Signed(a) < 0 ? -a : a; }},
+    {"((int){0} < 0 ? 0 : (int){0} > 255 ? 255u : {0})",
+     [](U a, U) -> U { return std::clamp(Signed(a), 0, 255); }},
+    {"(({} & ~0xff0u) | ({} << 4 & 0xff0))",
+     [](U a, U b) { return (a & ~0xff0U) | (b << 4 & 0xff0); }},
+    {"({} - ((int)({} << 9) >> 20))", [](U a, U b) { return a - (Signed(b << 9) >> 20); }},
+    {"(u32)((long long)(int){} * (int){} >> 32)",
+     [](U a, U b) -> U { return int64_t{Signed(a)} * Signed(b) >> 32; }},
+    {"(u32)((long long)(int){} * (short){} >> 16)",
+     [](U a, U b) -> U { return int64_t{Signed(a)} * static_cast<int16_t>(b) >> 16; }},
+    {"({} + (short)__builtin_bswap16({}))",
+     [](U a, U b) { return a + static_cast<int16_t>(__builtin_bswap16(b)); }},
+    {"({} - __builtin_ctz({} | 0x80000000))",
+     [](U a, U b) { return a - std::countr_zero(b | 0x80000000); }},
+    {"({} + __builtin_popcount({}))", [](U a, U b) { return a + std::popcount(b); }},
+    {"({} + (int){} % 8)", [](U a, U b) { return a + Signed(b) % 8; }},
+    {"(({} + {} + 1) >> 1)", [](U a, U b) { return (a + b + 1) >> 1; }},
+    {"({0} & -(u32)((int){0} <= (int){1}))",
+     [](U a, U b) { return Signed(a) <= Signed(b) ? a : 0; }},
 };
 
 constexpr Operator<L> kLongOperators[] = {
@@ -64,6 +90,15 @@ constexpr Operator<L> kLongOperators[] = {
     {"{0} < {1} ? {0} + 1 : {1}", [](L a, L b) { return a < b ? a + 1 : b; }},
     {"(long long){0} > (long long){1} ? {0} : ~{1}",
      [](L a, L b) { return static_cast<int64_t>(a) > static_cast<int64_t>(b) ? a : ~b; }},
+    {"{} >> ({} & 63)", [](L a, L b) { return a >> (b & 63); }},
+    {"{0} + (unsigned long long)(u32){0} * (u32){1}",
+     [](L a, L b) { return a + (a & 0xffffffff) * (b & 0xffffffff); }},
+    {"{0} + __builtin_add_overflow({0}, {1}, &(unsigned long long){{0}})",
+     [](L a, L b) { return a + (a + b < a ? 1 : 0); }},
+    {"{0} ^ __builtin_sub_overflow((long long){0}, (long long){1}, &(long long){{0}})",
+     [](L a, L b) { return a ^ ((a ^ b) & (a ^ (a - b))) >> 63; }},
+    {"{0} - ({0} <= {1})", [](L a, L b) { return a - (a <= b ? 1 : 0); }},
+    {"-{} & ~{}", [](L a, L b) { return -a & ~b; }},
 };
 
 constexpr Operator<U> kComparisons[] = {
@@ -72,6 +107,9 @@ constexpr Operator<U> kComparisons[] = {
     {"({} & 3) == ({} & 3)", [](U a, U b) -> U { return (a & 3) == (b & 3); }},
     {"{} >> ({} & 15) & 1", [](U a, U b) { return a >> (b & 15) & 1; }},
     {"{} != {}", [](U a, U b) -> U { return a != b; }},
+    {"({0} > {1} && (int){0} > 9)", [](U a, U b) -> U { return a > b && Signed(a) > 9; }},
+    {"({0} == {1} || {0} & 2)", [](U a, U b) -> U { return a == b || (a & 2) != 0; }},
+    {"(int)({} + {}) < 0", [](U a, U b) -> U { return Signed(a + b) < 0; }},
 };
 
 // At the edges of what the instruction sets can encode.
@@ -130,7 +168,47 @@ void WriteReal(Writer& w, const Statement& statement, Random& random) {
   }
 }
 
+// Comparisons that infinities, NaNs and the two zeros tell apart.
+void WriteUnordered(Writer& w, const Statement& statement, Random& random) {
+  struct RealTest {
+    const char* text;
+    bool (*model)(double a, double b);
+  };
+  static constexpr RealTest kTests[] = {
+      {"{} < {}", [](double a, double b) { return a < b; }},
+      {"!({} >= {})", [](double a, double b) { return !(a >= b); }},
+      {"{} != {}", [](double a, double b) { return a != b; }},
+      {"__builtin_isunordered({}, {})", [](double a, double b) { return std::isunordered(a, b); }},
+      {"__builtin_islessgreater({}, {})", [](double a, double b) { return a < b || a > b; }},
+      {"!__builtin_islessgreater({}, {})", [](double a, double b) { return !(a < b || a > b); }},
+      {"{0} <= 0 || {1} > 0", [](double a, double b) { return a <= 0 || b > 0; }},
+      {"__builtin_signbit({0} < {1} ? {0} : {1})",
+       [](double a, double b) { return std::signbit(a < b ? a : b); }},
+      {"({0} >= {1} ? {0} : {1}) == {1}", [](double a, double b) { return (a >= b ? a : b) == b; }},
+      {"__builtin_signbit({0} < 0 ? -{0} : {0})",
+       [](double a, double) { return std::signbit(a < 0 ? -a : a); }},
+  };
+  constexpr double kReals[] = {0.0, -0.0, 1, -2.5, HUGE_VAL, -HUGE_VAL, NAN, 1};
+  const char* type = Bit(statement, 0) ? "double" : "float";
+  const std::string table = w.prelude.Declare(
+      Prelude::Role::kOwn, "reals",
+      fmt::format(
+          R"({} @[] = {{0.0, -0.0, 1, -2.5, __builtin_inf(), -__builtin_inf(), __builtin_nan(""), 1}};)",
+          type));
+  const Value index = w.AnyInteger(random);
+  const Value other = w.AnyInteger(random);
+  const std::string a = w.Fresh("z");
+  const std::string b = w.Fresh("z");
+  const RealTest& test = random.Pick(kTests);
+  const bool holds = test.model(kReals[index.value & 7], kReals[index.value >> 3 & 7]);
+  const std::string choice =
+      fmt::format("({}) ? {} : 9", fmt::format(fmt::runtime(test.text), a, b), other.text);
+  w.Line(fmt::format("{0} {1} = {3}[{4} & 7], {2} = {3}[{4} >> 3 & 7]; {5}", type, a, b, table,
+                     index.text, w.Accumulate(random, {choice, holds ? other.value : 9})));
+}
+
 constexpr StatementKind kKinds[] = {
+    {"unordered", WriteUnordered, 2, kNotInHandler, 1},
     {"arithmetic", WriteInteger, 10, 0, 2},
     {"arithmetic", WriteLong, 4, 0, 2},
     {"arithmetic", WriteReal, 3, kUsesFloat, 1},
@@ -144,6 +222,10 @@ Value Expression(Writer& writer, Random& random, int depth) {
   const Value left = Expression(writer, random, depth - 1);
   return Apply(op, left,
                random.Percent(45) ? Constant(random) : Expression(writer, random, depth / 2));
+}
+
+Value Combine(Random& random, const Value& a, const Value& b) {
+  return Apply(random.Pick(kOperators), a, b);
 }
 
 Value Condition(Writer& writer, Random& random) {

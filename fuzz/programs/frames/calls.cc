@@ -10,9 +10,25 @@ namespace {
 using Role = Prelude::Role;
 
 // The bits of a call's amount.
-enum : uint8_t { kIndirect, kForward, kSameSignature, kChainA, kChainB, kSumUp, kCallBits };
+enum : uint8_t {
+  kIndirect,
+  kForward,
+  kSameSignature,
+  kChainA,
+  kChainB,
+  kSumUp,
+  kLocal,
+  kMustTailA,
+  kMustTailB,
+  kMustTailC,
+  kMarkedA,
+  kMarkedB,
+  kCallBits
+};
 
-std::string DeclareSink(const Signature& signature, Prelude& prelude) {
+// The compiler may look into a local one, change its convention, and trust it to leave registers.
+std::string DeclareSink(const Signature& signature, bool local, const std::string& attribute,
+                        Prelude& prelude) {
   std::string sum = "7";
   for (size_t i = 0; i < signature.parameters.size(); ++i) {
     sum = fmt::format("{} * 31 + {}", i == 0 ? sum : "(" + sum + ")",
@@ -20,12 +36,25 @@ std::string DeclareSink(const Signature& signature, Prelude& prelude) {
   }
   // It overwrites what a call may, and so that the call cannot be dropped or merged.
   const char* overwrite = R"(__asm__ volatile("mov r3, sp; mov ip, sp" ::: "r3", "r12");)";
-  const std::string head = Declarator(signature, "@", prelude);
+  std::string head = Declarator(signature, "@", prelude);
+  if (!attribute.empty()) head = fmt::format("__attribute__(({})) {}", attribute, head);
   const std::string fetch = FetchVariadic(signature, prelude);
-  return prelude.Declare(
-      Role::kHelper, "sink",
-      fmt::format("{} {} {{ {}u32 h = {}; {} return {}; }}", kOpaque, head, fetch, sum, overwrite,
-                  MakeText(signature.result, "h", prelude)));
+  return prelude.Declare(local ? Role::kOwn : Role::kHelper, "sink",
+                         fmt::format("{} {} {{ {}u32 h = {}; {} return {}; }}",
+                                     local ? "static __attribute__((noinline))" : kOpaque, head,
+                                     fetch, sum, local ? R"(__asm__ volatile("");)" : overwrite,
+                                     MakeText(signature.result, "h", prelude)));
+}
+
+// Each changes how a callee is reached.
+std::string CalleeAttribute(Writer& w, const Statement& statement, bool local) {
+  if (!Bit(statement, kMarkedA) || !Bit(statement, kMarkedB)) return "";
+  Words choices = {"long_call", local ? "cold" : "weak"};
+  if (w.dialect.both_sets)
+    choices.emplace_back(w.dialect.arm ? "target(\"thumb\")" : "target(\"arm\")");
+  const std::string& attribute = choices[statement.seed % choices.size()];
+  w.features.insert("callee " + attribute);
+  return attribute;
 }
 
 // One of the function's own parameters of this type, searching from a random place.
@@ -43,7 +72,10 @@ std::optional<size_t> OwnParameter(const Writer& w, const Type& type, Random& ra
 Value Call(Writer& w, const Statement& statement, const Signature& signature, Random& random,
            std::optional<Value> first) {
   NoteFeatures(signature, w.features);
-  std::string callee = DeclareSink(signature, w.prelude);
+  const bool local = Bit(statement, kLocal) && !Bit(statement, kIndirect);
+  if (local) w.features.insert("local-callee");
+  std::string callee =
+      DeclareSink(signature, local, CalleeAttribute(w, statement, local), w.prelude);
   if (Bit(statement, kIndirect)) {
     w.features.insert("indirect");
     callee = w.prelude.Declare(Role::kOwn, "to",
@@ -108,6 +140,22 @@ void WriteReturn(Writer& w, const Statement&, Random&) {
   w.Return(sum.value);
 }
 
+// Clang can be told to make a tail call, to a function of the caller's own type. It says that it
+// cannot with variadic arguments, or in Thumb-1.
+std::string ReturnKeyword(Writer& w, const Statement& statement) {
+  const Function& function = w.function;
+  const bool wanted =
+      Bit(statement, kMustTailA) && Bit(statement, kMustTailB) && Bit(statement, kMustTailC);
+  if (!wanted || !Bit(statement, kSameSignature) || Bit(statement, kChainA) || w.dialect.gcc ||
+      w.MayBeThumb1() || function.signature.named != 0 || w.features.contains("vla"))
+    return "return";
+  w.features.insert("musttail");
+  w.prelude.Add(Role::kOwn,
+                "#ifndef __clang__\n#define MUSTTAIL\n#else\n"
+                "#define MUSTTAIL __attribute__((musttail))\n#endif");
+  return "MUSTTAIL return";
+}
+
 void WriteTailCall(Writer& w, const Statement& statement, Random& random) {
   if (w.function.handler) {
     w.prelude.Add(Role::kOwn, fmt::format("{} void handle(u32 h) {{ handled = h; }}", kOpaque));
@@ -125,7 +173,7 @@ void WriteTailCall(Writer& w, const Statement& statement, Random& random) {
     before = fmt::format("u32 {} = {}; ", first->text, sum.text);
   }
   const Value call = Call(w, statement, signature, random, first);
-  w.Line(fmt::format("{}return {};", before, call.text));
+  w.Line(fmt::format("{}{} {};", before, ReturnKeyword(w, statement), call.text));
   w.Return(call.value);
 }
 

@@ -1,5 +1,6 @@
 // Branches give a function several epilogues, and paths that need no frame at all.
 #include "fuzz/programs/frames/statements.h"
+#include "toolchain/config.h"
 
 namespace ctxfuzz::programs::frames {
 namespace {
@@ -19,22 +20,24 @@ void WriteLoop(Writer& w, const Statement& statement, Random& random) {
           statement.body, (count.value & 3) + least);
 }
 
-// Enough cases for a jump table. The last ones share the body.
+// Enough cases for a jump table. The last values share the body, which comes first or last.
 void WriteSwitch(Writer& w, const Statement& statement, Random& random) {
   constexpr uint32_t kCases = 6;
   const Value selector = w.AnyInteger(random);
   const uint32_t chosen = selector.value & 7;
-  std::string opening = fmt::format("switch ({} & 7) {{", selector.text);
+  const std::string opening = fmt::format("switch ({} & 7) {{", selector.text);
+  std::string cases;
   const Model before = w.model;
   Model after = before;
   for (uint32_t i = 0; i < kCases; ++i) {
-    opening +=
-        fmt::format(" case {}: {} break;", i, w.Accumulate(random, Expression(w, random, 1)));
+    cases += fmt::format(" case {}: {} break;", i, w.Accumulate(random, Expression(w, random, 1)));
     if (i == chosen) after = w.model;
     w.model = before;
   }
   w.model = after;
-  w.Block(opening + " default: {", statement.body, chosen >= kCases ? 1 : 0, "} }");
+  const bool first = Bit(statement, 0);
+  w.Block(opening + (first ? "" : cases) + " default: {", statement.body, chosen >= kCases ? 1 : 0,
+          first ? "} break;" + cases + " }" : "} }");
 }
 
 void WriteComputedGoto(Writer& w, const Statement& statement, Random& random) {
@@ -54,21 +57,47 @@ void WriteAsmGoto(Writer& w, const Statement& statement, Random& random) {
       fmt::format(R"(__asm__ goto({} :: "l"({}) : "cc" : {}); {{)", code, condition.text, label);
   if (Bit(statement, 0)) {
     const std::string name = w.Fresh("t");
+    // Rare, since GCC crashes on it and the file must then be built again.
+    const bool member = statement.amount == 15;
     opening = fmt::format(
         R"({0} {1} = {{{2}}}; __asm__ volatile goto({3} : "+l"({1}{4}) :: "cc" : {5}); {{ )",
-        Bit(statement, 1) ? "struct { u32 a; }" : "u32", name, condition.text, code,
-        Bit(statement, 1) ? ".a" : "", label);
-    opening += w.Accumulate(random, {name + (Bit(statement, 1) ? ".a" : ""), condition.value});
+        member ? "struct { u32 a; }" : "u32", name, condition.text, code, member ? ".a" : "",
+        label);
+    opening += w.Accumulate(random, {name + (member ? ".a" : ""), condition.value});
   }
   w.Block(opening, statement.body, condition.value, fmt::format("}} {}:;", label));
 }
 
+// The function that jumps back has overwritten registers that calls preserve. It must be in the
+// same instruction set, since ARM and Thumb code keep their frames in different registers.
+void WriteLongJump(Writer& w, const Statement&, Random& random) {
+  if (!LastFlag(w.function.attributes, {"target("}).empty()) return;
+  w.prelude.Add(Prelude::Role::kOwn,
+                fmt::format(R"({} void leave(void **to) {{ __asm__ volatile("mov r4, sp; mov r5, )"
+                            R"(sp" ::: "r4", "r5"); __builtin_longjmp(to, 1); }})",
+                            kOpaque));
+  const std::string buffer = w.Fresh("j");
+  w.Line(fmt::format("void *{0}[5]; if (!__builtin_setjmp({0})) {{ leave({0}); v0++; }} else {1}",
+                     buffer, w.Accumulate(random, {"3", 3})));
+}
+
+void WriteNonLocalGoto(Writer& w, const Statement&, Random& random) {
+  if (!w.dialect.gcc) return;
+  const Value condition = Condition(w, random);
+  const std::string label = w.Fresh("L");
+  w.Line(fmt::format(
+      "{{ __label__ {0}; {1} void to{0}(u32 c) {{ if (c) goto {0}; }} to{0}({2}); {3} {0}:; }}",
+      label, kOpaque, condition.text, w.Accumulate(random, {"5", condition.value != 0 ? 0U : 5U})));
+}
+
 constexpr StatementKind kKinds[] = {
+    {"long-jump", WriteLongJump, 20, kJumpsOut},
+    {"non-local-goto", WriteNonLocalGoto, 10, kJumpsOut},
     {"if", WriteIf, 14, kHasBody, 1},
     {"loop", WriteLoop, 5, kHasBody, 1},
-    {"switch", WriteSwitch, 3, kHasBody},
+    {"switch", WriteSwitch, 4, kHasBody, 1},
     {"computed-goto", WriteComputedGoto, 1, kHasBody | kComputedJump},
-    {"asm-goto", WriteAsmGoto, 3, kHasBody | kComputedJump, 2},
+    {"asm-goto", WriteAsmGoto, 3, kHasBody | kComputedJump, 4},
 };
 
 }  // namespace

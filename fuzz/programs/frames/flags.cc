@@ -51,13 +51,19 @@ constexpr Extra kExtras[] = {
     {"-ffixed-r9", 2, 0, 0},
     {"-ffixed-r8 -ffixed-r10", 1, 0, 22},
     {"-ffixed-r4", 1, 0, kNever},
-    {"-ffixed-r6", 1, 0, 22},
+    {"-ffixed-r6", 1, 0, kNever},
+    {"-fno-shrink-wrap", 1, 0, kNever},
+    {"-mpoke-function-name", 1, 0, kNever, kArm},
+    {"-fno-omit-frame-pointer -momit-leaf-frame-pointer", 2, kNever, 0},
     // Where code and constants may be.
     {"-mexecute-only", 8, kNever, 0, kMicrocontroller},
     {"-mpure-code", 8, 0, kNever, kMicrocontroller},
     {"-mslow-flash-data", 4, 0, kNever, kMicrocontroller | kThumb2},
     {"-mlong-calls", 7, 0, 0},
     {"-fPIC", 5, 0, 0},
+    {"-fPIE", 1, 0, 0},
+    {"-fPIC -mpic-register=r9", 1, 0, kNever},
+    {"-fno-jump-tables", 1, 0, 0},
     {"-mno-movt", 2, kNever, 0},
     {"-mword-relocations", 1, 0, kNever},
     {"-mno-unaligned-access", 2, 0, 0},
@@ -66,6 +72,11 @@ constexpr Extra kExtras[] = {
     // Hardening and instrumentation.
     {"-fstack-protector-all", 4, 0, 0},
     {"-fstack-protector-strong", 2, 0, 0},
+    {"-fstack-check=generic", 1, 0, kNever},
+    {"-pg", 3, 0, kNever},
+    {"-pg -meabi gnu", 3, kNever, 0},
+    {"-fsanitize=undefined -fsanitize-undefined-trap-on-error", 1, 0, kNever},
+    {"-ftrapv", 1, 0, 0},
     {"-fstack-clash-protection", 3, 0, kNever},
     {"-fstack-check", 2, 0, kNever},
     {"-fzero-call-used-regs=all", 3, 11, kNever},
@@ -74,14 +85,20 @@ constexpr Extra kExtras[] = {
     {"-fharden-compares -fharden-conditional-branches", 2, 12, kNever},
     {"-mbranch-protection=pac-ret", 5, kNever, 14, kMicrocontroller | kThumb2},
     {"-mbranch-protection=pac-ret+leaf+bti", 4, kNever, 14, kMicrocontroller | kThumb2},
+    {"-mbranch-protection=bti", 1, kNever, 14, kMicrocontroller | kThumb2},
     {"-mharden-sls=all", 5, kNever, 0, kBanked},
+    {"-fsanitize=kcfi", 3, kNever, 16},
+    {"-fsanitize=undefined -fsanitize-trap=all", 1, kNever, 0},
     {"-finstrument-functions", 2, 0, 0},
     {"-fpatchable-function-entry=2", 1, 0, kNever},
     // Older calling conventions.
     {"-mabi=apcs-gnu", 3, 0, 0, kNoHardFloat},
     {"-mabi=atpcs", 2, 0, kNever, kNoHardFloat},
+    {"-mcallee-super-interworking", 2, 0, kNever, kBanked | kThumb1},
     {"-mthumb-interwork", 1, 0, kNever, kBanked},
     // Optimisations that are off, or on, by default.
+    {"-flto", 2, 0, 0},
+    {"-fipa-pta", 1, 0, kNever},
     {"-funroll-loops", 1, 0, 0},
     {"-frename-registers", 2, 0, kNever},
     {"-fschedule-insns -fsched-pressure", 2, 0, kNever},
@@ -94,7 +111,14 @@ constexpr Extra kExtras[] = {
     {"-flive-range-shrinkage", 1, 0, kNever},
     {"-fno-split-wide-types", 1, 0, kNever},
     {"-fnon-call-exceptions", 1, 0, kNever},
+    {"-fgcse-sm -fgcse-las", 1, 0, kNever},
+    {"-fno-dce -fno-tree-dce", 1, 0, kNever},
+    {"-fno-tree-ter -fno-forward-propagate", 1, 0, kNever},
+    {"-ftree-vectorize -fvect-cost-model=unlimited", 2, 0, kNever},
+    {"-fpeephole2 -fcaller-saves -fipa-ra", 1, 0, kNever},
+    {"-mno-implicit-float", 1, kNever, 0},
     {"-mtune=cortex-a7", 1, 0, kNever, kBanked},
+    {"-mtune=cortex-a57", 1, 0, kNever, kBanked},
     {"-mtune=xscale", 1, 0, kNever, kArm},
 };
 
@@ -141,6 +165,8 @@ Result<std::string> PredefinedMacros(const Target& target, const Config& config)
   Words command = config.compiler.command;
   Append(command, TargetFlags(target, config.compiler));
   Append(command, MeaningFlags(config.flags));
+  if (const std::string abi = LastFlag(config.flags, {"-mabi="}); !abi.empty())
+    command.push_back(abi);
   KeepLastFloatAbi(command);
   Append(command, {"-dM", "-E", "-x", "c", "/dev/null"});
   static std::mutex mutex;
@@ -193,14 +219,16 @@ Result<Dialect> FindDialect(const Target& target, const Config& config) {
   const auto defines = [&](std::string_view text) {
     return Contains(macros, fmt::format("#define {}", text));
   };
-  Dialect dialect = {.microcontroller = target.thumb_only(),
+  Dialect dialect = {.gcc = config.compiler.is_gcc(),
+                     .microcontroller = target.thumb_only(),
                      .arm = !defines("__thumb__ "),
                      .thumb1 = defines("__thumb__ ") && !defines("__thumb2__ "),
                      .fpu = defines("__ARM_FP ") && !defines("__SOFTFP__ "),
                      .hard_float = defines("__ARM_PCS_VFP "),
                      .reserved = ReservedByFlags(config.flags)};
   const bool v7 = defines("__ARM_ARCH 7") || defines("__ARM_ARCH 8");
-  dialect.both_sets = !dialect.microcontroller && (v7 || !dialect.fpu);
+  // Before the EABI, ARM and Thumb code could not call each other as a matter of course.
+  dialect.both_sets = !dialect.microcontroller && (v7 || !dialect.fpu) && defines("__ARM_EABI__ ");
   if (v7) dialect.atomic_bytes = dialect.microcontroller ? 4 : 8;
   // Position-independent code may keep its base in either of these.
   if (!LastFlag(config.flags, {"-fPI", "-fpi", "-frwpi"}).empty())

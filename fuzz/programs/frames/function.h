@@ -24,12 +24,14 @@ enum class Scalar : uint8_t {
   kVector8,
   kVector16,
   kComplex,
+  kComplexDouble,
+  kFloatVector,
 };
 
 struct Field {
   Scalar scalar = Scalar::kU32;
   int elements = 0;  // Not 0 for an array.
-  int bits = 0;      // Not 0 for a bit-field of u32.
+  int bits = 0;      // Not 0 for a bit-field of u32 or u64.
   int alignment = 0;
 
   bool operator==(const Field&) const = default;
@@ -41,6 +43,9 @@ struct Type {
   std::vector<Field> fields;
   int alignment = 0;
   bool packed = false;
+  bool is_union = false;  // Only its first field holds a value.
+  bool gap = false;       // A bit-field of no width follows its first field.
+  bool reversed = false;  // Big-endian in memory. Clang ignores this.
 
   bool operator==(const Type&) const = default;
 };
@@ -50,6 +55,7 @@ struct Signature {
   std::vector<Type> parameters;
   size_t named = 0;       // When not 0, the parameters after this many are variadic.
   bool base_pcs = false;  // Passes floating-point values in core registers, even with hard float.
+  bool swift = false;     // Swift's convention, with more in registers. GCC ignores this.
 
   bool operator==(const Signature&) const = default;
 };
@@ -68,9 +74,14 @@ constexpr int kMaxIntegers = 12;
 constexpr int kMaxLongs = 3;
 constexpr int kMaxReals = 10;
 
+// What a handler serves, on a core that has a mode for each.
+enum class Exception : uint8_t { kIrq, kFiq, kSwi, kAbort };
+
 struct Function {
   Signature signature;
   bool handler = false;  // An interrupt handler, which has no parameters and no result.
+  Exception exception = Exception::kIrq;
+  bool nested = false;  // It does its work in a nested function, which only GCC has.
   std::vector<std::string> attributes;
   // Variables that are live from start to end.
   int integers = 1;
@@ -82,6 +93,9 @@ struct Function {
 
 // What the code may use, under one target and list of flags.
 struct Dialect {
+  bool gcc = false;
+  bool jumps = false;  // The file may jump out of functions, and so its calls are not monitored.
+  bool alone = false;  // One compiler builds both sides of each call.
   bool microcontroller = false;
   bool arm = false;         // The code is in ARM state.
   bool thumb1 = false;      // Or in Thumb state, without Thumb-2.

@@ -12,17 +12,25 @@ namespace {
 using enum Scalar;
 
 constexpr Scalar kScalarsByWeight[] = {
-    kU32, kU32, kU32, kU32,  kU32,    kU32,    kU32,   kU32,     kU64,      kU64,
-    kU64, kS8,  kU16, kBool, kDouble, kDouble, kFloat, kVector8, kVector16, kComplex};
+    kU32,      kU32,     kU32, kU32, kU32,  kU32,    kU32,           kU32,        kU64,
+    kU64,      kU64,     kS8,  kU16, kBool, kDouble, kDouble,        kFloat,      kVector8,
+    kVector16, kComplex, kU32, kU32, kU64,  kFloat,  kComplexDouble, kFloatVector};
 constexpr int kElements[] = {1, 2, 3, 4, 5, 6, 9, 17, 33, 70, 300};
 constexpr int kParameterCounts[] = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4, 5, 5, 6, 7, 9};
 
 // Each family ignores, with a warning, those that only the other knows.
-constexpr const char* kAttributes[] = {"cold",      "optimize(\"Os\")",
-                                       "minsize",   "optnone",
-                                       "long_call", "zero_call_used_regs(\"all-gpr\")"};
+constexpr const char* kAttributes[] = {"cold",
+                                       "optimize(\"Os\")",
+                                       "minsize",
+                                       "optnone",
+                                       "long_call",
+                                       "zero_call_used_regs(\"all-gpr\")",
+                                       "optimize(\"O0\")",
+                                       "optimize(\"O3\")",
+                                       "optimize(\"no-omit-frame-pointer\")",
+                                       "no_stack_protector"};
 
-Type GenerateType(Random& random, int struct_chance) {
+Type GenerateType(const Dialect& dialect, Random& random, int struct_chance) {
   if (!random.Percent(struct_chance)) return {random.Pick(kScalarsByWeight)};
   Type type;
   // Structs of one floating-point type travel in FP registers.
@@ -32,7 +40,7 @@ Type GenerateType(Random& random, int struct_chance) {
     Field field = {homogeneous.value_or(random.Pick(kScalarsByWeight))};
     if (random.Percent(40)) {
       field.elements = homogeneous || field.scalar >= kVector8 ? 2 : random.Pick(kElements);
-    } else if (field.scalar == kU32 && random.Percent(20)) {
+    } else if (field.scalar <= kU64 && random.Percent(20)) {
       field.bits = random.Between(1, 30);
     }
     if (field.bits == 0 && random.Percent(6)) field.alignment = 8 << random.Below(2);
@@ -40,20 +48,28 @@ Type GenerateType(Random& random, int struct_chance) {
   }
   if (random.Percent(10)) type.alignment = 8 << random.Below(3);
   type.packed = random.Percent(8);
+  type.is_union = random.Percent(8);
+  type.gap = !type.is_union && random.Percent(5);
+  // The address of a vector's element cannot be taken in such a struct.
+  type.reversed =
+      dialect.gcc && dialect.alone && random.Percent(12) &&
+      std::ranges::all_of(type.fields, [](const Field& f) { return f.scalar < kVector8; });
   return type;
 }
 
 Signature GenerateSignature(const Dialect& dialect, Random& random) {
   Signature signature;
   const bool plain = random.Percent(35);
-  if (!plain && random.Percent(50)) signature.result = GenerateType(random, 40);
+  if (!plain && random.Percent(50)) signature.result = GenerateType(dialect, random, 40);
   for (int count = random.Pick(kParameterCounts); count > 0; --count) {
-    signature.parameters.push_back(plain ? Type() : GenerateType(random, 25));
+    signature.parameters.push_back(plain ? Type() : GenerateType(dialect, random, 25));
   }
   if (!signature.parameters.empty() && random.Percent(20)) {
     signature.named = 1 + random.Below(signature.parameters.size());
   }
   signature.base_pcs = dialect.hard_float && signature.named == 0 && random.Percent(6);
+  signature.swift = !dialect.gcc && dialect.alone && signature.named == 0 && !signature.base_pcs &&
+                    random.Percent(6);
   return signature;
 }
 
@@ -61,8 +77,9 @@ class Generator {
  public:
   Generator(const Dialect& dialect, Random& random) : dialect_(dialect), random_(random) {
     for (int i = 0; i < 7; ++i) signatures_.push_back(GenerateSignature(dialect, random));
-    for (const auto& theme : {ArithmeticStatements(), CallStatements(), ControlStatements(),
-                              KernelStatements(), RegisterStatements(), StackStatements()}) {
+    for (const auto& theme :
+         {ArithmeticStatements(), CallStatements(), ControlStatements(), KernelStatements(),
+          MemoryStatements(), RegisterStatements(), StackStatements()}) {
       for (const StatementKind& kind : theme) {
         auto& kinds = (kind.traits & kExits) != 0 ? exits_ : others_;
         kinds.insert(kinds.end(), kind.weight, &kind);
@@ -72,13 +89,21 @@ class Generator {
 
   Function Next() {
     Function function;
-    handler_ = function.handler = (dialect_.microcontroller || dialect_.arm) &&
-                                  dialect_.global_register == 0 && random_.Percent(7);
+    handler_ = function.handler =
+        (dialect_.microcontroller || dialect_.arm || (dialect_.both_sets && !dialect_.thumb1)) &&
+        dialect_.global_register == 0 && random_.Percent(7);
+    if (handler_ && !dialect_.microcontroller)
+      function.exception = static_cast<Exception>(random_.Below(4));
+    function.nested = !handler_ && dialect_.gcc && random_.Percent(10);
     if (!handler_) function.signature = random_.Pick(signatures_);
     if (!handler_ && dialect_.both_sets && random_.Percent(8)) {
       function.attributes.emplace_back(dialect_.arm ? "target(\"thumb\")" : "target(\"arm\")");
     }
-    if (random_.Percent(8)) function.attributes.emplace_back(random_.Pick(kAttributes));
+    // GCC cannot zero registers in Thumb-1.
+    if (const std::string attribute = random_.Pick(kAttributes);
+        random_.Percent(8) && !(dialect_.thumb1 && attribute.starts_with("zero_call"))) {
+      function.attributes.push_back(attribute);
+    }
     function.integers = random_.Between(1, random_.Percent(25) ? kMaxIntegers : 4);
     if (random_.Percent(15)) function.longs = random_.Between(1, kMaxLongs);
     if (!handler_ && random_.Percent(dialect_.fpu ? 20 : 3)) {
@@ -94,6 +119,8 @@ class Generator {
   void ChooseKinds() {
     kinds_.clear();
     unsigned banned = handler_ || !dialect_.fpu ? kUsesFloat : 0;
+    if (handler_) banned |= kNotInHandler;
+    if (handler_ || !dialect_.jumps) banned |= kJumpsOut;
     for (const size_t count = random_.Between(2, 5); kinds_.size() < count;) {
       const StatementKind* kind = random_.Pick(others_);
       if ((kind->traits & banned) != 0) continue;

@@ -13,6 +13,8 @@ namespace {
 Batch MakeBatch(const char* target, const char* cc, size_t functions, uint64_t seed) {
   Batch batch = {Must(FindTarget(target)), Must(ParseConfig(cc))};
   batch.suite.dialect = Must(FindDialect(*batch.target, batch.config));
+  batch.suite.dialect.jumps = seed % 2 == 0;
+  batch.suite.dialect.alone = true;
   Random random(seed);
   batch.suite.functions = GenerateFunctions(batch.suite.dialect, functions, random);
   for (size_t i = 0; i < 2 * functions; ++i) batch.suite.tests.push_back({i / 2, random.Word()});
@@ -38,8 +40,16 @@ TEST(Frames, FunctionsKnowTheirAnswersAndHaveNoUndefinedBehaviour) {
   }
 }
 
+// The linker's glue for the older ABIs is not the compiler's work.
+TEST(Frames, MixesArmAndThumbOnlyUnderTheEabi) {
+  EXPECT_TRUE(MakeBatch("arm926", "arm-none-eabi-gcc", 0, 1).suite.dialect.both_sets);
+  EXPECT_FALSE(
+      MakeBatch("arm926", "arm-none-eabi-gcc -mabi=apcs-gnu", 0, 1).suite.dialect.both_sets);
+}
+
 TEST(Frames, AWrongAnswerIsNoticed) {
-  const Batch batch = MakeBatch("cortex-m3", "arm-none-eabi-gcc -O0 -D__builtin_bswap32=", 150, 1);
+  const Batch batch =
+      MakeBatch("cortex-m3", "arm-none-eabi-gcc -O0 -D__builtin_memcpy=__builtin_memcmp", 60, 1);
   EXPECT_FALSE(Must(RunBatch(batch, {})).leads.empty());
 }
 

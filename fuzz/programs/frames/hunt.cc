@@ -21,6 +21,7 @@ constexpr size_t kFunctionsPerFile = 60;
 constexpr int kInputsPerFunction = 2;
 constexpr int kSplitPercent = 12;
 constexpr int kGlobalRegisterPercent = 8;
+constexpr int kJumpsPercent = 6;
 
 struct Attempt {
   BatchResult result;
@@ -54,6 +55,11 @@ const Target* DrawTarget(const std::vector<const Target*>& targets, Random& rand
   return thumb1 != targets.end() && random.Percent(15) ? *thumb1 : random.Pick(targets);
 }
 
+// Whether its code can call, and be called by, that of another compiler.
+bool CanBeMixed(const Config& config) {
+  return LastFlag(config.flags, {"-mabi=", "-flto", "-fsanitize=kcfi"}).empty();
+}
+
 class Hunter {
  public:
   Hunter(const Campaign& campaign, Progress& progress) : campaign_(campaign), progress_(progress) {}
@@ -75,16 +81,17 @@ class Hunter {
         random.Percent(kGlobalRegisterPercent)) {
       constexpr int kCandidates[] = {4, 5, 8, 9, 10};
       dialect.global_register = random.Pick(kCandidates);
-    } else if (random.Percent(kSplitPercent) &&
-               LastFlag(config.flags, {"-mabi=", "-flto"}).empty()) {
+    } else if (random.Percent(kSplitPercent) && CanBeMixed(config)) {
       Words flags = {"-O1"};
       Append(flags, MeaningFlags(config.flags));
       batch.partner = campaign_.configs.empty() ? MakeConfig(DrawCompiler(random), flags)
                                                 : random.Pick(campaign_.configs);
       batch.suite.split = batch.partner->compiler.name != config.compiler.name &&
                           MeaningFlags(batch.partner->flags) == MeaningFlags(config.flags) &&
-                          LastFlag(batch.partner->flags, {"-mabi=", "-flto"}).empty();
+                          CanBeMixed(*batch.partner);
     }
+    dialect.alone = !batch.suite.split;
+    dialect.jumps = dialect.global_register == 0 && random.Percent(kJumpsPercent);
     batch.suite.functions = GenerateFunctions(dialect, kFunctionsPerFile, random);
     for (size_t i = 0; i < kFunctionsPerFile * kInputsPerFunction; ++i) {
       batch.suite.tests.push_back({i / kInputsPerFunction, random.Word()});
@@ -211,8 +218,10 @@ class Hunter {
     Learn(reduced, resolution.investigation);
     if (!resolution.dismissal.empty()) {
       ++report_.stats.counts["dismissed_failures"];
-      progress_.Say(fmt::format("dropped: {} ({}, {})", resolution.dismissal,
-                                lead.batch.target->name, reduced.batch.config.label));
+      ASSIGN_OR_RETURN(const Path kept, KeepDismissed(reduced));
+      progress_.Say(fmt::format("dropped: {} ({}, {}): {}", resolution.dismissal,
+                                lead.batch.target->name, reduced.batch.config.label,
+                                kept.string()));
     } else if (IsReported(reduced.signature) || SharesItsCause(resolution)) {
       ++report_.stats.counts["duplicates"];
     } else {
@@ -227,6 +236,14 @@ class Hunter {
     }
     ShowProgress();
     return Ok();
+  }
+
+  // It may show a fault of the generator, or a bug that the witnesses share.
+  Result<Path> KeepDismissed(const Reduced& reduced) const {
+    const Path folder = campaign_.out / "dropped" / reduced.signature;
+    for (const SourceFile& file : Render(reduced.batch.suite).files)
+      RETURN_IF_ERROR(WriteFile(folder / file.name, file.text));
+    return folder;
   }
 
   // Different programs with one guilty pass in the same versions. GCC has too few versions, and

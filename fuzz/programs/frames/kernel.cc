@@ -53,7 +53,8 @@ void WriteAtomic(Writer& w, const Statement& statement, Random& random) {
   constexpr const char* kOrders[] = {"__ATOMIC_SEQ_CST", "__ATOMIC_RELAXED", "__ATOMIC_ACQUIRE"};
   const size_t index = statement.amount & 3;
   const Width& width = kWidths[index];
-  if (width.bytes > w.dialect.atomic_bytes) return;
+  // The runtime has the rest, but the older ABIs would pass it 8 bytes in other registers.
+  if (width.bytes > std::max(4, w.dialect.atomic_bytes)) return;
   const std::string name = fmt::format("shared{}", index);
   w.prelude.Add(kOwn,
                 fmt::format("{} {} __attribute__((aligned({})));", width.type, name, width.bytes));
@@ -79,6 +80,11 @@ void WriteAtomic(Writer& w, const Statement& statement, Random& random) {
     w.Line(w.Accumulate(
         random,
         {fmt::format("__atomic_{}(&{}, {}, {})", update.builtin, name, operand.text, order), old}));
+  }
+  if (Bit(statement, 5)) {
+    const Value stored = w.AnyInteger(random);
+    object = stored.value & width.mask;
+    w.Line(fmt::format("__atomic_store_n(&{}, {}, __ATOMIC_SEQ_CST);", name, stored.text));
   }
   if (Bit(statement, 4)) {
     w.Line(w.Accumulate(random, {fmt::format("__atomic_load_n(&{}, {})", name, order),
@@ -167,7 +173,7 @@ void WriteList(Writer& w, const Statement&, Random& random) {
 constexpr StatementKind kKinds[] = {
     {"critical-section", WriteCriticalSection, 2, kHasBody},
     {"barrier", WriteBarrier, 1, 0, 1},
-    {"atomic", WriteAtomic, 6, 0, 5},
+    {"atomic", WriteAtomic, 6, 0, 6},
     {"device", WriteDevice, 4, 0, 2},
     {"bit-field", WriteBitFields, 2, 0, 4},
     {"list", WriteList, 1},

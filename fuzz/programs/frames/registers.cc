@@ -1,5 +1,7 @@
 // Inline assembly that really overwrites the registers it names, so that a prologue which forgets
 // one is caught.
+#include <algorithm>
+
 #include "fuzz/programs/frames/statements.h"
 
 namespace ctxfuzz::programs::frames {
@@ -69,6 +71,56 @@ void WriteOperand(Writer& w, const Statement& statement, Random& random) {
   w.Line(fmt::format(R"(__asm__ volatile("" : {} :: "cc");)", operand));
 }
 
+// Wants as many variables in registers at once as every level can find room for.
+void WriteManyOperands(Writer& w, const Statement& statement, Random&) {
+  Words operands;
+  for (int i = 0; i < std::min(w.function.integers, w.MayBeThumb1() ? 4 : 8); ++i)
+    operands.push_back(fmt::format(R"x("+{}"(v{}))x", Bit(statement, 0) ? "&r" : "r", i));
+  w.Line(fmt::format(R"(__asm__ volatile("" : {});)", Join(operands, ", ")));
+}
+
+// Stores the halves of a pair of registers, at addresses that the compiler chooses.
+void WritePairOperand(Writer& w, const Statement&, Random& random) {
+  const std::string name = w.Fresh("t");
+  const Value number = w.AnyInteger(random);
+  const uint64_t pair = number.value * uint64_t{0x700000005};
+  w.Line(fmt::format(R"(u32 {0}[2]; __asm__("str %Q2, %0\nstr %R2, %1" : "=m"({0}[0]), )"
+                     R"("=m"({0}[1]) : "{1}"({2} * 0x700000005ull));)",
+                     name, w.MayBeThumb1() ? "l" : "r", number.text));
+  w.KeepAlive(
+      {fmt::format("({0}[0] + 3 * {0}[1])", name), static_cast<uint32_t>(pair + 3 * (pair >> 32))});
+}
+
+// Only GCC takes a result from the flags.
+void WriteFlagOutput(Writer& w, const Statement&, Random& random) {
+  if (!w.dialect.gcc || w.MayBeThumb1()) return;
+  const Value a = w.AnyInteger(random);
+  const Value b = w.AnyInteger(random);
+  const bool less = static_cast<int32_t>(a.value) < static_cast<int32_t>(b.value);
+  const bool negative = (a.value - b.value) >> 31 != 0;
+  const std::pair<const char*, bool> conditions[] = {{"eq", a.value == b.value},
+                                                     {"hs", a.value >= b.value},
+                                                     {"hi", a.value > b.value},
+                                                     {"lt", less},
+                                                     {"le", less || a.value == b.value},
+                                                     {"mi", negative},
+                                                     {"vs", less != negative}};
+  const auto [condition, holds] = random.Pick(conditions);
+  const std::string name = w.Fresh("t");
+  w.Line(fmt::format(R"(u32 {0}; __asm__("cmp %1, %2" : "=@cc{1}"({0}) : "r"({2}), "r"({3}));)",
+                     name, condition, a.text, b.text));
+  w.KeepAlive({name, holds ? 1U : 0U});
+}
+
+// Ties a floating-point variable to a register of either bank.
+void WriteRealOperand(Writer& w, const Statement& statement, Random& random) {
+  if (w.function.reals == 0) return;
+  const bool single = w.function.reals % 2 == 0;
+  const char* bank = single ? "t" : "w";
+  w.Line(fmt::format(R"(__asm__ volatile("" : "+{}"(x{}));)", Bit(statement, 0) ? "r" : bank,
+                     random.Below(w.function.reals)));
+}
+
 void WriteGlobalRegister(Writer& w, const Statement&, Random& random) {
   if (w.dialect.global_register == 0 || w.function.handler) return;
   const Value value = w.AnyInteger(random);
@@ -89,14 +141,31 @@ void WritePadding(Writer& w, const Statement& statement, Random& random) {
   w.Line(fmt::format("__asm__ volatile({});", Trim(code)));
 }
 
+// The same with code whose size the compiler knows exactly, and with a constant for each store.
+void WriteFiller(Writer& w, const Statement& statement, Random& random) {
+  w.prelude.Add(Prelude::Role::kOwn,
+                "volatile u32 port[1];\n#define PUT() *port = __COUNTER__ * 0x1020305u;\n"
+                "#define PUT8() PUT() PUT() PUT() PUT() PUT() PUT() PUT() PUT()");
+  const int count = random.Between(8, 40) +
+                    (Bit(statement, 0) && Bit(statement, 1) ? random.Between(60, 240) : 0);
+  Words code(count / 8, "PUT8()");
+  code.insert(code.end(), count % 8, "PUT()");
+  w.Line(Join(code, " "));
+}
+
 constexpr StatementKind kKinds[] = {
     {"clobber", WriteClobber, 12, 0, std::size(kNameable)},
     {"float-clobber", WriteFloatClobber, 5, kUsesFloat, 8},
     {"register-variable", WriteRegisterVariables, 5, 0, std::size(kNameable)},
     {"asm-operand", WriteOperand, 3, 0, 2},
+    {"asm-operand", WriteRealOperand, 1, kUsesFloat, 1},
+    {"asm-operand", WriteManyOperands, 2, 0, 1},
+    {"asm-pair", WritePairOperand, 2},
+    {"flag-output", WriteFlagOutput, 1},
     {"global-register", WriteGlobalRegister, 2},
-    // An asm goto's own branch might not reach across it.
-    {"padding", WritePadding, 1, kVariableLength, 1},
+    // An asm goto's own branch might not reach across these.
+    {"padding", WritePadding, 2, kVariableLength, 1},
+    {"filler", WriteFiller, 2, kVariableLength, 2},
 };
 
 }  // namespace

@@ -7,25 +7,44 @@ namespace {
 
 using Role = Prelude::Role;
 
-// A Cortex-M calls a handler as C does. Another core enters it in IRQ mode, and it must give back
-// every register. The result is 0 in `changed` if it does.
-std::string DeclareHandlerCaller(const Dialect& dialect, Prelude& prelude) {
+struct ExceptionRow {
+  const char* name;
+  int mode;    // IRQ mode stands in for those that bank the same registers.
+  int offset;  // Of lr from the return address.
+};
+
+// In the order of Exception.
+constexpr ExceptionRow kExceptions[] = {
+    {"IRQ", 0xd2, 4}, {"FIQ", 0xd1, 4}, {"SWI", 0xd2, 0}, {"ABORT", 0xd2, 4}};
+
+const ExceptionRow& ExceptionOf(const Function& function) {
+  return kExceptions[static_cast<size_t>(function.exception)];
+}
+
+// A Cortex-M calls a handler as C does. Another core enters it in another mode, and it must give
+// back every register. The nop keeps lr from ever looking like that of a call.
+std::string DeclareHandlerCaller(const Function& function, const Dialect& dialect,
+                                 Prelude& prelude) {
   prelude.Add(Role::kOwn, "u32 handled;");
   std::string body = "((void (*)(void))f)(); return handled;";
   if (!dialect.microcontroller) {
-    body =
+    body = fmt::format(
         R"(register u32 a __asm__("r0") = x, b __asm__("r1") = x, c __asm__("r2") = x, )"
-        R"(d __asm__("r3") = x, e __asm__("r12") = x; __asm__ volatile("mrs r4, cpsr\nmsr cpsr_c, #0xd2\n)"
-        R"(msr spsr_cxsf, r4\nadr lr, 1f + 4\nbx %5\n1:" : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e) : )"
-        R"("r"(f) : "r4", "lr", "cc", "memory"); return handled + a + b + c + d + e - 5 * x;)";
+        R"(d __asm__("r3") = x, e __asm__("r12") = x, g __asm__("r5") = (u32)f; )"
+        R"(__asm__ volatile("mrs r4, cpsr\nmsr cpsr_c, #{:#x}\nmsr spsr_cxsf, r4\nadr lr, 1f + {}\n)"
+        R"(bx r5\nnop\n1:" : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e) : )"
+        R"("r"(g) : "r4", "lr", "cc", "memory"); return handled + a + b + c + d + e - 5 * x;)",
+        ExceptionOf(function).mode, ExceptionOf(function).offset);
   }
+  const char* in_arm =
+      dialect.microcontroller || dialect.arm ? "" : R"( __attribute__((target("arm"))))";
   return prelude.Declare(Role::kOwn, "call",
-                         fmt::format("{} u32 @(void *f, u32 x) {{ {} }}", kOpaque, body));
+                         fmt::format("{}{} u32 @(void *f, u32 x) {{ {} }}", kOpaque, in_arm, body));
 }
 
 // A caller makes the arguments from x, and digests the result.
 std::string DeclareCaller(const Function& function, const Dialect& dialect, Prelude& prelude) {
-  if (function.handler) return DeclareHandlerCaller(dialect, prelude);
+  if (function.handler) return DeclareHandlerCaller(function, dialect, prelude);
   const Signature& signature = function.signature;
   Words arguments;
   for (size_t i = 0; i < signature.parameters.size(); ++i) {
@@ -53,8 +72,11 @@ uint32_t Expected(const Function& function, const Dialect& dialect, const Outcom
 
 std::string Head(const Function& function, const Dialect& dialect, size_t index, Prelude& prelude) {
   Words attributes = function.attributes;
-  if (function.handler)
-    attributes.emplace_back(dialect.microcontroller ? "interrupt" : "interrupt(\"IRQ\")");
+  if (function.handler) {
+    attributes.push_back(dialect.microcontroller
+                             ? "interrupt"
+                             : fmt::format("interrupt(\"{}\")", ExceptionOf(function).name));
+  }
   const std::string name = fmt::format("f{}", index);
   return fmt::format(
       "{} {}{} {{", kOpaque,
@@ -66,6 +88,8 @@ Features AllFeatures(const Writer& writer) {
   Features features = writer.features;
   for (const std::string& attribute : writer.function.attributes) features.insert(attribute);
   if (writer.function.handler) features.insert("interrupt");
+  if (writer.function.handler && writer.function.exception != Exception::kIrq)
+    features.insert(ExceptionOf(writer.function).name);
   if (writer.dialect.global_register != 0) features.insert("reserved-register");
   return features;
 }

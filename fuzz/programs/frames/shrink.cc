@@ -72,6 +72,8 @@ class Shrinker {
     Try(function.exit, {ReturnStatement()});
     DropEach(function.attributes);
     Try(function.handler, false);
+    Try(function.exception, Exception::kIrq);
+    Try(function.nested, false);
     Lower(function.reals, 0);
     Lower(function.longs, 0);
     Lower(function.integers, 1);
@@ -126,6 +128,7 @@ class Shrinker {
   void Simplify(Signature& signature) {
     if (Try(signature, {}) || Try(signature, {.parameters = {Type()}})) return;
     Try(signature.base_pcs, false);
+    Try(signature.swift, false);
     Try(signature.named, 0);
     Simplify(signature.result);
     Try(signature.parameters, std::vector<Type>(signature.parameters.size()));
@@ -136,6 +139,9 @@ class Shrinker {
   void Simplify(Type& type) {
     if (Try(type, {}) || Try(type, {Scalar::kU64})) return;
     Try(type.packed, false);
+    Try(type.is_union, false);
+    Try(type.gap, false);
+    Try(type.reversed, false);
     Try(type.alignment, 0);
     DropEach(type.fields, 1);
     for (Field& field : type.fields) {

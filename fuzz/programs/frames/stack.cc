@@ -99,6 +99,9 @@ void WriteCopy(Writer& w, const Statement& statement, Random& random) {
   w.KeepAlive({DigestText(type, to), Digest(type, number.value)});
 }
 
+// Has the prologue save every register that calls preserve.
+void WriteSaveAll(Writer& w, const Statement&, Random&) { w.Line("__builtin_unwind_init();"); }
+
 void WriteFrameAddress(Writer& w, const Statement&, Random&) {
   w.Line(R"(__asm__ volatile("" :: "r"(__builtin_frame_address(0)));)");
 }
@@ -109,6 +112,7 @@ constexpr StatementKind kKinds[] = {
     {"vla", WriteVariableArray, 8, kVariableLength, kSizeShift + 3},
     {"volatile-local", WriteVolatileLocal, 4, 0, 3},
     {"copy", WriteCopy, 3, kHasCallee},
+    {"save-all", WriteSaveAll, 1, kNotInHandler},
     {"frame-address", WriteFrameAddress, 1},
 };
 

@@ -17,6 +17,8 @@ enum StatementTrait : uint8_t {
   kVariableLength = 1 << 3,
   kComputedJump = 1 << 4,
   kUsesFloat = 1 << 5,  // No compiler saves the FP registers for a handler.
+  kNotInHandler = 1 << 6,
+  kJumpsOut = 1 << 7,
 };
 
 struct StatementKind {
@@ -31,6 +33,7 @@ std::span<const StatementKind> ArithmeticStatements();
 std::span<const StatementKind> CallStatements();
 std::span<const StatementKind> ControlStatements();
 std::span<const StatementKind> KernelStatements();
+std::span<const StatementKind> MemoryStatements();
 std::span<const StatementKind> RegisterStatements();
 std::span<const StatementKind> StackStatements();
 
@@ -41,6 +44,8 @@ const StatementKind* CallStatement();
 // A u32 expression over the integer variables, and a test of them.
 Value Expression(Writer& writer, Random& random, int depth);
 Value Condition(Writer& writer, Random& random);
+// Any operator, applied to these.
+Value Combine(Random& random, const Value& a, const Value& b);
 
 inline bool Bit(const Statement& statement, int index) {
   return (statement.amount >> index & 1) != 0;

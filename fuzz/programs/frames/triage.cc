@@ -1,5 +1,6 @@
 #include "fuzz/programs/frames/triage.h"
 
+#include "fuzz/programs/frames/flags.h"
 #include "fuzz/programs/frames/shrink.h"
 #include "fuzz/programs/investigate.h"
 #include "fuzz/programs/witnesses.h"
@@ -94,8 +95,14 @@ Result<std::optional<Reduced>> Reduce(const Lead& lead, bool keep_flags) {
     RETURN_IF_ERROR(DropFlags(reduced));
     RETURN_IF_ERROR(Refresh(reduced));
   }
+  // The flags that chose the instruction set may be gone, and then the bug is not that set's own.
+  Batch built = reduced.batch;
+  ASSIGN_OR_RETURN(const Dialect now, FindDialect(*built.target, built.config));
+  built.suite.dialect.arm = now.arm;
+  built.suite.dialect.thumb1 = now.thumb1;
   reduced.pattern = PatternOf(reduced.batch, reduced.trial);
-  reduced.signature = SignatureOf(reduced.batch, reduced.trial);
+  reduced.pattern.instruction_sets.merge(PatternOf(built, reduced.trial).instruction_sets);
+  reduced.signature = SignatureOf(built, reduced.trial);
   return std::optional(std::move(reduced));
 }
 

@@ -37,6 +37,10 @@ constexpr ScalarRow kScalars[] = {
      "($[0] + $[2] - $[3])", [](uint32_t n) { return n + 2 - ~n; }, 4},
     {"_Complex float", nullptr, "((($) & 0xff) + 3.0fi)", "(u32)(__real__ $ + 2 * __imag__ $)",
      [](uint32_t n) { return (n & 0xff) + 6; }, 2},
+    {"_Complex double", nullptr, "((($) & 0xfff) + 5.0i)", "(u32)(__real__ $ + 2 * __imag__ $)",
+     [](uint32_t n) { return (n & 0xfff) + 10; }, 4},
+    {"VF", "typedef float VF __attribute__((vector_size(8)));", "(VF){($) & 0xff, 9}",
+     "(u32)($[0] + 2 * $[1])", [](uint32_t n) { return (n & 0xff) + 18; }, 2},
 };
 
 const ScalarRow& RowOf(Scalar scalar) { return kScalars[static_cast<size_t>(scalar)]; }
@@ -58,7 +62,7 @@ struct Member {
 
 std::vector<Member> MembersOf(const Type& type) {
   std::vector<Member> members;
-  for (size_t i = 0; i < type.fields.size(); ++i) {
+  for (size_t i = 0; i < (type.is_union ? 1 : type.fields.size()); ++i) {
     const Field& field = type.fields[i];
     const std::string name = fmt::format(".{:c}", static_cast<char>('a' + i));
     members.push_back({field.elements == 0 ? name : name + "[0]", field});
@@ -79,16 +83,20 @@ int WordsOf(const Type& type) {
 
 std::string TypeName(const Type& type, Prelude& prelude) {
   if (type.fields.empty()) return ScalarName(type.scalar, prelude);
-  std::string text = "struct @ {";
+  const std::string keyword = type.is_union ? "union " : "struct ";
+  std::string text = keyword + "@ {";
   char name = 'a';
   for (const Field& field : type.fields) {
     text += fmt::format(" {} {}", ScalarName(field.scalar, prelude), name++);
     if (field.elements != 0) text += fmt::format("[{}]", field.elements);
     if (field.bits != 0) text += fmt::format(" : {}", field.bits);
     text += Aligned(field.alignment) + ";";
+    if (type.gap && name == 'b') text += " int : 0;";
   }
-  text += " }" + Aligned(type.alignment) + (type.packed ? " __attribute__((packed));" : ";");
-  return "struct " + prelude.Declare(Role::kType, "s", text);
+  text += " }" + Aligned(type.alignment);
+  if (type.reversed) text += R"( __attribute__((scalar_storage_order("big-endian"))))";
+  text += type.packed ? " __attribute__((packed));" : ";";
+  return keyword + prelude.Declare(Role::kType, "s", text);
 }
 
 std::string MakeText(const Type& type, const std::string& number, Prelude& prelude) {
@@ -106,8 +114,9 @@ std::string DigestText(const Type& type, const std::string& name) {
   if (type.fields.empty()) return ReplaceAll(RowOf(type.scalar).digest, "$", name);
   Words parts;
   for (const Member& member : MembersOf(type)) {
-    parts.push_back(fmt::format("{}u * {}", 2 * parts.size() + 3,
-                                DigestText({member.field.scalar}, name + member.designator)));
+    const Type part = member.field.bits != 0 ? Type() : Type{member.field.scalar};
+    parts.push_back(
+        fmt::format("{}u * {}", 2 * parts.size() + 3, DigestText(part, name + member.designator)));
   }
   return "(" + Join(parts, " + ") + ")";
 }
@@ -118,7 +127,7 @@ uint32_t Digest(const Type& type, uint32_t number) {
   uint32_t index = 0;
   for (const Member& member : MembersOf(type)) {
     uint32_t value = Digest({member.field.scalar}, number + index);
-    if (member.field.bits != 0) value &= (1U << member.field.bits) - 1;
+    if (member.field.bits != 0) value = (number + index) & ((1U << member.field.bits) - 1);
     digest += (2 * index++ + 3) * value;
   }
   return digest;
@@ -144,8 +153,9 @@ std::string Declarator(const Signature& signature, const std::string& name, Prel
     parameters.push_back(fmt::format("{} p{}", TypeName(ParameterType(signature, i), prelude), i));
   }
   if (signature.named != 0 && !parameters.empty()) parameters.emplace_back("...");
-  return fmt::format("{}{} {}({})", signature.base_pcs ? "__attribute__((pcs(\"aapcs\"))) " : "",
-                     TypeName(signature.result, prelude), name,
+  const char* convention = signature.swift ? "__attribute__((swiftcall)) " : "";
+  if (signature.base_pcs) convention = R"(__attribute__((pcs("aapcs"))) )";
+  return fmt::format("{}{} {}({})", convention, TypeName(signature.result, prelude), name,
                      parameters.empty() ? "void" : Join(parameters, ", "));
 }
 
@@ -175,6 +185,7 @@ void NoteFeatures(const Signature& signature, Features& features) {
   if (words > 4) features.insert("stack-arguments");
   if (signature.named != 0 && words != 0) features.insert("varargs");
   if (signature.base_pcs) features.insert("pcs");
+  if (signature.swift) features.insert("swiftcall");
   if (!signature.result.fields.empty()) features.insert("struct-result");
 
   std::vector<Type> types = signature.parameters;
@@ -182,14 +193,19 @@ void NoteFeatures(const Signature& signature, Features& features) {
   for (const Type& type : types) {
     if (type.packed) features.insert("packed");
     if (type.alignment != 0) features.insert("aligned-struct");
+    if (type.is_union) features.insert("union");
+    if (type.reversed) features.insert("big-endian");
+    if (type.gap) features.insert("empty-bit-field");
     std::vector<Field> fields = type.fields;
     if (fields.empty()) fields.push_back({type.scalar});
     for (const Field& field : fields) {
       if (field.alignment != 0) features.insert("aligned-struct");
-      if (field.scalar == Scalar::kVector8 || field.scalar == Scalar::kVector16)
+      if (field.bits != 0) features.insert("bit-field-argument");
+      if (field.scalar == Scalar::kVector8 || field.scalar == Scalar::kVector16 ||
+          field.scalar == Scalar::kFloatVector)
         features.insert("vector");
       if (field.scalar == Scalar::kFloat || field.scalar == Scalar::kDouble ||
-          field.scalar == Scalar::kComplex) {
+          field.scalar == Scalar::kComplex || field.scalar == Scalar::kComplexDouble) {
         features.insert("real");
       }
     }

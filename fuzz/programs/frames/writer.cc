@@ -1,5 +1,7 @@
 #include "fuzz/programs/frames/writer.h"
 
+#include <algorithm>
+
 #include "fuzz/programs/frames/statements.h"
 
 namespace ctxfuzz::programs::frames {
@@ -13,6 +15,7 @@ Value ArgumentNumber(const Value& input, size_t index) {
 Writer::Writer(const Function& function, const Dialect& dialect, Prelude& prelude, uint32_t input)
     : function(function), dialect(dialect), prelude(prelude), input(input) {
   model.global_register = input;
+  std::ranges::copy(kStoreText, model.store.begin());
 }
 
 void Writer::Line(const std::string& text) {
@@ -58,7 +61,27 @@ void Writer::DeclareVariables() {
   if (function.reals != 0) features.insert("real");
 }
 
-void Writer::WriteBody() {
+void Writer::WriteBody() { function.nested ? WriteNested() : WriteStatements(); }
+
+// The inner function reads a variable of the outer one, so it needs its static chain. To Clang it
+// is a plain block, so that Clang can still be a witness.
+void Writer::WriteNested() {
+  features.insert("nested");
+  Words arguments;
+  for (size_t i = 0; i < function.signature.parameters.size(); ++i)
+    arguments.push_back(fmt::format("p{}", i));
+  prelude.Add(Prelude::Role::kOwn,
+              "#ifdef __clang__\n#define GNU(...)\n#else\n#define GNU(...) __VA_ARGS__\n#endif");
+  Line(fmt::format("u32 outer = 77; GNU({}{} {}) {{", FetchVariadic(function.signature, prelude),
+                   kOpaque, Declarator(function.signature, "inner", prelude)));
+  ++depth_;
+  KeepAlive({"outer", 77});
+  WriteStatements();
+  --depth_;
+  Line(fmt::format("}} GNU(return inner({});)", Join(arguments, ", ")));
+}
+
+void Writer::WriteStatements() {
   const std::string fetch = FetchVariadic(function.signature, prelude);
   if (!fetch.empty()) Line(std::string(Trim(fetch)));
   NoteFeatures(function.signature, features);
@@ -121,6 +144,10 @@ Value Writer::Everything() const {
             : Value{fmt::format("({} - {})", sum.text, terms[i].text), sum.value - terms[i].value};
   }
   return sum;
+}
+
+bool Writer::MayBeThumb1() const {
+  return dialect.thumb1 || HasWord(function.attributes, "target(\"thumb\")");
 }
 
 void Writer::Return(uint32_t number) {

@@ -36,7 +36,15 @@ struct Outcome {
   DeviceCounts counts;
 };
 
+// The memory that statements load from and store to, and what it starts with.
+constexpr uint32_t kStoreBytes = 128;
+constexpr std::string_view kStoreText =
+    "Pack my box with five dozen liquor jugs; 0123456789 + SPHINX OF BLACK QUARTZ, JUDGE MY VOW. "
+    "How vexingly quick daft zebras jump";
+static_assert(kStoreText.size() < kStoreBytes);
+
 struct Model {
+  std::array<uint8_t, kStoreBytes> store{};
   std::array<uint32_t, kMaxIntegers> integers{};
   std::array<uint64_t, kMaxLongs> longs{};
   std::array<uint32_t, kMaxReals> reals{};
@@ -79,6 +87,9 @@ class Writer {
   // A sum of all that is live.
   Value Everything() const;
 
+  // Whether this function may be Thumb-1 code, by the flags or by an attribute of its own.
+  bool MayBeThumb1() const;
+
   // Notes that the function ends here, if it has not ended before.
   void Return(uint32_t number);
 
@@ -92,6 +103,8 @@ class Writer {
 
  private:
   void Write(const Statement& statement);
+  void WriteStatements();
+  void WriteNested();
   void DeclareVariables();
   Value Initial(size_t index);
 
