@@ -142,7 +142,9 @@ TEST(Meter, AgreesWithQemuOnASwitchThroughPendSv) {
   };
   const double each = (on_qemu(30) - on_qemu(10)) / 20;
   EXPECT_GT(each, 50);
-  EXPECT_EQ(measured.results.entries[0].Figure("instructions"), each);
+  // The program for QEMU has the binding's cf_yield inlined in its own loop.
+  const Score& score = measured.results.entries[0].scores[0];
+  EXPECT_EQ(*score.Figure("instructions") - score.by_function.at("cf_yield"), each);
 }
 
 }  // namespace
