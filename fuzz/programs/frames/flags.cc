@@ -19,6 +19,9 @@ enum Needs : uint8_t {
   kThumb2 = 1 << 4,
   kNoHardFloat = 1 << 5,
   kThumb1 = 1 << 6,
+  // The code is in the same instruction set as the C library. Under the older ABIs the linker puts
+  // glue between the two sets, and that is no compiler's work.
+  kLikeLibrary = 1 << 7,
 };
 
 constexpr int kNever = 1000;
@@ -53,7 +56,6 @@ constexpr Extra kExtras[] = {
     {"-ffixed-r4", 1, 0, kNever},
     {"-ffixed-r6", 1, 0, kNever},
     {"-fno-shrink-wrap", 1, 0, kNever},
-    {"-mpoke-function-name", 1, 0, kNever, kArm},
     {"-fno-omit-frame-pointer -momit-leaf-frame-pointer", 2, kNever, 0},
     // Where code and constants may be.
     {"-mexecute-only", 8, kNever, 0, kMicrocontroller},
@@ -92,8 +94,8 @@ constexpr Extra kExtras[] = {
     {"-finstrument-functions", 2, 0, 0},
     {"-fpatchable-function-entry=2", 1, 0, kNever},
     // Older calling conventions.
-    {"-mabi=apcs-gnu", 3, 0, 0, kNoHardFloat},
-    {"-mabi=atpcs", 2, 0, kNever, kNoHardFloat},
+    {"-mabi=apcs-gnu", 3, 0, 0, kNoHardFloat | kLikeLibrary},
+    {"-mabi=atpcs", 2, 0, kNever, kNoHardFloat | kLikeLibrary},
     {"-mcallee-super-interworking", 2, 0, kNever, kBanked | kThumb1},
     {"-mthumb-interwork", 1, 0, kNever, kBanked},
     // Optimisations that are off, or on, by default.
@@ -143,6 +145,9 @@ unsigned Offers(const Target& target, const Words& flags) {
                    target.architecture == Architecture::kV6M ||
                    !LastFlag(flags, {"-mcpu="}).empty();
   offers |= UsesThumb(target, flags) ? kThumb | (old ? kThumb1 : kThumb2) : kArm;
+  // The libraries for ARMv7 are Thumb-2 code.
+  if (target.thumb_only() || target.architecture == Architecture::kV5 || (offers & kThumb2) != 0)
+    offers |= kLikeLibrary;
   return offers | (FloatAbiOf(target, flags) != FloatAbi::kHard ? kNoHardFloat : 0);
 }
 

@@ -4,7 +4,9 @@
 
 #include "fuzz/programs/frames/batch.h"
 #include "fuzz/programs/frames/flags.h"
+#include "fuzz/programs/frames/pattern.h"
 #include "fuzz/programs/frames/shrink.h"
+#include "fuzz/programs/frames/statements.h"
 #include "tests/support.h"
 
 namespace ctxfuzz::programs::frames {
@@ -45,6 +47,41 @@ TEST(Frames, MixesArmAndThumbOnlyUnderTheEabi) {
   EXPECT_TRUE(MakeBatch("arm926", "arm-none-eabi-gcc", 0, 1).suite.dialect.both_sets);
   EXPECT_FALSE(
       MakeBatch("arm926", "arm-none-eabi-gcc -mabi=apcs-gnu", 0, 1).suite.dialect.both_sets);
+}
+
+TEST(Frames, DrawsAnOlderAbiOnlyInTheLibrarysInstructionSet) {
+  const Compiler gcc = Must(ParseConfig("arm-none-eabi-gcc")).compiler;
+  Random random(1);
+  int older = 0;
+  for (int i = 0; i < 2000; ++i) {
+    const Config config = DrawConfig(*Must(FindTarget("cortex-a15")), gcc, {}, random).Whole();
+    if (LastFlag(config.flags, {"-mabi="}).empty()) continue;
+    ++older;
+    EXPECT_TRUE(HasWord(config.flags, "-mthumb")) << config.label;
+  }
+  EXPECT_GT(older, 0);
+}
+
+TEST(Frames, OneBugOfAFlagHasOneSignature) {
+  const auto signatures = [](const char* cc) {
+    const Batch whole = MakeBatch("cortex-m3", cc, 60, 1);
+    std::set<std::string> plain;
+    for (size_t i = 0; i < whole.suite.functions.size(); ++i) {
+      Batch one = whole;
+      one.suite = Select(whole.suite, [&](size_t other) { return other == i; });
+      one.suite.functions[0] = {.signature = one.suite.functions[0].signature,
+                                .exit = {ReturnStatement()}};
+      one.suite.functions[0].signature.result = {};
+      for (Type& type : one.suite.functions[0].signature.parameters)
+        type.gap = type.reversed = false;
+      plain.insert(SignatureOf(one, {}));
+    }
+    return plain;
+  };
+  EXPECT_GT(signatures("arm-none-eabi-gcc").size(), 1U);
+  EXPECT_EQ(signatures("arm-none-eabi-gcc -mlong-calls").size(), 1U);
+  EXPECT_EQ(signatures("arm-none-eabi-gcc -mlong-calls"),
+            signatures("arm-none-eabi-gcc -mlong-calls -fPIC"));
 }
 
 TEST(Frames, AWrongAnswerIsNoticed) {

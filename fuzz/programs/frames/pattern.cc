@@ -8,51 +8,47 @@
 namespace ctxfuzz::programs::frames {
 namespace {
 
-// A group is named after the first of these that the smallest program still needs. The other
-// features mostly just take up registers or stack, and many of them would do.
-constexpr const char* kTellingFeatures[] = {"save-all",
-                                            "long-jump",
-                                            "non-local-goto",
-                                            "zero_call_used_regs(\"all-gpr\")",
-                                            "interrupt",
-                                            "nested",
-                                            "musttail",
-                                            "swiftcall",
-                                            "big-endian",
-                                            "flag-output",
-                                            "address",
-                                            "unordered",
-                                            "empty-bit-field",
-                                            "return-address",
-                                            "static-chain",
-                                            "asm-goto",
-                                            "computed-goto",
-                                            "atomic",
-                                            "reserved-register",
-                                            "padding",
-                                            "filler",
-                                            "asm-pair",
-                                            "target(\"arm\")",
-                                            "target(\"thumb\")",
-                                            "sweep",
-                                            "lanes",
-                                            "vector",
-                                            "tail-call",
-                                            "varargs",
-                                            "vla",
-                                            "aligned",
-                                            "aligned-struct",
-                                            "packed",
-                                            "struct",
-                                            "switch",
-                                            "device",
-                                            "bit-field",
-                                            "list",
-                                            "block",
-                                            "unaligned",
-                                            "neighbours",
-                                            "large-frame",
-                                            "register-variable"};
+// A group is named after the first of these that the smallest program still needs. Each has code of
+// its own in a compiler.
+const Words kTellingFeatures = {
+    "save-all",       "long-jump",  "non-local-goto", "zero_call_used_regs(\"all-gpr\")",
+    "interrupt",      "nested",     "musttail",       "static-chain",
+    "swiftcall",      "big-endian", "flag-output",    "empty-bit-field",
+    "return-address", "asm-goto",   "computed-goto",  "atomic",
+    "tail-call"};
+
+// These mostly just take up registers or stack, so they name a group only if no flag does.
+const Words kLesserFeatures = {"reserved-register",
+                               "address",
+                               "unordered",
+                               "padding",
+                               "filler",
+                               "asm-pair",
+                               "target(\"arm\")",
+                               "target(\"thumb\")",
+                               "sweep",
+                               "lanes",
+                               "vector",
+                               "varargs",
+                               "vla",
+                               "aligned",
+                               "aligned-struct",
+                               "packed",
+                               "struct",
+                               "switch",
+                               "device",
+                               "bit-field",
+                               "list",
+                               "block",
+                               "unaligned",
+                               "neighbours",
+                               "large-frame"};
+
+std::string FirstOf(const Words& names, const Features& features) {
+  const auto name =
+      std::ranges::find_if(names, [&](const auto& n) { return features.contains(n); });
+  return name != names.end() ? *name : "";
+}
 
 std::string InstructionSet(const Dialect& dialect) {
   if (dialect.arm) return "arm";
@@ -69,6 +65,17 @@ std::set<std::string> Common(const std::set<std::string>& a, const std::set<std:
 bool IsTelling(const std::string& flag) {
   return !flag.starts_with("-O") && !Contains(flag, "omit-frame-pointer") &&
          !flag.starts_with("-ffixed-");
+}
+
+// Next to an option of the back end, a general one is seldom more than register pressure.
+Words TellingFlags(const Pattern& pattern) {
+  Words flags;
+  for (const std::string& flag : pattern.flags) {
+    if (IsTelling(flag)) flags.push_back(flag.substr(0, flag.find('+')));
+  }
+  if (!LastFlag(flags, {"-m"}).empty())
+    std::erase_if(flags, [](const std::string& flag) { return !flag.starts_with("-m"); });
+  return flags;
 }
 
 }  // namespace
@@ -111,15 +118,13 @@ Pattern Generalise(const Pattern& a, const Pattern& b) {
 std::string SignatureOf(const Batch& batch, const Trial& trial) {
   const std::string family = Lowercase(FamilyName(batch.config.compiler.family));
   const Pattern pattern = PatternOf(batch, trial);
-  const auto* telling = std::ranges::find_if(
-      kTellingFeatures, [&](const char* f) { return pattern.features.contains(f); });
-  std::string feature = telling != std::end(kTellingFeatures) ? *telling : "plain";
+  Words identity = TellingFlags(pattern);
+  const bool flagged = !identity.empty() && !pattern.mixed;
+  std::string feature = FirstOf(kTellingFeatures, pattern.features);
+  if (feature.empty() && !flagged) feature = FirstOf(kLesserFeatures, pattern.features);
+  if (feature.empty()) feature = "plain";
   if (pattern.mixed && !trial.crash)
     return MakeSignature(FindingKind::kAbi, "mixed " + feature, "");
-  Words identity;
-  for (const std::string& flag : pattern.flags) {
-    if (IsTelling(flag)) identity.push_back(flag.substr(0, flag.find('+')));
-  }
   if (trial.crash) {
     // Many bugs end in one message, such as that for an unknown instruction.
     identity.push_back(trial.crash->identity);
@@ -129,11 +134,11 @@ std::string SignatureOf(const Batch& batch, const Trial& trial) {
   if (batch.suite.functions.size() > 1) {
     // Code that functions share, as from an outliner. What they hold hardly matters.
     feature = "shared code";
-    identity = {batch.config.compiler.version};
-  } else if (batch.suite.dialect.thumb1) {
+    if (!flagged) identity = {batch.config.compiler.version};
+  } else if (batch.suite.dialect.thumb1 && !flagged) {
     feature = "thumb1 " + feature;
   }
-  if (trial.needs_interrupt) identity.emplace_back("below sp");
+  if (trial.needs_interrupt && !flagged) identity.emplace_back("below sp");
   return MakeSignature(FindingKind::kWrongCode, family + " " + feature, Join(identity, " "));
 }
 
