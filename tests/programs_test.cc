@@ -28,6 +28,14 @@ TEST(Programs, TheVoteNamesTheOddOneOut) {
   EXPECT_EQ(run.Json()["findings"][0]["compilers"], Words{kMiscompiler + " -O1"});
 }
 
+TEST(Programs, ABugThatTheFirstLookSeesIsFoundInTheProgramAsItIs) {
+  const Invocation run = Ctxfuzz({},
+                                 {"programs", "--generator", "csmith", "--runs", "3", "--seed", "2",
+                                  "--json", "--cc", kGcc + " -O1", "--cc", kMiscompiler + " -O1"},
+                                 {"MISCOMPILE=/^main:/a udf #0"});
+  EXPECT_EQ(run.Json()["stats"]["duplicates"], 2) << "only the third program gets a first look";
+}
+
 TEST(Programs, FramesFindsAPlantedBugAndCutsItDown) {
   const Scratch scratch;
   const Words environment = {"MISCOMPILE=s/mov r4, sp/mov r6, sp/"};

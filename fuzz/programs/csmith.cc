@@ -95,7 +95,8 @@ Result<Attempt> Try(const Campaign& campaign, uint64_t index) {
   if (configs.empty())
     configs = SampleMatrix(target, InstalledCompilers(), {}, campaign.builds, random.Next());
 
-  if (configs.size() > 1) {
+  // What the first look leaves out is the same in each program, and must be tested now and then.
+  if (configs.size() > 1 && index >= 2 && index % 32 != 0) {
     ASSIGN_OR_RETURN(std::optional<Attempt> settled, LookFirst(campaign, *program, configs));
     if (settled) return *std::move(settled);
   }
