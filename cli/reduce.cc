@@ -5,7 +5,7 @@
 namespace ctxfuzz {
 namespace {
 
-constexpr Seconds kDefaultTime{13 * 60};
+constexpr Seconds kDefaultReductionTime{13 * 60};
 
 Result<int> Reduce(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const StoredFinding stored, LoadFinding(arguments.Text("PATH")));
@@ -17,7 +17,7 @@ Result<int> Reduce(const Arguments& arguments) {
   }
   const programs::ReduceOptions options = {
       .replay = {.cc = arguments.cc, .stored = arguments.Has("--stored")},
-      .time_limit = arguments.time.value_or(kDefaultTime),
+      .time_limit = arguments.time.value_or(kDefaultReductionTime),
       .jobs = arguments.jobs};
   ASSIGN_OR_RETURN(const Report report, [&] {
     Progress progress;

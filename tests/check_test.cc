@@ -8,8 +8,7 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string kGcc = "arm-none-eabi-gcc";
-const std::string kMiscompiler =
+const std::string kMiscompilerO1 =
     QuoteWords({SourcePath("tests/data/compilers/miscompile")}) + " -O1";
 
 Invocation Check(const Scratch& scratch, std::string_view source, const Words& options,
@@ -151,14 +150,14 @@ class PlantedBug : public testing::TestWithParam<Planted> {};
 
 TEST_P(PlantedBug, IsBlamedOnItsCompilerAndOnlyThen) {
   const Planted& bug = GetParam();
-  const Words options = {"--cc",   kMiscompiler,     "--cc",   kGcc + " -O2",
+  const Words options = {"--cc",   kMiscompilerO1,   "--cc",   kGcc + " -O2",
                          "--json", "--instructions", "1000000"};
   EXPECT_EQ(Check({}, bug.source, options).status, 0);
   const Invocation run = Check({}, bug.source, options, bug.sed);
   ASSERT_EQ(run.status, 1) << run.out << run.err;
   const nlohmann::json finding = run.Json()["findings"][0];
   EXPECT_EQ(finding["kind"], bug.kind);
-  EXPECT_EQ(finding["compilers"], Words{kMiscompiler});
+  EXPECT_EQ(finding["compilers"], Words{kMiscompilerO1});
   EXPECT_THAT(finding["title"], HasSubstr(bug.title));
   EXPECT_EQ(Contains(run.out, "QEMU shows it too"), finding["kind"] != "volatile") << run.out;
 }
@@ -198,7 +197,7 @@ TEST(Check, AHarmlessFaultInTheProgramDoesNotExcuseTheCompiler) {
     double sin(double), x;
     int get(volatile signed char *restrict p) { return *p; }
     int main(void) { __asm__ volatile("cmp r0, r0"); x = sin(x); return get(&c) != -1; })";
-  const Invocation run = Check({}, source, {"--cc", kMiscompiler}, "s/sxtb/uxtb/");
+  const Invocation run = Check({}, source, {"--cc", kMiscompilerO1}, "s/sxtb/uxtb/");
   EXPECT_EQ(run.status, 1) << run.out << run.err;
   EXPECT_THAT(run.out, Not(HasSubstr("caveat")));
 }
@@ -211,7 +210,7 @@ TEST(Check, TheAddressSanitizerLooksIntoTheStringFunctions) {
         "*volatile "
         "p = a, *volatile q = b; int main(void) {{ {}; return c != -1; }}",
         call);
-    return Check({}, source, {"--cc", kMiscompiler}, "s/sxtb/uxtb/").status;
+    return Check({}, source, {"--cc", kMiscompilerO1}, "s/sxtb/uxtb/").status;
   };
   EXPECT_EQ(status("memcpy(p + 3, p, 3); memmove(p + 1, p, 5); strcpy(q, p + 1)"), 1);
   EXPECT_EQ(status("memcpy(p + 1, p, 5)"), 3);
@@ -227,8 +226,9 @@ TEST(Check, VersionsGivesATable) {
 
 // Finds the planted bug that `kPlanted[index]` describes, and moves its folder.
 std::string MovedFinding(const Scratch& scratch, size_t index) {
-  const Invocation run = Check(scratch, kPlanted[index].source,
-                               {"--cc", kMiscompiler, "--cc", kGcc, "--json"}, kPlanted[index].sed);
+  const Invocation run =
+      Check(scratch, kPlanted[index].source, {"--cc", kMiscompilerO1, "--cc", kGcc, "--json"},
+            kPlanted[index].sed);
   std::filesystem::rename(scratch.path() / run.Json()["findings"][0]["path"].get<std::string>(),
                           scratch.path() / "moved");
   std::filesystem::remove(scratch.path() / "my test.c");
@@ -248,7 +248,7 @@ TEST(Replay, ShowsAMovedFindingUntilTheCompilerIsFixed) {
 TEST(Replay, ReadsFormatOne) {
   const Invocation run = Ctxfuzz({},
                                  {"replay", SourcePath("tests/data/findings/check-format-1"),
-                                  "--stored", "--cc", kMiscompiler},
+                                  "--stored", "--cc", kMiscompilerO1},
                                  {"MISCOMPILE=s/sxtb/uxtb/"});
   EXPECT_EQ(run.status, 1) << run.out << run.err;
 }

@@ -8,6 +8,7 @@
 
 namespace ctxfuzz {
 
+inline const std::string kGcc = "arm-none-eabi-gcc";
 inline const std::string kGccO2 = "arm-none-eabi-gcc -O2";
 
 struct Invocation {

@@ -7,7 +7,6 @@ namespace {
 
 using testing::HasSubstr;
 
-const std::string kGcc = "arm-none-eabi-gcc";
 const std::string kMiscompiler = QuoteWords({SourcePath("tests/data/compilers/miscompile")});
 
 size_t LinesOf(const Path& path) { return SplitLines(Must(ReadFile(path))).size(); }

@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kMaxSourceLines = 300;
 constexpr size_t kMaxCodeLines = 150;
-constexpr size_t kMaxDiagnosticLines = 30;
+constexpr size_t kMaxQuotedLines = 30;
 
 const Words kRuntimeSources = {"guest/programs/boot.S", "guest/programs/runtime.c",
                                "guest/runtime/start.S"};
@@ -170,7 +170,7 @@ Status AddBugReport(const Program& program, const Accusation& accusation, const 
   text += "## Command\n\n" + Fenced("sh", commands) + "## Expected\n\n";
   if (suspect.crash) {
     text += "An object file, or an error message.\n\n## Actual\n\n" +
-            Fenced("", SplitLines(suspect.build.diagnostics), kMaxDiagnosticLines);
+            Fenced("", SplitLines(suspect.build.diagnostics), kMaxQuotedLines);
   } else {
     text += Fenced("", {fmt::format("{}, as with {}", DescribeRun(accusation.control->run),
                                     accusation.control->config.label)});

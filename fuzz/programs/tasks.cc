@@ -17,7 +17,7 @@ namespace {
 constexpr uint64_t kAloneInstructions = 300'000;
 // At -O0 a round of the scheduler takes some thousand instructions, for a few of the program's.
 constexpr uint64_t kSlowdown = 400;
-constexpr size_t kTraceLength = 64;
+constexpr size_t kTaskTraceLength = 64;
 
 struct Task {
   const Target* target;
@@ -27,7 +27,7 @@ struct Task {
   std::optional<TempDir> folder;
 };
 
-struct Outcome {
+struct TaskOutcome {
   Report report;
   std::vector<std::vector<Path>> dependencies;
 };
@@ -92,14 +92,14 @@ Finding DescribeTask(const Task& task, const Image& image, const Execution& run,
   return finding;
 }
 
-Result<Outcome> RunTask(const Task& task, bool with_trace) {
+Result<TaskOutcome> RunTask(const Task& task, bool with_trace) {
   Program alone = {.target = task.target,
                    .recipe = {.units = {task.recipe.units[0]}, .cache = false},
                    .instructions = kAloneInstructions};
   std::erase_if(alone.recipe.units[0].flags, [](const std::string& flag) {
     return flag.starts_with("-Dmain=") || flag == "-finstrument-functions";
   });
-  Outcome outcome;
+  TaskOutcome outcome;
   ASSIGN_OR_RETURN(const Trial reference, TryProgram(alone, task.config));
   if (!reference.ran() || SymptomOf(reference) != Symptom::kNone) return outcome;
 
@@ -117,7 +117,7 @@ Result<Outcome> RunTask(const Task& task, bool with_trace) {
   }
   ASSIGN_OR_RETURN(Image image, Image::Load(trial.build.path));
   trial.image = std::make_shared<const Image>(std::move(image));
-  Trace trace(kTraceLength);
+  Trace trace(kTaskTraceLength);
   const RunOptions options = {.instructions = program.instructions,
                               .stepped = with_trace ? program.instructions : 0,
                               .interrupts = 0,
@@ -159,7 +159,7 @@ Result<std::optional<Task>> DrawTask(const Campaign& campaign, uint64_t index) {
   return std::optional(std::move(task));
 }
 
-Status Record(const Campaign& campaign, const Task& task, Outcome& outcome, Report& report) {
+Status Record(const Campaign& campaign, const Task& task, TaskOutcome& outcome, Report& report) {
   for (Finding& finding : outcome.report.findings) {
     if (std::ranges::count(report.findings, finding.signature, &Finding::signature) != 0) continue;
     FindingFiles files;
@@ -177,7 +177,7 @@ Result<Report> HuntWithTasks(const Campaign& campaign, Progress& progress) {
   Report report;
   for (uint64_t first = 0, size = 0; (size = campaign.RoundSize(first)) != 0; first += size) {
     std::vector<std::optional<Task>> tasks(size);
-    std::vector<Result<Outcome>> outcomes(size, Outcome());
+    std::vector<Result<TaskOutcome>> outcomes(size, TaskOutcome());
     ParallelFor(size, campaign.jobs, [&](size_t i) {
       if (campaign.OutOfTime()) return;
       const Result<std::optional<Task>> task = DrawTask(campaign, first + i);
@@ -207,7 +207,7 @@ Result<Report> ReplayTask(const StoredFinding& stored, const ReplayOptions& opti
   for (const Config& config : configs) {
     Task task = {target, loaded.recipe, config};
     if (JsonFlag(replay, "preemptive")) task.storm = JsonNumber(replay, "storm");
-    ASSIGN_OR_RETURN(const Outcome outcome, RunTask(task, options.trace));
+    ASSIGN_OR_RETURN(const TaskOutcome outcome, RunTask(task, options.trace));
     report.Merge(outcome.report);
   }
   return report;

@@ -207,7 +207,7 @@ void WriteUnordered(Writer& w, const Statement& statement, Random& random) {
                      index.text, w.Accumulate(random, {choice, holds ? other.value : 9})));
 }
 
-constexpr StatementKind kKinds[] = {
+constexpr StatementKind kArithmeticKinds[] = {
     {"unordered", WriteUnordered, 2, kNotInHandler, 1},
     {"arithmetic", WriteInteger, 10, 0, 2},
     {"arithmetic", WriteLong, 4, 0, 2},
@@ -236,6 +236,6 @@ Value Condition(Writer& writer, Random& random) {
   return Apply(op, left, right.text == left.text || random.Percent(50) ? constant : right);
 }
 
-std::span<const StatementKind> ArithmeticStatements() { return kKinds; }
+std::span<const StatementKind> ArithmeticStatements() { return kArithmeticKinds; }
 
 }  // namespace ctxfuzz::programs::frames

@@ -185,7 +185,7 @@ void WriteReturnAddress(Writer& w, const Statement&, Random& random) {
                       {"(u32)__builtin_return_address(0) - (u32)main + 0x400000 < 0x800000", 1}));
 }
 
-constexpr StatementKind kKinds[] = {
+constexpr StatementKind kCallsKinds[] = {
     {"return", WriteReturn, 10, kExits},
     {"tail-call", WriteTailCall, 12, kExits | kHasCallee, kCallBits},
     {"call", WriteCall, 22, kHasCallee, kCallBits},
@@ -194,10 +194,10 @@ constexpr StatementKind kKinds[] = {
 
 }  // namespace
 
-std::span<const StatementKind> CallStatements() { return kKinds; }
+std::span<const StatementKind> CallStatements() { return kCallsKinds; }
 
-const StatementKind* ReturnStatement() { return &kKinds[0]; }
+const StatementKind* ReturnStatement() { return &kCallsKinds[0]; }
 
-const StatementKind* CallStatement() { return &kKinds[2]; }
+const StatementKind* CallStatement() { return &kCallsKinds[2]; }
 
 }  // namespace ctxfuzz::programs::frames

@@ -90,7 +90,7 @@ void WriteNonLocalGoto(Writer& w, const Statement&, Random& random) {
       label, kOpaque, condition.text, w.Accumulate(random, {"5", condition.value != 0 ? 0U : 5U})));
 }
 
-constexpr StatementKind kKinds[] = {
+constexpr StatementKind kControlKinds[] = {
     {"long-jump", WriteLongJump, 20, kJumpsOut},
     {"non-local-goto", WriteNonLocalGoto, 10, kJumpsOut},
     {"if", WriteIf, 14, kHasBody, 1},
@@ -102,6 +102,6 @@ constexpr StatementKind kKinds[] = {
 
 }  // namespace
 
-std::span<const StatementKind> ControlStatements() { return kKinds; }
+std::span<const StatementKind> ControlStatements() { return kControlKinds; }
 
 }  // namespace ctxfuzz::programs::frames

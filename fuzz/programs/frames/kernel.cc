@@ -170,7 +170,7 @@ void WriteList(Writer& w, const Statement&, Random& random) {
                list.back() + 1}));
 }
 
-constexpr StatementKind kKinds[] = {
+constexpr StatementKind kKernelKinds[] = {
     {"critical-section", WriteCriticalSection, 2, kHasBody},
     {"barrier", WriteBarrier, 1, 0, 1},
     {"atomic", WriteAtomic, 6, 0, 6},
@@ -181,6 +181,6 @@ constexpr StatementKind kKinds[] = {
 
 }  // namespace
 
-std::span<const StatementKind> KernelStatements() { return kKinds; }
+std::span<const StatementKind> KernelStatements() { return kKernelKinds; }
 
 }  // namespace ctxfuzz::programs::frames

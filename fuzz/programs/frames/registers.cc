@@ -153,7 +153,7 @@ void WriteFiller(Writer& w, const Statement& statement, Random& random) {
   w.Line(Join(code, " "));
 }
 
-constexpr StatementKind kKinds[] = {
+constexpr StatementKind kRegistersKinds[] = {
     {"clobber", WriteClobber, 12, 0, std::size(kNameable)},
     {"float-clobber", WriteFloatClobber, 5, kUsesFloat, 8},
     {"register-variable", WriteRegisterVariables, 5, 0, std::size(kNameable)},
@@ -170,6 +170,6 @@ constexpr StatementKind kKinds[] = {
 
 }  // namespace
 
-std::span<const StatementKind> RegisterStatements() { return kKinds; }
+std::span<const StatementKind> RegisterStatements() { return kRegistersKinds; }
 
 }  // namespace ctxfuzz::programs::frames

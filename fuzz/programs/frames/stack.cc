@@ -106,7 +106,7 @@ void WriteFrameAddress(Writer& w, const Statement&, Random&) {
   w.Line(R"(__asm__ volatile("" :: "r"(__builtin_frame_address(0)));)");
 }
 
-constexpr StatementKind kKinds[] = {
+constexpr StatementKind kStackKinds[] = {
     {"array", WriteArray, 9, 0, kAlignmentShift},
     {"aligned", WriteAlignedArray, 6, 0, kAlignmentShift + 3},
     {"vla", WriteVariableArray, 8, kVariableLength, kSizeShift + 3},
@@ -118,6 +118,6 @@ constexpr StatementKind kKinds[] = {
 
 }  // namespace
 
-std::span<const StatementKind> StackStatements() { return kKinds; }
+std::span<const StatementKind> StackStatements() { return kStackKinds; }
 
 }  // namespace ctxfuzz::programs::frames
