@@ -9,7 +9,7 @@
 namespace ctxfuzz {
 namespace {
 
-constexpr uint64_t kPrograms = 32;
+constexpr uint64_t kPrograms = 64;
 
 void CsmithAgainstShellLoop(benchmark::State& state) {
   const Words labels = {"arm-none-eabi-gcc -O0", "arm-none-eabi-gcc -O2", "arm-none-eabi-gcc -Os",

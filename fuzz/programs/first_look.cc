@@ -16,6 +16,7 @@ Result<Program> Lighten(const Program& program, const Path& headers) {
       lightened.folder->path() / "csmith.h",
       std::string(*FindResource("guest/programs/checksum.h")) + UsedSafeMath(safe_math, source)));
   lightened.recipe.flags.emplace_back("-g0");
+  lightened.recipe.link_flags.emplace_back("-Wl,--strip-debug");
   return lightened;
 }
 
