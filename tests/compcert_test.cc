@@ -47,7 +47,7 @@ TEST_F(CompCert, IsFoundAndBuildsTheReferenceKernel) {
 
 TEST_F(CompCert, OutvotesAMajority) {
   scratch_.Write("p.c", R"(#include <stdio.h>
-#ifdef STAND_IN
+#if defined STAND_IN || defined __clang__
 #define ANSWER 1
 #else
 #define ANSWER 2
