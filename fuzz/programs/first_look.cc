@@ -15,7 +15,7 @@ Result<Program> Lighten(const Program& program, const Path& headers) {
   RETURN_IF_ERROR(WriteFile(
       lightened.folder->path() / "csmith.h",
       std::string(*FindResource("guest/programs/checksum.h")) + UsedSafeMath(safe_math, source)));
-  lightened.recipe.flags.emplace_back("-g0");
+  Append(lightened.recipe.flags, {"-g0", "-w"});
   lightened.recipe.link_flags.emplace_back("-Wl,--strip-debug");
   return lightened;
 }
