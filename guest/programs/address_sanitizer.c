@@ -96,6 +96,7 @@ void *__wrap_memset(void *to, int byte, size_t size) {
 void *__wrap__malloc_r(void *context, size_t size) {
   const size_t total = (size + 2 * kRedZone + 7) & ~7u;
   const uintptr_t room = (uintptr_t)Shadow(CF_RAM_BASE) - (uintptr_t)sbrk(0);
+  if (size > CF_RAM_SIZE) _exit(CF_STATUS_HUGE_REQUEST);
   if (size > room || total > room) return NULL;
   const uintptr_t block = (uintptr_t)sbrk(total);
   *(size_t *)block = size;
@@ -117,6 +118,7 @@ void __wrap__free_r(void *context, char *memory) {
 }
 
 void *__wrap__calloc_r(void *context, size_t count, size_t size) {
+  if ((uint64_t)count * size > CF_RAM_SIZE) _exit(CF_STATUS_HUGE_REQUEST);
   void *memory = __wrap__malloc_r(context, count * size);
   return memory != NULL ? __real_memset(memory, 0, count * size) : NULL;
 }

@@ -34,6 +34,10 @@ function cf_boot
     /* Leave room above for the stacks of handlers. */
     ldr r0, =CF_PROGRAM_STACK_TOP - CF_HANDLER_STACK_SIZE
     mov sp, r0
+#if __ARM_ARCH >= 7
+    ldr r0, =cf_thread_pointer
+    mcr p15, 0, r0, c13, c0, 3
+#endif
 #elif __ARM_ARCH >= 8
     /* QEMU runs these on its Cortex-M55 board, which has less RAM. */
     ldr r0, =0xE000ED00
@@ -77,6 +81,12 @@ function __gnu_mcount_nc, .weak
     mov lr, r0
     pop {r0, r1, pc}
 
+/* Compilers count on this to keep r1-r3, so it overwrites just the one other register that it may. */
+function __aeabi_read_tp, .weak
+    ldr r0, =cf_thread_pointer
+    mov r12, r0
+    bx lr
+
 /* Only on QEMU. The emulator stops at a fault by itself. */
 function HardFault_Handler, .weak
     ldr r0, =CF_RAM_BASE + 0x80000
@@ -105,3 +115,7 @@ function cf_interrupt
     .global cf_interrupt_at
 cf_interrupt_at:
     .word CF_INTERRUPT_AT
+
+/* Linkers give no room to thread-local variables if all of them start as zero. */
+    .section .tdata.cf_first, "awT", %progbits
+    .word 0

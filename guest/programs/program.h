@@ -12,6 +12,7 @@
 /* Operations of Arm's semihosting interface. */
 #define CF_HOST_WRITE_CHARACTER 0x03
 #define CF_HOST_ERRNO 0x13
+#define CF_HOST_COMMAND_LINE 0x15
 #define CF_HOST_EXIT 0x20
 
 /* Exit statuses, as a shell shows SIGABRT and SIGSEGV. */
@@ -19,6 +20,10 @@
 #define CF_STATUS_FAULTED 139
 /* The address sanitizer found a bad access. */
 #define CF_STATUS_BAD_ACCESS 173
+/* It saw a request for more memory than there is. */
+#define CF_STATUS_HUGE_REQUEST 174
+/* A test of suite.c ran out of instructions. */
+#define CF_STATUS_UNFINISHED 175
 
 /* Puts the address sanitizer's shadow in the megabyte below the stack. */
 #define CF_SHADOW_OFFSET (CF_PROGRAM_STACK_LIMIT - 0x100000 - (CF_RAM_BASE >> 3))

@@ -18,7 +18,7 @@ typedef void Function(void);
 extern Function *__preinit_array_start[], *__preinit_array_end[];
 extern Function *__init_array_start[], *__init_array_end[];
 extern Function *__fini_array_start[], *__fini_array_end[];
-extern char __bss_end__[];
+extern char __bss_end__[], cf_thread_locals[];
 extern const uint32_t cf_interrupt_at;
 extern uint32_t cf_vectors[];
 Function cf_interrupt, HardFault_Handler;
@@ -182,7 +182,20 @@ WEAK uintptr_t __stack_chk_guard = 0x5afe57ac;
 WEAK void __stack_chk_fail(void) { abort(); }
 WEAK void __cyg_profile_func_enter(void *function, void *caller) {}
 WEAK void __cyg_profile_func_exit(void *function, void *caller) {}
+WEAK void __sanitizer_cov_trace_pc(void) {}
 WEAK void __sync_synchronize(void) {}
+
+/* How position-independent code finds a thread-local variable: by its module and its offset. */
+WEAK void *__tls_get_addr(const uint32_t index[2]) { return cf_thread_locals + index[1]; }
+
+/* Clang calls the EABI's names for half-precision conversions, and libgcc has only GNU's. */
+#define HALF(name, From)                \
+  uint32_t __gnu_##name##_ieee(From);   \
+  WEAK uint32_t __aeabi_##name(From x) { return __gnu_##name##_ieee(x); }
+HALF(f2h, uint32_t)
+HALF(d2h, uint64_t)
+uint32_t __gnu_h2f_ieee(uint16_t);
+WEAK uint32_t __aeabi_h2f(uint32_t x) { return __gnu_h2f_ieee(x); }
 
 /* On QEMU code is writable, so vectors and instructions can be replaced. */
 static uint16_t replaced[2];

@@ -13,6 +13,8 @@ SECTIONS {
     KEEP(*(.init))
     KEEP(*(.fini))
   } > code
+  /* For -mcmse. Without a symbol, GNU ld drops the section before it has made the veneers. */
+  .gnu.sgstubs : { cf_veneers = .; *(.gnu.sgstubs*) } > code
   .rodata : { *(.rodata .rodata.*) } > code
   .ARM.extab : { *(.ARM.extab*) } > code
   .ARM.exidx : {
@@ -41,6 +43,10 @@ SECTIONS {
 
   .cf_gap (NOLOAD) : { KEEP(*(.cf_gap)) } > ram
   .data : ALIGN(8) { *(.data .data.*) } > ram
+  /* There is one thread, which uses the first values of thread-local variables in place. */
+  .tdata : { KEEP(*(.tdata.cf_first)) *(.tdata .tdata.* .tbss .tbss.* .tcommon) } > ram
+  cf_thread_locals = ADDR(.tdata);
+  cf_thread_pointer = ADDR(.tdata) - MAX(8, ALIGNOF(.tdata));
   .bss (NOLOAD) : ALIGN(8) {
     __bss_start__ = .;
     *(.bss .bss.* COMMON)
