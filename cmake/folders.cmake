@@ -26,12 +26,12 @@ function(ctxfuzz_test name)
     # These take most of the time, so they run in parts that can share the cores.
     foreach(part RANGE 3)
       add_test(NAME ${name}_${part} COMMAND ${name} --gtest_brief=1)
-      set_tests_properties(${name}_${part} PROPERTIES COST 100
+      set_tests_properties(${name}_${part} PROPERTIES COST 100 TIMEOUT 1800
         ENVIRONMENT "${environment};GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${part}")
     endforeach()
   else()
     add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}")
+    set_tests_properties(${name} PROPERTIES TIMEOUT 1800 ENVIRONMENT "${environment}")
   endif()
 endfunction()
 

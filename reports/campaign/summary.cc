@@ -110,13 +110,14 @@ Status LoadFindings(const CampaignStore& store, NightOfRun& nights, const KnownI
       });
 }
 
-// Each of `present` is "I/N".
+// Each of `present` is "I/N". If they differ in N, the largest counts.
 std::string NameMissing(const Words& present) {
   constexpr size_t kMostNamed = 10;
-  if (present.empty()) return "";
-  const std::string count = present[0].substr(present[0].find('/') + 1);
+  int count = 0;
+  for (const std::string& shard : present)
+    count = std::max(count, std::atoi(shard.substr(shard.find('/') + 1).c_str()));
   Words missing;
-  for (int i = 1; i <= std::atoi(count.c_str()) && missing.size() <= kMostNamed; ++i) {
+  for (int i = 1; i <= count && missing.size() <= kMostNamed; ++i) {
     if (!HasWord(present, fmt::format("{}/{}", i, count))) missing.push_back(std::to_string(i));
   }
   if (missing.size() > kMostNamed) missing.back() = "...";
