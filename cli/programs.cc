@@ -16,14 +16,22 @@ struct Generator {
   const char* name;
   Result<Report> (*hunt)(const Campaign&, Progress&);
   bool needs_csmith;
+  bool runs_on_qemu;
   uint64_t share;  // Of the budget, when several run.
 };
 
 constexpr Generator kGenerators[] = {
-    {"frames", programs::frames::Hunt, false, 3},
-    {"csmith", programs::HuntWithCsmith, true, 2},
-    {"tasks", programs::HuntWithTasks, true, 1},
+    {"frames", programs::frames::Hunt, false, true, 3},
+    {"csmith", programs::HuntWithCsmith, true, false, 2},
+    {"tasks", programs::HuntWithTasks, true, false, 1},
 };
+
+std::vector<const Target*> TargetsFor(const Generator& generator,
+                                      std::vector<const Target*> targets) {
+  if (!generator.runs_on_qemu)
+    std::erase_if(targets, [](const Target* target) { return !target->runs_on_unicorn(); });
+  return targets;
+}
 
 Result<std::vector<Generator>> ChooseGenerators(const Arguments& arguments, Words& notes) {
   const Status csmith = programs::FindCsmith();
@@ -31,6 +39,15 @@ Result<std::vector<Generator>> ChooseGenerators(const Arguments& arguments, Word
   std::vector<Generator> chosen;
   for (const Generator& generator : kGenerators) {
     if (!wanted.empty() && !HasWord(wanted, generator.name)) continue;
+    if (TargetsFor(generator, arguments.targets).size() != arguments.targets.size()) {
+      if (!wanted.empty())
+        return Fail(
+            "{} needs Unicorn, which has no cortex-m55. Only `ctxfuzz check` and --generator "
+            "frames run it, on QEMU",
+            generator.name);
+      notes.push_back(fmt::format("{} does not run on cortex-m55", generator.name));
+      if (TargetsFor(generator, arguments.targets).empty()) continue;
+    }
     if (!generator.needs_csmith || csmith.ok()) {
       chosen.push_back(generator);
     } else if (!wanted.empty()) {
@@ -48,17 +65,14 @@ Result<Campaign> ReadCampaign(const Arguments& arguments) {
                        .seed = arguments.seed,
                        .jobs = arguments.jobs,
                        .out = arguments.out};
-  for (const Target* target : arguments.targets) {
-    if (!target->runs_on_unicorn())
-      return Fail("Unicorn has no {}. Only `ctxfuzz check` runs it, on QEMU", target->name);
-  }
   campaign.targets = arguments.targets;
   for (const std::string& file : arguments.List("--port")) campaign.port.emplace_back(file);
   // The user's own flags or port may suit only some cores.
   if (!arguments.Has("--target") && arguments.cc.empty() && campaign.port.empty()) {
     campaign.targets.clear();
     for (const Target& target : AllTargets()) {
-      if (target.runs_on_unicorn()) campaign.targets.push_back(&target);
+      if (target.runs_on_unicorn() || FindProgram("qemu-system-arm"))
+        campaign.targets.push_back(&target);
     }
   }
   ASSIGN_OR_RETURN(campaign.configs, ChooseConfigs(*campaign.targets[0], arguments.cc, {}, 1, 0));
@@ -77,7 +91,9 @@ Result<int> Programs(const Arguments& arguments) {
       arguments.runs ? arguments.time : arguments.time.value_or(kDefaultTime);
   uint64_t runs = arguments.runs.value_or(0);
   const Stopwatch stopwatch;
+  const std::vector<const Target*> targets = campaign.targets;
   for (const Generator& generator : generators) {
+    campaign.targets = TargetsFor(generator, targets);
     if (time) campaign.time = (*time - stopwatch.Elapsed()) * generator.share / shares;
     if (arguments.runs) campaign.runs = runs - runs / shares * (shares - generator.share);
     runs -= campaign.runs.value_or(0);

@@ -67,8 +67,9 @@ Result<std::vector<Placement>> ChoosePlacements(const Arguments& arguments,
   std::vector<Placement> placements;
   for (const Target* target : targets) {
     if (!target->runs_on_unicorn()) {
-      return Fail("Unicorn has no {}, so only `ctxfuzz check` runs it. Try cortex-m33",
-                  target->name);
+      return Fail(
+          "Unicorn has no {}, so only `ctxfuzz check` and `programs` run it. Try cortex-m33",
+          target->name);
     }
     ASSIGN_OR_RETURN(
         const std::vector<Config> configs,

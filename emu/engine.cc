@@ -26,7 +26,8 @@ LazyBytes::~LazyBytes() { munmap(data_, size_); }
 
 Result<std::unique_ptr<Engine>> Engine::Open(const Target& target, const Image& image, Bus& bus) {
   if (!target.runs_on_unicorn()) {
-    return Fail("Unicorn has no {}. Only `ctxfuzz check` runs it, on QEMU", target.name);
+    return Fail("Unicorn has no {}. Only `ctxfuzz check` and `programs` run it, on QEMU",
+                target.name);
   }
   std::unique_ptr<Engine> engine(new Engine(target));
   for (const Segment& segment : image.segments()) {

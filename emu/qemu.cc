@@ -25,7 +25,7 @@ constexpr Board kBoards[] = {
 
 }  // namespace
 
-Words QemuCommand(const Target& target, const Path& image) {
+Words QemuCommand(const Target& target, const Path& image, const std::string& command_line) {
   Words command = {kProgram, "-nodefaults", "-display", "none"};
   for (const Board& board : kBoards) {
     if (board.target != target.name) continue;
@@ -38,14 +38,15 @@ Words QemuCommand(const Target& target, const Path& image) {
     }
   }
   Append(command, {"-chardev", "stdio,id=out", "-semihosting-config", "enable=on,chardev=out"});
+  if (!command_line.empty()) command.back() += ",arg=" + ReplaceAll(command_line, ",", ",,");
   return command;
 }
 
 Result<QemuRun> RunOnQemu(const Target& target, const Path& image, Seconds time_limit,
-                          const std::vector<uint32_t>& probes) {
+                          const std::vector<uint32_t>& probes, const std::string& command_line) {
   if (!FindProgram(kProgram))
     return Fail("{0} was not found. Install it: apt install {0}", kProgram);
-  Words command = QemuCommand(target, image);
+  Words command = QemuCommand(target, image, command_line);
   // Timers then count instructions, and a run is the same every time.
   Append(command, {"-icount", "shift=5,sleep=off"});
   Words ranges;

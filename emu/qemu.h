@@ -26,10 +26,12 @@ struct QemuRun {
   std::vector<RegisterFile> probes;
 };
 
-Words QemuCommand(const Target& target, const Path& image);
+// `command_line` is what the image gets by semihosting.
+Words QemuCommand(const Target& target, const Path& image, const std::string& command_line = "");
 
 Result<QemuRun> RunOnQemu(const Target& target, const Path& image, Seconds time_limit,
-                          const std::vector<uint32_t>& probes = {});
+                          const std::vector<uint32_t>& probes = {},
+                          const std::string& command_line = "");
 
 // Reads what `-d cpu,fpu` writes.
 std::vector<RegisterFile> ParseQemuRegisters(std::string_view log);

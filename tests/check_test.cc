@@ -96,6 +96,45 @@ TEST(Check, ProvidesWhatNewlibLacks) {
   EXPECT_THAT(run.out, HasSubstr("2 programs, 4 builds"));
 }
 
+TEST(Check, ThreadLocalsHaveRoomOfTheirOwn) {
+  for (const char* first : {"0", "5"}) {
+    const std::string source = fmt::format(
+        "__thread int a = {0}; static __thread char b[9] __attribute__((aligned(64))); int c[40];"
+        "int main(void) {{ char *volatile p = b; for (int i = 0; i < 40; i++) c[i] = -1;"
+        "return a++ != {0} || p[8] || (int)p % 64 || c[0] != -1; }}",
+        first);
+    const Invocation run = Check({}, source,
+                                 {"--target", "cortex-m0,cortex-a9", "--cc", kGcc + " -O2", "--cc",
+                                  "clang -O2", "--cc", "clang -O1 -fPIC"});
+    EXPECT_THAT(run.out, HasSubstr("clean: 2 programs, 6 builds")) << run.err;
+  }
+}
+
+TEST(Check, HalfPrecisionAndSecureEntriesLink) {
+  const Invocation run = Check(
+      {},
+      "volatile double d = 1.5; __attribute__((cmse_nonsecure_entry)) int f(int x) { volatile "
+      "__fp16 a = d, b = (float)d; return (a + b) * x; } int main(void) { return f(2) != 6; }",
+      {"--target", "cortex-m33", "--cc", "clang -O1 -mcmse -mfloat-abi=soft"});
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+}
+
+TEST(Check, AProgramWithCodeInRamRunsOnQemu) {
+  const char* source = R"(
+    volatile signed char c = -1;
+    int main(void) { int n = 2; int add(int x) { return x + n; }
+                     int (*volatile f)(int) = add; return f(c) != 1; })";
+  const Invocation right = Check({}, source, {"--cc", kMiscompilerO1});
+  EXPECT_EQ(right.status, 0) << right.out << right.err;
+  EXPECT_THAT(right.out, HasSubstr("ran on QEMU"));
+  EXPECT_EQ(Check({}, source, {"--cc", kMiscompilerO1}, "s/sxtb/uxtb/").status, 1);
+
+  const Invocation wild = Check({}, R"(int main(void) { __asm__("nop"); return 0; })",
+                                {"--cc", kMiscompilerO1}, "s/nop/add r0, sp, #1; blx r0/");
+  EXPECT_EQ(wild.status, 1);
+  EXPECT_THAT(wild.out, Not(HasSubstr("ran on QEMU")));
+}
+
 TEST(Check, AFileWithoutMainIsOnlyCompiled) {
   const Invocation run = Check({}, "int g(void); int f(void) { return g(); }", {"--cc", kGcc});
   EXPECT_EQ(run.status, 0);
@@ -189,6 +228,31 @@ TEST(Check, NoCompilerIsBlamedForAFaultyProgram) {
                                         kGcc + " -O0", "--cc", kGcc + " -O2"});
     EXPECT_EQ(run.status, 3) << entry.path() << "\n" << run.out << run.err;
   }
+}
+
+TEST(Check, NoCompilerIsBlamedForWhatAFlagOrTheStandardAllows) {
+  const std::pair<const char*, std::string> cases[] = {
+      {"volatile double d = 0.1; int main(void) { return d * 10 != 1; }",
+       kGcc + " -O2 -fsingle-precision-constant"},
+      {"#include <stdio.h>\nchar s[30]; volatile long long n = 7; int main(void) { "
+       "snprintf(s, 30, \"%d%d%lld\", 1, 2, n); return s[2] != '7' || s[3]; }",
+       kGcc + " -O2 -mabi=apcs-gnu"},
+      {"#include <stdlib.h>\nint main(void) { void *p = malloc(0x7fff0000); int failed = !p; "
+       "free(p); return !failed; }",
+       "clang -O2"},
+      {"struct { unsigned long long a : 40; } s = {1ull << 39}; int main(void) { return s.a + s.a "
+       "!= 0; }",
+       "clang -O2"}};
+  for (const auto& [source, cc] : cases) {
+    const Invocation run = Check({}, source, {"--cc", cc, "--cc", kGcc + " -O1"});
+    EXPECT_EQ(run.status, 3) << source << "\n" << run.out << run.err;
+  }
+  EXPECT_EQ(Check({},
+                  "struct { long long a : 40; } s; volatile signed char c = -1; int main(void) { "
+                  "return c != -1; }",
+                  {"--cc", kMiscompilerO1 + " -fsingle-precision-constant"}, "s/sxtb/uxtb/")
+                .status,
+            1);
 }
 
 TEST(Check, AHarmlessFaultInTheProgramDoesNotExcuseTheCompiler) {

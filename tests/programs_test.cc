@@ -39,7 +39,7 @@ TEST(Programs, FramesFindsAPlantedBugAndCutsItDown) {
   const Scratch scratch;
   const Words environment = {"MISCOMPILE=s/mov r4, sp/mov r6, sp/"};
   const Words search = {"programs", "--generator", "frames", "--runs", "1",
-                        "--seed",   "1",           "--json", "--cc",   kMiscompiler + " -O1"};
+                        "--seed",   "2",           "--json", "--cc",   kMiscompiler + " -O1"};
   EXPECT_EQ(Ctxfuzz(scratch, search, {"MISCOMPILE="}).status, 0);
   const Invocation run = Ctxfuzz(scratch, search, environment);
   ASSERT_EQ(run.status, 1) << run.out << run.err;
@@ -49,6 +49,26 @@ TEST(Programs, FramesFindsAPlantedBugAndCutsItDown) {
   const Path source = scratch.path() / reduced.Json()["findings"][0]["reduced"].get<std::string>();
   EXPECT_LT(LinesOf(source), 25U);
   EXPECT_THAT(Must(ReadFile(source)), HasSubstr("mov r4, sp"));
+}
+
+TEST(Programs, FramesRunsACortexM55OnQemu) {
+  const Scratch scratch;
+  const Words search = {"programs", "--target", "cortex-m55", "--runs", "1",
+                        "--seed",   "1",        "--json",     "--cc",   kMiscompiler + " -O1"};
+  const Invocation right = Ctxfuzz(scratch, search, {"MISCOMPILE="});
+  EXPECT_EQ(right.status, 0) << right.out << right.err;
+  EXPECT_EQ(right.Json()["stats"]["functions"], 60);
+
+  const Invocation hang = Ctxfuzz(scratch, search, {"MISCOMPILE=/^f[0-9]+:/a b ."});
+  ASSERT_EQ(hang.status, 1) << hang.out << hang.err;
+  const nlohmann::json finding = hang.Json()["findings"][0];
+  EXPECT_THAT(finding["title"], HasSubstr("does not end"));
+  EXPECT_EQ(Ctxfuzz(scratch, {"replay", finding["path"]}, {"MISCOMPILE="}).status, 0);
+
+  const Invocation refused =
+      Ctxfuzz(scratch, {"programs", "--generator", "csmith", "--target", "cortex-m55"});
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.err, HasSubstr("--generator frames"));
 }
 
 TEST(Programs, OneSeedGivesTheSameResultWithAnyNumberOfJobs) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/process.h"
 #include "base/resources.h"
 #include "emu/disassemble.h"
 #include "emu/it_block.h"
@@ -53,8 +54,21 @@ void AddListing(const Target& target, const Image& image, const Symbol& function
   }
 }
 
+// Capstone does not know ARMv8.1-M, and takes its vector instructions for a coprocessor's.
+Status AddObjdumpListing(const Path& image, const Symbol& function, Words& lines) {
+  ASSIGN_OR_RETURN(const ProcessResult result,
+                   RunProcess({"arm-none-eabi-objdump", "-m", "armv8.1-m.main",
+                               "--no-show-raw-insn", "--disassemble=" + function.name, image}));
+  lines.push_back(function.name + ":");
+  for (const std::string& line : SplitLines(result.out)) {
+    if (Contains(line, ":\t"))
+      lines.push_back(ReplaceAll(ReplaceAll(line, ":\t", "  "), "\t", " "));
+  }
+  return Ok();
+}
+
 // The function that shows the failure, or else all of the program's own.
-Words Listing(const Program& program, const Accusation& accusation) {
+Result<Words> Listing(const Program& program, const Accusation& accusation) {
   const Image& image = *accusation.suspect.image;
   const uint32_t marked = OffendingAddress(program, accusation).value_or(0);
   std::vector<const Symbol*> functions;
@@ -69,8 +83,13 @@ Words Listing(const Program& program, const Accusation& accusation) {
   std::stable_partition(functions.begin(), functions.end(),
                         [&](const Symbol* f) { return marked - f->address < f->size; });
   Words lines;
-  for (const Symbol* function : functions)
-    AddListing(*program.target, image, *function, marked, lines);
+  for (const Symbol* function : functions) {
+    if (program.target->architecture == Architecture::kV81M) {
+      RETURN_IF_ERROR(AddObjdumpListing(accusation.suspect.build.path, *function, lines));
+    } else {
+      AddListing(*program.target, image, *function, marked, lines);
+    }
+  }
   return lines;
 }
 
@@ -145,7 +164,8 @@ Result<std::string> RunSection(const Program& program, const Accusation& accusat
     how = "The program passes its own check. Count the accesses in the instructions above.";
   }
   commands.push_back(QuoteWords(qemu));
-  return "## Instructions\n\n" + Fenced("", Listing(program, accusation), kMaxCodeLines) +
+  ASSIGN_OR_RETURN(const Words listing, Listing(program, accusation));
+  return "## Instructions\n\n" + Fenced("", listing, kMaxCodeLines) +
          "## Running it on QEMU\n\nIn this folder, which also holds a ready `program.elf`. " + how +
          "\n\n" + Fenced("sh", commands);
 }

@@ -5,6 +5,7 @@
 #include "fuzz/programs/describe.h"
 #include "fuzz/programs/stored.h"
 #include "fuzz/programs/witnesses.h"
+#include "guest/runtime/layout.h"
 #include "toolchain/matrix.h"
 
 namespace ctxfuzz::programs {
@@ -50,6 +51,21 @@ Words VersionTable(const std::vector<Config>& versions, const std::vector<Trial>
   return lines;
 }
 
+// Unicorn runs no code in RAM, where GCC puts the trampolines of nested functions. A wild jump may
+// land there too, but then not in an unoptimised build.
+Result<bool> RunsCodeInRam(const Program& program, const std::vector<Trial>& trials) {
+  const auto jumps_to_ram = [](const Trial& trial) {
+    const Stop& stop = trial.run.stop;
+    return stop.reason == StopReason::kBadFetch && stop.address - CF_RAM_BASE < CF_RAM_SIZE;
+  };
+  const auto jumper = std::ranges::find_if(trials, jumps_to_ram);
+  if (jumper == trials.end() || !FindProgram("qemu-system-arm")) return false;
+  ASSIGN_OR_RETURN(const std::vector<Trial> plain,
+                   TryProgram(program, Witnesses(jumper->config, "-O0"), 1));
+  return std::ranges::any_of(plain, jumps_to_ram) &&
+         std::ranges::all_of(plain, [&](const Trial& t) { return !t.ran() || jumps_to_ram(t); });
+}
+
 }  // namespace
 
 Result<std::vector<Trial>> TryWithSourceOptions(const Program& program, std::vector<Config> configs,
@@ -90,8 +106,14 @@ Result<Report> CheckProgram(const Target& target, const CheckOptions& options) {
   }
 
   Words notes;
-  ASSIGN_OR_RETURN(const std::vector<Trial> trials,
+  ASSIGN_OR_RETURN(std::vector<Trial> trials,
                    TryWithSourceOptions(program, configs, options.jobs, notes));
+  ASSIGN_OR_RETURN(const bool in_ram, RunsCodeInRam(program, trials));
+  if (in_ram) {
+    program.on_qemu = true;
+    notes.emplace_back("ran on QEMU, since it has code in RAM");
+    ASSIGN_OR_RETURN(trials, TryWithSourceOptions(program, configs, options.jobs, notes));
+  }
   ASSIGN_OR_RETURN(const Judgement judgement, Judge(program, trials, options.jobs));
   ASSIGN_OR_RETURN(Report report, Summarise(trials, judgement));
   if (judgement.checked != 0 && std::ranges::none_of(trials, &Trial::ran)) {

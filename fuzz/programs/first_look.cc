@@ -4,7 +4,6 @@
 
 #include "base/resources.h"
 #include "guest/runtime/layout.h"
-#include "toolchain/libraries.h"
 
 namespace ctxfuzz::programs {
 
@@ -17,27 +16,13 @@ Result<Program> Lighten(const Program& program, const Path& headers) {
       std::string(*FindResource("guest/programs/checksum.h")) + UsedSafeMath(safe_math, source)));
   Append(lightened.recipe.flags, {"-g0", "-w"});
   lightened.recipe.link_flags.emplace_back("-Wl,--strip-debug");
+  lightened.lightened = true;
   return lightened;
 }
 
-bool IsLightened(const Program& program) {
-  return program.generator == "csmith" && HasWord(program.recipe.flags, "-g0");
-}
-
 Result<Trial> Glance(const Program& lightened, const Config& config) {
-  Trial trial = {.config = config};
-  const Target& target = *lightened.target;
-  ASSIGN_OR_RETURN(const Path resources, ResourceDirectory());
-  ASSIGN_OR_RETURN(const Libraries libraries, FindLibraries(target, config.compiler, config.flags));
-  ASSIGN_OR_RETURN(const Artifact checksum,
-                   Compile(target, MakeConfig(libraries.gcc, libraries.abi_flags),
-                           {.flags = {"-O2", "-g0"}}, {resources / "guest/programs/checksum.c"}));
-  Program linked = lightened;
-  linked.recipe.link_flags.push_back(checksum.path);
-  ASSIGN_OR_RETURN(trial.build, BuildProgram(linked, config));
-  if (trial.build.path.empty()) return trial;
-  ASSIGN_OR_RETURN(Image image, Image::Load(trial.build.path));
-  trial.image = std::make_shared<const Image>(std::move(image));
+  ASSIGN_OR_RETURN(Trial trial, BuildAndLoad(lightened, config));
+  if (!trial.ran()) return trial;
   ASSIGN_OR_RETURN(trial.run, RunAgain(lightened, trial, {}));
   return trial;
 }

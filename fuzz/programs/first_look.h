@@ -15,7 +15,6 @@ namespace ctxfuzz::programs {
 
 // `program`, made cheap to build. Csmith's headers are in `headers`.
 Result<Program> Lighten(const Program& program, const Path& headers);
-bool IsLightened(const Program& program);
 
 // Builds it, and runs it once.
 Result<Trial> Glance(const Program& lightened, const Config& config);

@@ -160,6 +160,12 @@ Status Examine(const Program& program, const Poll& poll, Accusation accusation, 
            SymptomOf(*t, &accusation.control->run) == Symptom::kNone;
   };
   if (program.generator.empty() && std::ranges::none_of(poll.voters, own_family_is_right)) {
+    if (program.facts.has_wide_bit_field && accusation.suspect.run.end == Execution::End::kExited) {
+      judgement.doubt =
+          "no compiler is blamed: the families differ even at -O0, and C leaves it to each how to "
+          "compute with a bit-field that is wider than an int";
+      return Ok();
+    }
     accusation.caveats.emplace_back(
         "this family fails at -O0 too, as it would if the program relied on something that C "
         "leaves "

@@ -19,6 +19,8 @@ Result<std::vector<Path>> BuildRuntime(const Program& program, const Config& con
       {folder / "runtime.c", {program.facts.void_main ? "-DCF_VOID_MAIN" : "-UCF_VOID_MAIN"}},
       {resources / "guest/runtime/start.S"}};
   if (!program.generator.empty()) units[1].flags.emplace_back("-DCF_PLAIN_PRINTF");
+  if (program.lightened) units.push_back({folder / "checksum.c", {"-O2"}});
+  if (program.is_qemu_suite()) units.push_back({folder / "suite.c"});
   if (extras.address_sanitizer) units.push_back({folder / "address_sanitizer.c"});
   const Recipe recipe = {.flags = {"-O1", "-g0", "-ffunction-sections", "-fno-builtin"}};
   std::vector<Path> objects;

@@ -24,7 +24,11 @@ struct Program {
   uint64_t instructions = kDefaultInstructions;
   bool on_qemu = false;
   std::string generator;          // "frames" or "csmith". Empty for a user's program.
+  bool lightened = false;         // See first_look.h.
   std::optional<TempDir> folder;  // Holds the files of a generated program.
+
+  // Whether it runs under guest/programs/suite.c.
+  bool is_qemu_suite() const { return on_qemu && generator == "frames"; }
 };
 
 struct SourceFile {

@@ -39,6 +39,27 @@ constexpr SemanticFlag kSemanticFlags[] = {
     {"-fno-fast-math", "needs the exact arithmetic that the flags gave up", nullptr},
 };
 
+// Under these a correct program may compute something else, or be unable to call the C library.
+const Words kDialectFlags = {"-mabi=apcs",
+                             "-mabi=atpcs",
+                             "-mstructure-size-boundary=",
+                             "-fpcc-struct-return",
+                             "-fcall-used-",
+                             "-fcall-saved-",
+                             "-frwpi",
+                             "-msingle-pic-base",
+                             "-fsingle-precision-constant",
+                             "-funsigned-bitfields",
+                             "-fno-signed-bitfields",
+                             "-fsso-struct=",
+                             "-fexec-charset=",
+                             "-fwide-exec-charset=",
+                             "-fcx-limited-range",
+                             "-fcx-fortran-rules",
+                             "-mfp16-format=alternative",
+                             "-mms-bitfields",
+                             "-trigraphs"};
+
 // The C library may round these either way, and a compiler that folds a call rounds it correctly.
 const Words kInexactFunctions = {"sin",  "cos",   "tan",  "asin",  "acos",   "atan",  "atan2",
                                  "sinh", "cosh",  "tanh", "asinh", "acosh",  "atanh", "exp",
@@ -92,6 +113,8 @@ Result<Outcome> Sanitize(const Program& program, const Config& plain, const Exec
     } else if (trial.run.status == CF_STATUS_BAD_ACCESS) {
       outcome.fault =
           "ASan finds an access out of bounds, out of scope or after free, or a copy that overlaps";
+    } else if (trial.run.status == CF_STATUS_HUGE_REQUEST) {
+      outcome.fault = "it asks for more memory than there is, and a compiler may skip the request";
     } else if (SameResult(without.run, right)) {
       outcome.fault = "its result changes with the layout and the first content of memory";
     }
@@ -215,6 +238,29 @@ Result<Outcome> StopFoldingMaths(const Program& program, const Accusation& accus
                                       Join(flags, " "))};
 }
 
+// The witnesses do not get these flags, so the suspect's own compiler is asked at -O0.
+Result<Outcome> DropDialectFlags(const Program& program, const Accusation& accusation) {
+  const Config& suspect = accusation.suspect.config;
+  Config standard = suspect;
+  Words dropped;
+  std::erase_if(standard.flags, [&](const std::string& flag) {
+    const bool departs = std::ranges::any_of(
+        kDialectFlags, [&](const std::string& prefix) { return flag.starts_with(prefix); });
+    if (departs) dropped.push_back(flag);
+    return departs;
+  });
+  if (dropped.empty()) return Outcome{};
+  ASSIGN_OR_RETURN(const bool cured, IsCured(program, standard, accusation));
+  if (!cured) return Outcome{};
+  ASSIGN_OR_RETURN(const bool suits, IsCured(program, WithFlags(suspect, {"-O0"}), accusation));
+  const std::string why =
+      fmt::format("it passes without {}, which changes what C means or how the C library is called",
+                  Join(dropped, " "));
+  // The library is built for the AAPCS, and -O0 may suit it by luck.
+  const bool misfits = program.facts.uses_library && !LastFlag(dropped, {"-mabi="}).empty();
+  return suits && !misfits ? Outcome{.caveat = why} : Outcome{.fault = why};
+}
+
 Result<bool> MayPun(const Program& program) {
   if (!program.generator.empty()) return false;
   for (const Unit& unit : program.recipe.units) {
@@ -317,6 +363,7 @@ Result<std::optional<std::string>> ScreenProgram(const Program& accused, Accusat
           [&, plain] { return VaryTheLayout(program, plain, accusation.control->run); });
     }
     screens.emplace_back([&] { return TryRepairs(program, accusation); });
+    screens.emplace_back([&] { return DropDialectFlags(program, accusation); });
     screens.emplace_back([&] { return StopFoldingMaths(program, accusation); });
   }
   std::vector<Result<Outcome>> outcomes(screens.size(), Error{});

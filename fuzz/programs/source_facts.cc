@@ -1,6 +1,7 @@
 #include "fuzz/programs/source_facts.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "fuzz/programs/tokens.h"
 
@@ -65,6 +66,8 @@ void ReadSourceFacts(std::string_view source, SourceFacts& facts) {
   bool in_main = false;
   // A macro may hide a return statement.
   bool main_returns = Contains(source, "#define") || Contains(source, "#include \"");
+  if (Contains(source, "#include <") || Contains(source, "printf")) facts.uses_library = true;
+  bool choosing = false;  // A colon here is that of a conditional expression.
   std::string previous;
   for (const std::string_view view : Tokens(source)) {
     const std::string token(view);
@@ -72,6 +75,9 @@ void ReadSourceFacts(std::string_view source, SourceFacts& facts) {
       facts.leaves_frames = true;
     }
     if (token == "asm" || token == "__asm" || token == "__asm__") facts.has_assembly = true;
+    if (token == "?" || token == ";") choosing = token == "?";
+    if (previous == ":" && !choosing && std::strtoul(token.c_str(), nullptr, 0) > 32)
+      facts.has_wide_bit_field = true;
     if (token == "return" && in_main) main_returns = true;
     if (token == "{" && depth++ == 0) {
       const auto name = std::ranges::find(declaration, "main");

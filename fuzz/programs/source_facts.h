@@ -15,6 +15,8 @@ struct SourceFacts {
   RegisterMask reserved = 0;   // Global register variables.
   bool leaves_frames = false;  // It has jumps out of functions that look like returns.
   bool has_assembly = false;
+  bool has_wide_bit_field = false;  // Wider than an int.
+  bool uses_library = false;        // It includes a system header, or calls a printf.
 };
 
 // Adds what one source file or header says.

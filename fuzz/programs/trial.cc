@@ -13,20 +13,6 @@ namespace {
 // QEMU has no budget of instructions. It runs far more than this many in a second.
 constexpr double kQemuInstructionsPerSecond = 2e7;
 
-Result<Execution> ExecuteOnQemu(const Program& program, const Trial& trial) {
-  const Seconds limit(5 + static_cast<double>(program.instructions) / kQemuInstructionsPerSecond);
-  ASSIGN_OR_RETURN(const QemuRun run, RunOnQemu(*program.target, trial.build.path, limit));
-  Execution execution = {.stop = {.reason = StopReason::kBudget}, .output = run.output};
-  if (run.status && run.status != CF_STATUS_FAULTED) {
-    execution.end = Execution::End::kExited;
-    execution.status = *run.status;
-  } else if (run.ended) {
-    execution.end = Execution::End::kFaulted;
-    execution.stop = {.reason = StopReason::kBadException, .detail = "a fault on QEMU"};
-  }
-  return execution;
-}
-
 Result<RegisterMask> ReservedRegisters(const Program& program, const Trial& trial) {
   SourceFacts facts = program.facts;
   for (const std::vector<Path>& files : trial.build.dependencies) {
@@ -40,17 +26,6 @@ Result<RegisterMask> ReservedRegisters(const Program& program, const Trial& tria
 
 bool SameCode(const Image& a, const Image& b) {
   return std::ranges::equal(a.segments(), b.segments(), {}, &Segment::bytes, &Segment::bytes);
-}
-
-Result<Trial> BuildAndLoad(const Program& program, const Config& config,
-                           const BuildExtras& extras) {
-  Trial trial = {.config = config};
-  ASSIGN_OR_RETURN(trial.build, BuildProgram(program, config, extras));
-  trial.crash = ReadCrash(trial.build);
-  if (trial.build.path.empty()) return trial;
-  ASSIGN_OR_RETURN(Image image, Image::Load(trial.build.path));
-  trial.image = std::make_shared<const Image>(std::move(image));
-  return trial;
 }
 
 // The oracles need debug information, but it can change what Clang generates, and so hide the very
@@ -71,6 +46,17 @@ Result<Trial> BuildAsAsked(const Program& program, const Config& config,
 
 }  // namespace
 
+Result<Trial> BuildAndLoad(const Program& program, const Config& config,
+                           const BuildExtras& extras) {
+  Trial trial = {.config = config};
+  ASSIGN_OR_RETURN(trial.build, BuildProgram(program, config, extras));
+  trial.crash = ReadCrash(trial.build);
+  if (trial.build.path.empty()) return trial;
+  ASSIGN_OR_RETURN(Image image, Image::Load(trial.build.path));
+  trial.image = std::make_shared<const Image>(std::move(image));
+  return trial;
+}
+
 Result<std::unique_ptr<Runner>> OpenRunner(const Program& program, const Trial& trial) {
   std::optional<CallRules> rules;
   if (!program.facts.leaves_frames) {
@@ -78,13 +64,33 @@ Result<std::unique_ptr<Runner>> OpenRunner(const Program& program, const Trial& 
     rules = {.aligned = abi.empty() || abi.starts_with("-mabi=aapcs")};
     ASSIGN_OR_RETURN(rules->reserved, ReservedRegisters(program, trial));
   }
-  if (!IsLightened(program)) {
+  if (!program.lightened) {
     return Runner::Open(*program.target, *trial.image, FindVolatileScalars(trial.build.path),
                         rules);
   }
   ASSIGN_OR_RETURN(const std::string source, ReadFile(program.recipe.units[0].source));
   return Runner::Open(*program.target, *trial.image, DeclaredVolatiles(source, *trial.image),
                       rules);
+}
+
+Result<Execution> ExecuteOnQemu(const Program& program, const Trial& trial, size_t first,
+                                size_t end) {
+  const Seconds limit(5 + static_cast<double>(program.instructions) / kQemuInstructionsPerSecond);
+  const bool suite = program.is_qemu_suite();
+  ASSIGN_OR_RETURN(
+      const QemuRun run,
+      RunOnQemu(*program.target, trial.build.path, limit, {},
+                suite ? fmt::format("@{} {} {}", program.instructions, first, end) : ""));
+  Execution execution = {.stop = {.reason = StopReason::kBudget}, .output = run.output};
+  if (suite && run.status == CF_STATUS_UNFINISHED) return execution;
+  if (run.status && run.status != CF_STATUS_FAULTED) {
+    execution.end = Execution::End::kExited;
+    execution.status = *run.status;
+  } else if (run.ended) {
+    execution.end = Execution::End::kFaulted;
+    execution.stop = {.reason = StopReason::kBadException, .detail = "a fault on QEMU"};
+  }
+  return execution;
 }
 
 Result<Execution> RunAgain(const Program& program, const Trial& trial, RunOptions options) {

@@ -42,6 +42,15 @@ Result<Trial> TryProgram(const Program& program, const Config& config,
 Result<std::vector<Trial>> TryProgram(const Program& program, const std::vector<Config>& configs,
                                       int jobs);
 
+// The trial before it is run.
+Result<Trial> BuildAndLoad(const Program& program, const Config& config,
+                           const BuildExtras& extras = {});
+
+// Of a suite, the tests from `first` up to `end` run until one fails, and each that passes prints
+// one character.
+Result<Execution> ExecuteOnQemu(const Program& program, const Trial& trial, size_t first = 0,
+                                size_t end = 0);
+
 // A runner for `trial`'s image, with the rules that the program and the flags call for.
 Result<std::unique_ptr<Runner>> OpenRunner(const Program& program, const Trial& trial);
 

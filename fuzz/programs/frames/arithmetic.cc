@@ -99,6 +99,10 @@ constexpr Operator<L> kLongOperators[] = {
      [](L a, L b) { return a ^ ((a ^ b) & (a ^ (a - b))) >> 63; }},
     {"{0} - ({0} <= {1})", [](L a, L b) { return a - (a <= b ? 1 : 0); }},
     {"-{} & ~{}", [](L a, L b) { return -a & ~b; }},
+    {"({} << 32) + ({} >> 33)", [](L a, L b) { return (a << 32) + (b >> 33); }},
+    {"({} >> 7) ^ ({} << 1)", [](L a, L b) { return (a >> 7) ^ (b << 1); }},
+    {"((long long){} >> 31) - ({} << 41)",
+     [](L a, L b) { return (static_cast<int64_t>(a) >> 31) - (b << 41); }},
 };
 
 constexpr Operator<U> kComparisons[] = {
@@ -207,8 +211,71 @@ void WriteUnordered(Writer& w, const Statement& statement, Random& random) {
                      index.text, w.Accumulate(random, {choice, holds ? other.value : 9})));
 }
 
+int32_t Saturate(int64_t value, int bits) {
+  const int64_t limit = int64_t{1} << (bits - 1);
+  return static_cast<int32_t>(std::clamp(value, -limit, limit - 1));
+}
+
+int64_t Low(U a) { return static_cast<int16_t>(a); }
+int64_t High(U a) { return Low(a >> 16); }
+
+// With $ for __builtin_arm_.
+constexpr Operator<U> kIntrinsics[] = {
+    {"$qadd({}, {})", [](U a, U b) -> U { return Saturate(int64_t{Signed(a)} + Signed(b), 32); }},
+    {"$qsub({0}, $qadd({1}, {1}))",
+     [](U a, U b) -> U {
+       return Saturate(int64_t{Signed(a)} - Saturate(int64_t{2} * Signed(b), 32), 32);
+     }},
+    {"$ssat((int){} >> 9, 20) + {}", [](U a, U b) { return Saturate(Signed(a) >> 9, 20) + b; }},
+    {"$usat({} << 3, 31) - {}", [](U a, U b) { return std::max(Signed(a << 3), 0) - b; }},
+    {"$smlad({0}, {1}, {0})",
+     [](U a, U b) -> U { return Low(a) * Low(b) + High(a) * High(b) + a; }},
+    {"$smlaldx({0}, {1}, {0}) >> 8",
+     [](U a, U b) -> U { return (Low(a) * High(b) + High(a) * Low(b) + a) >> 8; }},
+    {"$uxtab16({}, {})",
+     [](U a, U b) { return ((a + (b & 0xff)) & 0xffff) + ((a & ~0xffffU) + (b & 0xff0000)); }},
+    // The selection reads flags that the subtraction left.
+    {"($usub16({0}, {1}), $sel({0}, {1}))",
+     [](U a, U b) { return std::max(a & 0xffff, b & 0xffff) | std::max(a >> 16, b >> 16) << 16; }},
+};
+
+void WriteIntrinsic(Writer& w, const Statement& statement, Random& random) {
+  if (!w.dialect.dsp || w.MayBeThumb1()) return WriteInteger(w, statement, random);
+  const Value a = w.AnyInteger(random);
+  const Value b = Bit(statement, 0) ? Constant(random) : w.AnyInteger(random);
+  const Value result = Apply(random.Pick(kIntrinsics), a, b);
+  w.Line(w.Accumulate(random, {ReplaceAll(result.text, "$", "__builtin_arm_"), result.value}));
+}
+
+// Between integers and floating point, of values that both hold exactly.
+constexpr Operator<U> kConversions[] = {
+    {"(u32)(int)((float)(short){} * 16) + {}", [](U a, U b) -> U { return Low(a) * 16 + b; }},
+    {"(u32)(int)((double)(int){} / 256) + {}", [](U a, U b) { return Signed(a) / 256 + b; }},
+    {"(u32)((float)({} >> 8) / 8) + {}", [](U a, U b) { return (a >> 11) + b; }},
+    {"(u32)((long long)((double)(int){} * 4096) >> 16) + {}",
+     [](U a, U b) { return (Signed(a) >> 4) + b; }},
+    {"(u32)((double)((unsigned long long){} << 20) / 0x1p21) + {}",
+     [](U a, U b) { return a / 2 + b; }},
+    {"(u32)(int)__builtin_copysignf((short){}, (int){} | 1)",
+     [](U a, U b) -> U { return Signed(b) < 0 ? -std::abs(Low(a)) : std::abs(Low(a)); }},
+    {"(u32)(int)__builtin_fmax((short){}, (short){})",
+     [](U a, U b) -> U { return std::max(Low(a), Low(b)); }},
+    {"(u32)(int)__builtin_floorf((short){} / 4.0f) + {}",
+     [](U a, U b) -> U { return (Low(a) >> 2) + b; }},
+    {"(u32)(int)-((float)(signed char){} * (short){} - 3)",
+     [](U a, U b) -> U { return 3 - static_cast<int8_t>(a) * Low(b); }},
+};
+
+void WriteConversion(Writer& w, const Statement&, Random& random) {
+  const Value a = w.AnyInteger(random);
+  const Value b = w.AnyInteger(random);
+  w.Line(w.Accumulate(random, Apply(random.Pick(kConversions), a, b)));
+}
+
 constexpr StatementKind kArithmeticKinds[] = {
     {"unordered", WriteUnordered, 2, kNotInHandler, 1},
+    {"intrinsic", WriteIntrinsic, 2, 0, 1},
+    {"conversion", WriteConversion, 2, kUsesFloat},
     {"arithmetic", WriteInteger, 10, 0, 2},
     {"arithmetic", WriteLong, 4, 0, 2},
     {"arithmetic", WriteReal, 3, kUsesFloat, 1},

@@ -12,6 +12,8 @@ namespace {
 constexpr uint64_t kInstructions = 1'500'000;
 // Each costs as much as a new file, where the same crash would no longer be in the way.
 constexpr int kMaxBuilds = 3;
+// A file with more has a common bug, and each costs a start of QEMU.
+constexpr size_t kMaxQemuFailures = 6;
 // A file takes well under a second.
 constexpr Seconds kCompileTime{10};
 
@@ -83,10 +85,28 @@ Lead LeadFor(const Batch& batch, const Test& test, Symptom symptom, const Render
   return lead;
 }
 
-Status RunTests(const Batch& batch, const Program& program, Trial& trial,
+// QEMU takes far longer to start than a test to run, so it starts again only after a failure.
+Status RunTestsOnQemu(const Batch& batch, const Program& program, const Trial& trial,
+                      const Rendering& rendering, BatchResult& result) {
+  const std::vector<Test>& tests = batch.suite.tests;
+  for (size_t next = 0; next < tests.size() && result.leads.size() < kMaxQemuFailures;) {
+    ASSIGN_OR_RETURN(const Execution run, ExecuteOnQemu(program, trial, next, tests.size()));
+    next += run.output.size();
+    if (next >= tests.size() || run.exited_cleanly()) {
+      result.checked = batch.suite.functions.size();
+      break;
+    }
+    const Test& test = tests[next];
+    result.leads.push_back(LeadFor(batch, test, SymptomOf(run), rendering));
+    result.checked = test.function + 1;
+    while (next < tests.size() && tests[next].function == test.function) ++next;
+  }
+  return Ok();
+}
+
+Status RunTests(const Batch& batch, const Program& program, const Trial& trial,
                 const Rendering& rendering, BatchResult& result) {
-  ASSIGN_OR_RETURN(Image image, Image::Load(trial.build.path));
-  trial.image = std::make_shared<const Image>(std::move(image));
+  if (program.on_qemu) return RunTestsOnQemu(batch, program, trial, rendering, result);
   ASSIGN_OR_RETURN(std::unique_ptr<Runner> runner, OpenRunner(program, trial));
   std::set<size_t> failed;
   for (uint32_t i = 0; i < batch.suite.tests.size(); ++i) {
@@ -113,6 +133,7 @@ Result<Program> ProgramOf(const Batch& batch, const Rendering& rendering) {
                     .recipe = {.time_limit = kCompileTime},
                     .partner = batch.suite.split ? batch.partner : std::nullopt,
                     .instructions = kInstructions,
+                    .on_qemu = !batch.target->runs_on_unicorn(),
                     .generator = "frames"},
                    rendering.files);
 }
@@ -128,14 +149,13 @@ Result<BatchResult> RunBatch(Batch batch, const KnownCrashes& known) {
   for (int builds = 0; builds < kMaxBuilds && !batch.suite.tests.empty(); ++builds) {
     const Rendering rendering = Render(batch.suite);
     ASSIGN_OR_RETURN(const Program program, ProgramOf(batch, rendering));
-    Trial trial = {.config = batch.config};
-    ASSIGN_OR_RETURN(trial.build, BuildProgram(program, batch.config));
+    ASSIGN_OR_RETURN(const Trial trial, BuildAndLoad(program, batch.config));
     if (trial.build.built()) {
       RETURN_IF_ERROR(RunTests(batch, program, trial, rendering, result));
       break;
     }
     std::set<size_t> blamed = BlamedFunctions(trial.build.diagnostics, rendering);
-    const std::optional<Crash> crash = ReadCrash(trial.build);
+    const std::optional<Crash>& crash = trial.crash;
     const std::set<size_t> prone =
         crash ? ProneFunctions(*crash, known, rendering) : std::set<size_t>();
     if (!prone.empty() && (blamed.empty() || prone.contains(*blamed.begin()))) {

@@ -147,7 +147,8 @@ std::string ReturnKeyword(Writer& w, const Statement& statement) {
   const bool wanted =
       Bit(statement, kMustTailA) && Bit(statement, kMustTailB) && Bit(statement, kMustTailC);
   if (!wanted || !Bit(statement, kSameSignature) || Bit(statement, kChainA) || w.dialect.gcc ||
-      w.MayBeThumb1() || function.signature.named != 0 || w.features.contains("vla"))
+      w.MayBeThumb1() || HasWord(function.attributes, kSecureEntry) ||
+      function.signature.named != 0 || w.features.contains("vla"))
     return "return";
   w.features.insert("musttail");
   w.prelude.Add(Role::kOwn,
@@ -185,11 +186,26 @@ void WriteReturnAddress(Writer& w, const Statement&, Random& random) {
                       {"(u32)__builtin_return_address(0) - (u32)main + 0x400000 < 0x800000", 1}));
 }
 
+// A path that is never taken, and needs no epilogue.
+void WritePanic(Writer& w, const Statement& statement, Random& random) {
+  w.prelude.Add(Role::kOwn, "volatile u32 broken;");
+  std::string panic = "__builtin_trap()";
+  if (Bit(statement, 0)) {
+    w.prelude.Add(
+        Role::kOwn,
+        fmt::format("{} __attribute__((noreturn)) void panic(u32 why) {{ for (;;) broken = why; }}",
+                    kOpaque));
+    panic = fmt::format("panic({})", w.AnyInteger(random).text);
+  }
+  w.Line(fmt::format("if (broken) {};", panic));
+}
+
 constexpr StatementKind kCallsKinds[] = {
     {"return", WriteReturn, 10, kExits},
     {"tail-call", WriteTailCall, 12, kExits | kHasCallee, kCallBits},
     {"call", WriteCall, 22, kHasCallee, kCallBits},
     {"return-address", WriteReturnAddress, 3},
+    {"panic", WritePanic, 3, 0, 1},
 };
 
 }  // namespace

@@ -81,8 +81,9 @@ void WriteLongJump(Writer& w, const Statement&, Random& random) {
                      buffer, w.Accumulate(random, {"3", 3})));
 }
 
+// A nested function does not inherit the instruction set, so the same holds for it.
 void WriteNonLocalGoto(Writer& w, const Statement&, Random& random) {
-  if (!w.dialect.gcc) return;
+  if (!w.dialect.gcc || !LastFlag(w.function.attributes, {"target("}).empty()) return;
   const Value condition = Condition(w, random);
   const std::string label = w.Fresh("L");
   w.Line(fmt::format(

@@ -1,5 +1,6 @@
 #include "fuzz/programs/frames/flags.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -10,7 +11,7 @@
 namespace ctxfuzz::programs::frames {
 namespace {
 
-enum Needs : uint8_t {
+enum Needs : uint16_t {
   kAnything = 0,
   kMicrocontroller = 1 << 0,
   kBanked = 1 << 1,
@@ -22,6 +23,8 @@ enum Needs : uint8_t {
   // The code is in the same instruction set as the C library. Under the older ABIs the linker puts
   // glue between the two sets, and that is no compiler's work.
   kLikeLibrary = 1 << 7,
+  kTrustZone = 1 << 8,
+  kVectors = 1 << 9,
 };
 
 constexpr int kNever = 1000;
@@ -65,6 +68,10 @@ constexpr Extra kExtras[] = {
     {"-fPIC", 5, 0, 0},
     {"-fPIE", 1, 0, 0},
     {"-fPIC -mpic-register=r9", 1, 0, kNever},
+    {"-fropi", 2, kNever, 0},
+    {"-mtp=soft", 1, 0, 0, kBanked},
+    {"-mtp=cp15", 1, kNever, 0, kBanked | kThumb2},
+    {"-falign-functions=32 -falign-loops=16", 1, 0, 14},
     {"-fno-jump-tables", 1, 0, 0},
     {"-mno-movt", 2, kNever, 0},
     {"-mword-relocations", 1, 0, kNever},
@@ -91,6 +98,9 @@ constexpr Extra kExtras[] = {
     {"-mharden-sls=all", 5, kNever, 0, kBanked},
     {"-fsanitize=kcfi", 3, kNever, 16},
     {"-fsanitize=undefined -fsanitize-trap=all", 1, kNever, 0},
+    {"-fsanitize-coverage=trace-pc", 1, 0, 0},
+    {"-mcmse", 25, 0, 0, kTrustZone},
+    {"-fexceptions -fasynchronous-unwind-tables", 1, 0, 0},
     {"-finstrument-functions", 2, 0, 0},
     {"-fpatchable-function-entry=2", 1, 0, kNever},
     // Older calling conventions.
@@ -117,6 +127,9 @@ constexpr Extra kExtras[] = {
     {"-fno-dce -fno-tree-dce", 1, 0, kNever},
     {"-fno-tree-ter -fno-forward-propagate", 1, 0, kNever},
     {"-ftree-vectorize -fvect-cost-model=unlimited", 2, 0, kNever},
+    {"-ftree-vectorize -fvect-cost-model=dynamic", 20, 0, kNever, kVectors},
+    {"-mvectorize-with-neon-double -ftree-vectorize", 2, 0, kNever, kVectors | kBanked},
+    {"-mfp16-format=ieee", 6, 0, kNever},
     {"-fpeephole2 -fcaller-saves -fipa-ra", 1, 0, kNever},
     {"-mno-implicit-float", 1, kNever, 0},
     {"-mtune=cortex-a7", 1, 0, kNever, kBanked},
@@ -128,12 +141,20 @@ constexpr Extra kExtras[] = {
 struct Relative {
   std::string_view target;
   const char* flags;
+  int percent;
+  bool thumb2 = true;
 };
 
 constexpr Relative kRelatives[] = {
-    {"cortex-m33", "-mcpu=cortex-m23 -mfloat-abi=soft"},
-    {"arm926", "-mcpu=arm7tdmi"},
-    {"cortex-a9", "-mcpu=mpcore -mfloat-abi=soft"},
+    {"cortex-m33", "-mcpu=cortex-m23 -mfloat-abi=soft", 40, false},
+    {"cortex-m55", "-mcpu=cortex-m55+nomve", 10},
+    {"arm926", "-mcpu=arm7tdmi", 20, false},
+    {"arm926", "-mcpu=xscale", 5, false},
+    {"cortex-a9", "-mcpu=mpcore -mfloat-abi=soft", 15, false},
+    {"cortex-a9", "-mcpu=arm1156t2-s -mfloat-abi=soft", 5},
+    {"cortex-a9", "-mcpu=cortex-a8", 20},
+    {"cortex-a15", "-mcpu=cortex-a7", 15},
+    {"cortex-a15", "-mcpu=cortex-a5", 5},
 };
 
 constexpr const char* kLevels[] = {"-O0", "-O1", "-O1", "-O2", "-O2", "-O2", "-O2",
@@ -141,9 +162,15 @@ constexpr const char* kLevels[] = {"-O0", "-O1", "-O1", "-O2", "-O2", "-O2", "-O
 
 unsigned Offers(const Target& target, const Words& flags) {
   unsigned offers = target.thumb_only() ? kMicrocontroller : kBanked;
+  const auto lacks_thumb2 = [&](const Relative& relative) {
+    return !relative.thumb2 && HasWord(flags, Split(relative.flags, ' ')[0]);
+  };
   const bool old = target.architecture == Architecture::kV5 ||
                    target.architecture == Architecture::kV6M ||
-                   !LastFlag(flags, {"-mcpu="}).empty();
+                   std::ranges::any_of(kRelatives, lacks_thumb2);
+  const bool v81 = target.architecture == Architecture::kV81M;
+  if (v81 || target.architecture == Architecture::kV8M) offers |= kTrustZone;
+  if (v81 || target.architecture == Architecture::kV7A) offers |= kVectors;
   offers |= UsesThumb(target, flags) ? kThumb | (old ? kThumb1 : kThumb2) : kArm;
   // The libraries for ARMv7 are Thumb-2 code.
   if (target.thumb_only() || target.architecture == Architecture::kV5 || (offers & kThumb2) != 0)
@@ -156,7 +183,7 @@ Words PlainFlags(const Target& target, const Compiler& compiler, Random& random)
   if (flags[0] == "-Oz" && !compiler.is_clang()) flags[0] = "-Os";
   if (!target.thumb_only() && random.Percent(40)) flags.emplace_back("-mthumb");
   for (const Relative& relative : kRelatives) {
-    if (relative.target != target.name || !random.Percent(target.thumb_only() ? 50 : 20)) continue;
+    if (relative.target != target.name || !random.Percent(relative.percent)) continue;
     Append(flags, Split(relative.flags, ' '));
     return flags;
   }
@@ -230,6 +257,9 @@ Result<Dialect> FindDialect(const Target& target, const Config& config) {
                      .thumb1 = defines("__thumb__ ") && !defines("__thumb2__ "),
                      .fpu = defines("__ARM_FP ") && !defines("__SOFTFP__ "),
                      .hard_float = defines("__ARM_PCS_VFP "),
+                     .vector_unit = defines("__ARM_NEON ") || defines("__ARM_FEATURE_MVE "),
+                     .dsp = defines("__ARM_FEATURE_SIMD32 "),
+                     .secure = defines("__ARM_FEATURE_CMSE 3"),
                      .reserved = ReservedByFlags(config.flags)};
   const bool v7 = defines("__ARM_ARCH 7") || defines("__ARM_ARCH 8");
   // Before the EABI, ARM and Thumb code could not call each other as a matter of course.

@@ -26,6 +26,9 @@ enum class Scalar : uint8_t {
   kComplex,
   kComplexDouble,
   kFloatVector,
+  // Each compiler that lacks one of these uses another type, so two compilers cannot share them.
+  kHalf,
+  kWide,
 };
 
 struct Field {
@@ -97,12 +100,15 @@ struct Dialect {
   bool jumps = false;  // The file may jump out of functions, and so its calls are not monitored.
   bool alone = false;  // One compiler builds both sides of each call.
   bool microcontroller = false;
-  bool arm = false;         // The code is in ARM state.
-  bool thumb1 = false;      // Or in Thumb state, without Thumb-2.
-  bool both_sets = false;   // A function may choose between ARM and Thumb.
-  bool fpu = false;         // Its registers may be named.
-  bool hard_float = false;  // And carry arguments.
-  int atomic_bytes = 0;     // The widest that needs no library.
+  bool arm = false;          // The code is in ARM state.
+  bool thumb1 = false;       // Or in Thumb state, without Thumb-2.
+  bool both_sets = false;    // A function may choose between ARM and Thumb.
+  bool fpu = false;          // Its registers may be named.
+  bool hard_float = false;   // And carry arguments.
+  bool vector_unit = false;  // NEON or MVE.
+  bool dsp = false;          // The instructions for saturation and for lanes within a word.
+  bool secure = false;       // It may define entries to TrustZone's Secure state.
+  int atomic_bytes = 0;      // The widest that needs no library.
   RegisterMask reserved = 0;
   int global_register = 0;  // When not 0, the file keeps a variable there. Only GCC can.
 };

@@ -16,6 +16,7 @@ constexpr Scalar kScalarsByWeight[] = {
     kU64,      kU64,     kS8,  kU16, kBool, kDouble, kDouble,        kFloat,      kVector8,
     kVector16, kComplex, kU32, kU32, kU64,  kFloat,  kComplexDouble, kFloatVector};
 constexpr int kElements[] = {1, 2, 3, 4, 5, 6, 9, 17, 33, 70, 300};
+constexpr int kVectorUnitFactor = 8;
 constexpr int kParameterCounts[] = {0, 1, 1, 2, 2, 3, 3, 4, 4, 4, 5, 5, 6, 7, 9};
 
 // Each family ignores, with a warning, those that only the other knows.
@@ -30,14 +31,19 @@ constexpr const char* kAttributes[] = {"cold",
                                        "optimize(\"no-omit-frame-pointer\")",
                                        "no_stack_protector"};
 
+Scalar GenerateScalar(const Dialect& dialect, Random& random) {
+  if (dialect.alone && random.Percent(5)) return random.Percent(65) ? kHalf : kWide;
+  return random.Pick(kScalarsByWeight);
+}
+
 Type GenerateType(const Dialect& dialect, Random& random, int struct_chance) {
-  if (!random.Percent(struct_chance)) return {random.Pick(kScalarsByWeight)};
+  if (!random.Percent(struct_chance)) return {GenerateScalar(dialect, random)};
   Type type;
   // Structs of one floating-point type travel in FP registers.
   const std::optional<Scalar> homogeneous =
       random.Percent(15) ? std::optional(random.Percent(50) ? kFloat : kDouble) : std::nullopt;
   for (int count = random.Between(1, 3); count > 0; --count) {
-    Field field = {homogeneous.value_or(random.Pick(kScalarsByWeight))};
+    Field field = {homogeneous.value_or(GenerateScalar(dialect, random))};
     if (random.Percent(40)) {
       field.elements = homogeneous || field.scalar >= kVector8 ? 2 : random.Pick(kElements);
     } else if (field.scalar <= kU64 && random.Percent(20)) {
@@ -73,16 +79,34 @@ Signature GenerateSignature(const Dialect& dialect, Random& random) {
   return signature;
 }
 
+// An entry to Secure state takes and returns only what fits in registers.
+Signature GenerateEntrySignature(const Dialect& dialect, Random& random) {
+  constexpr Scalar kWords[] = {kU32, kS8, kU16, kBool, kFloat, kHalf};
+  const auto word = [&] {
+    Type type = {random.Pick(kWords)};
+    if (type.scalar == kHalf && !dialect.alone) type = {};
+    if (random.Percent(20)) type.fields = {{kU32, 0, random.Between(1, 15)}, {kS8}};
+    return type;
+  };
+  Signature signature = {.result = word()};
+  if (random.Percent(25)) signature.result = {random.Percent(50) ? kU64 : kDouble};
+  if (random.Percent(25)) signature.parameters = {{random.Percent(50) ? kU64 : kDouble}};
+  for (int count = random.Between(0, signature.parameters.empty() ? 4 : 2); count > 0; --count)
+    signature.parameters.push_back(word());
+  return signature;
+}
+
 class Generator {
  public:
   Generator(const Dialect& dialect, Random& random) : dialect_(dialect), random_(random) {
     for (int i = 0; i < 7; ++i) signatures_.push_back(GenerateSignature(dialect, random));
     for (const auto& theme :
          {ArithmeticStatements(), CallStatements(), ControlStatements(), KernelStatements(),
-          MemoryStatements(), RegisterStatements(), StackStatements()}) {
+          MemoryStatements(), RegisterStatements(), StackStatements(), StreamStatements()}) {
       for (const StatementKind& kind : theme) {
         auto& kinds = (kind.traits & kExits) != 0 ? exits_ : others_;
-        kinds.insert(kinds.end(), kind.weight, &kind);
+        const bool favoured = (kind.traits & kForVectorUnit) != 0 && dialect.vector_unit;
+        kinds.insert(kinds.end(), favoured ? kind.weight * kVectorUnitFactor : kind.weight, &kind);
       }
     }
   }
@@ -103,6 +127,10 @@ class Generator {
     if (const std::string attribute = random_.Pick(kAttributes);
         random_.Percent(8) && !(dialect_.thumb1 && attribute.starts_with("zero_call"))) {
       function.attributes.push_back(attribute);
+    }
+    if (dialect_.secure && !handler_ && !function.nested && random_.Percent(50)) {
+      function.signature = GenerateEntrySignature(dialect_, random_);
+      function.attributes.emplace_back(kSecureEntry);
     }
     function.integers = random_.Between(1, random_.Percent(25) ? kMaxIntegers : 4);
     if (random_.Percent(15)) function.longs = random_.Between(1, kMaxLongs);

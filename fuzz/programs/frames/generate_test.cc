@@ -26,7 +26,7 @@ Batch MakeBatch(const char* target, const char* cc, size_t functions, uint64_t s
 // UBSan traps, so this shows both that the answers are right and that the code is well defined.
 TEST(Frames, FunctionsKnowTheirAnswersAndHaveNoUndefinedBehaviour) {
   uint64_t seed = 0;
-  for (const char* target : {"cortex-m3", "cortex-m7", "cortex-a15", "arm926"}) {
+  for (const char* target : {"cortex-m3", "cortex-m7", "cortex-a15", "arm926", "cortex-m55"}) {
     const char* cc =
         "arm-none-eabi-gcc -O0 -fsanitize=undefined,float-cast-overflow "
         "-fsanitize-undefined-trap-on-error";
@@ -72,8 +72,12 @@ TEST(Frames, OneBugOfAFlagHasOneSignature) {
       one.suite.functions[0] = {.signature = one.suite.functions[0].signature,
                                 .exit = {ReturnStatement()}};
       one.suite.functions[0].signature.result = {};
-      for (Type& type : one.suite.functions[0].signature.parameters)
+      for (Type& type : one.suite.functions[0].signature.parameters) {
         type.gap = type.reversed = false;
+        type.scalar = std::min(type.scalar, Scalar::kFloatVector);
+        for (Field& field : type.fields)
+          field.scalar = std::min(field.scalar, Scalar::kFloatVector);
+      }
       plain.insert(SignatureOf(one, {}));
     }
     return plain;

@@ -57,7 +57,7 @@ const Target* DrawTarget(const std::vector<const Target*>& targets, Random& rand
 
 // Whether its code can call, and be called by, that of another compiler.
 bool CanBeMixed(const Config& config) {
-  return LastFlag(config.flags, {"-mabi=", "-flto", "-fsanitize=kcfi"}).empty();
+  return LastFlag(config.flags, {"-mabi=", "-flto", "-fsanitize=kcfi", "-mfp16-format="}).empty();
 }
 
 class Hunter {

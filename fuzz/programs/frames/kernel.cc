@@ -170,6 +170,21 @@ void WriteList(Writer& w, const Statement&, Random& random) {
                list.back() + 1}));
 }
 
+// Finding one may be a call that keeps more registers than others do, and that no source shows.
+void WriteThreadLocal(Writer& w, const Statement& statement, Random& random) {
+  constexpr const char* kDeclarations[] = {
+      "__thread u32 own0;", "static __thread u32 own1;",
+      R"(__thread u32 own2 __attribute__((tls_model("initial-exec")));)",
+      R"(__thread u32 own3 __attribute__((tls_model("local-exec"), aligned(16)));)"};
+  const size_t index = statement.amount;
+  w.prelude.Add(kOwn, kDeclarations[index]);
+  const Value value = w.AnyInteger(random);
+  uint32_t& own = w.model.thread_locals[index];
+  own += value.value;
+  w.Line(fmt::format("own{} += {}; {}", index, value.text,
+                     w.Accumulate(random, {fmt::format("own{}", index), own})));
+}
+
 constexpr StatementKind kKernelKinds[] = {
     {"critical-section", WriteCriticalSection, 2, kHasBody},
     {"barrier", WriteBarrier, 1, 0, 1},
@@ -177,6 +192,7 @@ constexpr StatementKind kKernelKinds[] = {
     {"device", WriteDevice, 4, 0, 2},
     {"bit-field", WriteBitFields, 2, 0, 4},
     {"list", WriteList, 1},
+    {"thread-local", WriteThreadLocal, 4, 0, 2},
 };
 
 }  // namespace

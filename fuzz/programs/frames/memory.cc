@@ -269,7 +269,7 @@ void WriteShuffle(Writer& w, const Statement& statement, Random& random) {
 
 constexpr StatementKind kMemoryKinds[] = {
     {"address", WriteAddress, 2},
-    {"lanes", WriteShuffle, 2, kNotInHandler, 5},
+    {"lanes", WriteShuffle, 1, kNotInHandler | kForVectorUnit, 5},
     {"neighbours", WriteNeighbours, 5, 0, 6},
     {"block", WriteBlock, 3, 0, 3},
     {"unaligned", WriteUnaligned, 2, 0, 3},

@@ -10,17 +10,35 @@ namespace {
 
 // A group is named after the first of these that the smallest program still needs. Each has code of
 // its own in a compiler.
-const Words kTellingFeatures = {
-    "save-all",       "long-jump",  "non-local-goto", "zero_call_used_regs(\"all-gpr\")",
-    "interrupt",      "nested",     "musttail",       "static-chain",
-    "swiftcall",      "big-endian", "flag-output",    "empty-bit-field",
-    "return-address", "asm-goto",   "computed-goto",  "atomic",
-    "tail-call"};
+const Words kTellingFeatures = {"cmse_nonsecure_entry",
+                                "thread-local",
+                                "save-all",
+                                "long-jump",
+                                "non-local-goto",
+                                "zero_call_used_regs(\"all-gpr\")",
+                                "interrupt",
+                                "nested",
+                                "musttail",
+                                "static-chain",
+                                "swiftcall",
+                                "big-endian",
+                                "flag-output",
+                                "empty-bit-field",
+                                "return-address",
+                                "asm-goto",
+                                "computed-goto",
+                                "atomic",
+                                "tail-call",
+                                "half",
+                                "bit-precise",
+                                "intrinsic",
+                                "stream"};
 
 // These mostly just take up registers or stack, so they name a group only if no flag does.
 const Words kLesserFeatures = {"reserved-register",
                                "address",
                                "unordered",
+                               "conversion",
                                "padding",
                                "filler",
                                "asm-pair",
@@ -130,6 +148,9 @@ std::string SignatureOf(const Batch& batch, const Trial& trial) {
     identity.push_back(trial.crash->identity);
     return MakeSignature(FindingKind::kCompilerCrash, family + " " + trial.crash->pass,
                          Join(identity, " "));
+  }
+  for (const std::string& name : pattern.features) {
+    if (name.starts_with("stream ")) identity.push_back(name);
   }
   if (batch.suite.functions.size() > 1) {
     // Code that functions share, as from an outliner. What they hold hardly matters.

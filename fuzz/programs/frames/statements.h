@@ -9,7 +9,7 @@
 
 namespace ctxfuzz::programs::frames {
 
-enum StatementTrait : uint8_t {
+enum StatementTrait : uint16_t {
   kHasBody = 1 << 0,
   kHasCallee = 1 << 1,
   kExits = 1 << 2,
@@ -19,6 +19,7 @@ enum StatementTrait : uint8_t {
   kUsesFloat = 1 << 5,  // No compiler saves the FP registers for a handler.
   kNotInHandler = 1 << 6,
   kJumpsOut = 1 << 7,
+  kForVectorUnit = 1 << 8,  // Far more likely where there is one.
 };
 
 struct StatementKind {
@@ -36,6 +37,7 @@ std::span<const StatementKind> KernelStatements();
 std::span<const StatementKind> MemoryStatements();
 std::span<const StatementKind> RegisterStatements();
 std::span<const StatementKind> StackStatements();
+std::span<const StatementKind> StreamStatements();
 
 // What shrinking turns a tail call into.
 const StatementKind* ReturnStatement();

@@ -41,6 +41,13 @@ constexpr ScalarRow kScalars[] = {
      [](uint32_t n) { return (n & 0xfff) + 10; }, 4},
     {"VF", "typedef float VF __attribute__((vector_size(8)));", "(VF){($) & 0xff, 9}",
      "(u32)($[0] + 2 * $[1])", [](uint32_t n) { return (n & 0xff) + 18; }, 2},
+    {"Half", "#ifdef __FLT16_MAX__\ntypedef _Float16 Half;\n#else\ntypedef float Half;\n#endif",
+     "(Half)(($) & 0x3ff)", "(u32)$", [](uint32_t n) { return n & 0x3ff; }, 1},
+    {"Wide",
+     "#if __BITINT_MAXWIDTH__ > 99\ntypedef unsigned _BitInt(99) Wide;\n#else\ntypedef unsigned "
+     "long long Wide;\n#endif",
+     "((Wide)($) << (8 * sizeof(Wide) - 61) | 5)",
+     "((u32)($ >> (8 * sizeof(Wide) - 61)) + ((u32)$ & 7))", [](uint32_t n) { return n + 5; }, 4},
 };
 
 const ScalarRow& RowOf(Scalar scalar) { return kScalars[static_cast<size_t>(scalar)]; }
@@ -201,6 +208,8 @@ void NoteFeatures(const Signature& signature, Features& features) {
     for (const Field& field : fields) {
       if (field.alignment != 0) features.insert("aligned-struct");
       if (field.bits != 0) features.insert("bit-field-argument");
+      if (field.scalar == Scalar::kHalf) features.insert("half");
+      if (field.scalar == Scalar::kWide) features.insert("bit-precise");
       if (field.scalar == Scalar::kVector8 || field.scalar == Scalar::kVector16 ||
           field.scalar == Scalar::kFloatVector)
         features.insert("vector");

@@ -18,6 +18,8 @@ using Features = std::set<std::string>;
 // Keeps the compiler from looking into a function. Each family ignores what it does not know.
 inline constexpr const char* kOpaque = "__attribute__((noinline, noipa))";
 
+inline constexpr const char* kSecureEntry = "cmse_nonsecure_entry";
+
 std::string TypeName(const Type& type, Prelude& prelude);
 
 // An expression of `type` from the u32 expression `number`, which may be evaluated several times.

@@ -51,6 +51,7 @@ struct Model {
   std::array<uint64_t, kDevices> devices{};
   std::array<uint64_t, 4> atomics{};
   std::array<uint32_t, 4> fields{};
+  std::array<uint32_t, 4> thread_locals{};
   std::vector<uint32_t> list;
   uint32_t global_register = 0;
   DeviceCounts counts;
