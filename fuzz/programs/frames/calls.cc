@@ -49,7 +49,8 @@ std::string DeclareSink(const Signature& signature, bool local, const std::strin
 // Each changes how a callee is reached.
 std::string CalleeAttribute(Writer& w, const Statement& statement, bool local) {
   if (!Bit(statement, kMarkedA) || !Bit(statement, kMarkedB)) return "";
-  Words choices = {"long_call", local ? "cold" : "weak"};
+  Words choices = {"long_call", local ? "cold" : "weak", "section(\".text.far\")"};
+  if ((statement.kind->traits & kExits) == 0) choices.emplace_back("returns_twice");
   if (w.dialect.both_sets)
     choices.emplace_back(w.dialect.arm ? "target(\"thumb\")" : "target(\"arm\")");
   const std::string& attribute = choices[statement.seed % choices.size()];

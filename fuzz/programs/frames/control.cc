@@ -48,7 +48,7 @@ void WriteComputedGoto(Writer& w, const Statement& statement, Random& random) {
           statement.body, condition.value, fmt::format("}} {}b:;", label));
 }
 
-// An output is only defined on the path that falls through.
+// Older versions of Clang define an output only on the path that falls through.
 void WriteAsmGoto(Writer& w, const Statement& statement, Random& random) {
   const Value condition = Condition(w, random);
   const std::string label = w.Fresh("L");
@@ -63,7 +63,9 @@ void WriteAsmGoto(Writer& w, const Statement& statement, Random& random) {
         R"({0} {1} = {{{2}}}; __asm__ volatile goto({3} : "+l"({1}{4}) :: "cc" : {5}); {{ )",
         member ? "struct { u32 a; }" : "u32", name, condition.text, code, member ? ".a" : "",
         label);
-    opening += w.Accumulate(random, {name + (member ? ".a" : ""), condition.value});
+    const Value output = {name + (member ? ".a" : ""), condition.value};
+    opening += w.Accumulate(random, output);
+    if (w.dialect.gcc && Bit(statement, 1)) w.KeepAlive(output);
   }
   w.Block(opening, statement.body, condition.value, fmt::format("}} {}:;", label));
 }
@@ -79,6 +81,34 @@ void WriteLongJump(Writer& w, const Statement&, Random& random) {
   const std::string buffer = w.Fresh("j");
   w.Line(fmt::format("void *{0}[5]; if (!__builtin_setjmp({0})) {{ leave({0}); v0++; }} else {1}",
                      buffer, w.Accumulate(random, {"3", 3})));
+}
+
+// Each turn of a loop that `asm goto` closes goes through the assembly.
+void WriteAsmLoop(Writer& w, const Statement& statement, Random& random) {
+  const Value count = w.AnyInteger(random);
+  const std::string label = w.Fresh("L");
+  const std::string left = w.Fresh("i");
+  w.features.insert("asm-goto");
+  w.Block(fmt::format("u32 {} = ({} & 3) + 1; {}: {{", left, count.text, label), statement.body,
+          (count.value & 3) + 1,
+          fmt::format(R"(}} __asm__ goto("cmp %0, #0\n\tbeq 1f\n\tb %l[{0}]\n1:" :: "l"(--{1}) : )"
+                      R"("cc" : {0});)",
+                      label, left));
+}
+
+// A loop with two entries, which the passes for ordinary loops must leave alone.
+void WriteTangle(Writer& w, const Statement& statement, Random& random) {
+  const Value condition = Condition(w, random);
+  const Value count = w.AnyInteger(random);
+  const std::string label = w.Fresh("L");
+  const std::string left = w.Fresh("i");
+  const std::string skipped = w.Fresh("t");
+  const uint32_t turns = (count.value & 3) + 1;
+  w.Block(
+      fmt::format("u32 {0} = ({1} & 3) + 1, {2} = 0; if ({3}) goto {4}; do {{ {2} += 3; {4}: {{",
+                  left, count.text, skipped, condition.text, label),
+      statement.body, turns, fmt::format("}} }} while (--{});", left));
+  w.KeepAlive({skipped, 3 * (turns - (condition.value != 0 ? 1 : 0))});
 }
 
 // A nested function does not inherit the instruction set, so the same holds for it.
@@ -97,7 +127,9 @@ constexpr StatementKind kControlKinds[] = {
     {"if", WriteIf, 14, kHasBody, 1},
     {"loop", WriteLoop, 5, kHasBody, 1},
     {"switch", WriteSwitch, 4, kHasBody, 1},
-    {"computed-goto", WriteComputedGoto, 1, kHasBody | kComputedJump},
+    {"computed-goto", WriteComputedGoto, 2, kHasBody | kComputedJump},
+    {"asm-loop", WriteAsmLoop, 2, kHasBody | kComputedJump},
+    {"tangle", WriteTangle, 2, kHasBody},
     {"asm-goto", WriteAsmGoto, 3, kHasBody | kComputedJump, 4},
 };
 

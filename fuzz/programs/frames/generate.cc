@@ -29,6 +29,13 @@ constexpr const char* kAttributes[] = {"cold",
                                        "optimize(\"O0\")",
                                        "optimize(\"O3\")",
                                        "optimize(\"no-omit-frame-pointer\")",
+                                       "optimize(\"omit-frame-pointer\")",
+                                       "optimize(\"O2\")",
+                                       "optimize(\"Og\")",
+                                       "optimize(\"stack-protector-all\")",
+                                       "zero_call_used_regs(\"used\")",
+                                       "disable_tail_calls",
+                                       "aligned(32)",
                                        "no_stack_protector"};
 
 Scalar GenerateScalar(const Dialect& dialect, Random& random) {
@@ -125,10 +132,12 @@ class Generator {
     }
     // GCC cannot zero registers in Thumb-1.
     if (const std::string attribute = random_.Pick(kAttributes);
-        random_.Percent(8) && !(dialect_.thumb1 && attribute.starts_with("zero_call"))) {
+        random_.Percent(14) && !(dialect_.thumb1 && attribute.starts_with("zero_call"))) {
       function.attributes.push_back(attribute);
     }
-    if (dialect_.secure && !handler_ && !function.nested && random_.Percent(50)) {
+    // An entry clears the registers that it does not restore, a global variable's among them.
+    if (dialect_.secure && dialect_.global_register == 0 && !handler_ && !function.nested &&
+        random_.Percent(50)) {
       function.signature = GenerateEntrySignature(dialect_, random_);
       function.attributes.emplace_back(kSecureEntry);
     }

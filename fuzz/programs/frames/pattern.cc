@@ -15,7 +15,8 @@ const Words kTellingFeatures = {"cmse_nonsecure_entry",
                                 "save-all",
                                 "long-jump",
                                 "non-local-goto",
-                                "zero_call_used_regs(\"all-gpr\")",
+                                "zero_call_used_regs",
+                                "callee returns_twice",
                                 "interrupt",
                                 "nested",
                                 "musttail",
@@ -60,7 +61,9 @@ const Words kLesserFeatures = {"reserved-register",
                                "block",
                                "unaligned",
                                "neighbours",
-                               "large-frame"};
+                               "large-frame",
+                               "tangle",
+                               "optimize"};
 
 std::string FirstOf(const Words& names, const Features& features) {
   const auto name =

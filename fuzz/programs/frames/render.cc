@@ -86,7 +86,8 @@ std::string Head(const Function& function, const Dialect& dialect, size_t index,
 
 Features AllFeatures(const Writer& writer) {
   Features features = writer.features;
-  for (const std::string& attribute : writer.function.attributes) features.insert(attribute);
+  for (const std::string& attribute : writer.function.attributes)
+    features.insert({attribute, attribute.substr(0, attribute.find('('))});
   if (writer.function.handler) features.insert("interrupt");
   if (writer.function.handler && writer.function.exception != Exception::kIrq)
     features.insert(ExceptionOf(writer.function).name);
