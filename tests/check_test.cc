@@ -242,6 +242,8 @@ TEST(Check, NoCompilerIsBlamedForWhatAFlagOrTheStandardAllows) {
        "clang -O2"},
       {"struct { unsigned long long a : 40; } s = {1ull << 39}; int main(void) { return s.a + s.a "
        "!= 0; }",
+       "clang -O2"},
+      {"int g = 1; int f(void) { return g = 10; } int main(void) { return g + f() != 20; }",
        "clang -O2"}};
   for (const auto& [source, cc] : cases) {
     const Invocation run = Check({}, source, {"--cc", cc, "--cc", kGcc + " -O1"});
@@ -259,8 +261,15 @@ TEST(Check, AHarmlessFaultInTheProgramDoesNotExcuseTheCompiler) {
   const char* source = R"(
     volatile signed char c = -1;
     double sin(double), x;
+    int memcmp(const void *, const void *, unsigned), calls;
+    struct { char state; int priority; } a, b;
+    int count(void) { return ++calls; }
     int get(volatile signed char *restrict p) { return *p; }
-    int main(void) { __asm__ volatile("cmp r0, r0"); x = sin(x); return get(&c) != -1; })";
+    int main(void) {
+      __asm__ volatile("cmp r0, r0");
+      x = sin(x + count() + count());
+      return memcmp(&a, &b, sizeof a) != 0 || get(&c) != -1;
+    })";
   const Invocation run = Check({}, source, {"--cc", kMiscompilerO1}, "s/sxtb/uxtb/");
   EXPECT_EQ(run.status, 1) << run.out << run.err;
   EXPECT_THAT(run.out, Not(HasSubstr("caveat")));

@@ -18,4 +18,19 @@ struct Accusation {
   uint32_t interrupt_at = 0;  // The instruction before which one interrupt does harm.
 };
 
+// What one screen makes of an accusation.
+struct Outcome {
+  std::optional<std::string> fault;  // Why the program is at fault, and not the compiler.
+  std::string evidence;
+  std::string caveat;
+  std::string diagnostics;
+};
+
+// Whether `config` builds `program` into what the control computes.
+inline Result<bool> IsCured(const Program& program, const Config& config,
+                            const Accusation& accusation) {
+  ASSIGN_OR_RETURN(const Trial trial, TryProgram(program, config));
+  return SymptomOf(trial, &accusation.control->run) == Symptom::kNone;
+}
+
 }  // namespace ctxfuzz::programs

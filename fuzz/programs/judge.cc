@@ -4,6 +4,7 @@
 #include <set>
 
 #include "fuzz/programs/confirm.h"
+#include "fuzz/programs/latitude.h"
 #include "fuzz/programs/screens.h"
 #include "fuzz/programs/witnesses.h"
 
@@ -160,16 +161,16 @@ Status Examine(const Program& program, const Poll& poll, Accusation accusation, 
            SymptomOf(*t, &accusation.control->run) == Symptom::kNone;
   };
   if (program.generator.empty() && std::ranges::none_of(poll.voters, own_family_is_right)) {
-    if (program.facts.has_wide_bit_field && accusation.suspect.run.end == Execution::End::kExited) {
+    ASSIGN_OR_RETURN(const std::string choice, FindFamiliesChoice(program));
+    if (!choice.empty() && accusation.suspect.run.end == Execution::End::kExited) {
       judgement.doubt =
-          "no compiler is blamed: the families differ even at -O0, and C leaves it to each how to "
-          "compute with a bit-field that is wider than an int";
+          "no compiler is blamed: the families differ even at -O0, and C leaves it to each " +
+          choice;
       return Ok();
     }
     accusation.caveats.emplace_back(
         "this family fails at -O0 too, as it would if the program relied on something that C "
-        "leaves "
-        "to the compiler, such as the order of evaluation");
+        "leaves to the compiler, such as the order of evaluation");
   }
   judgement.accusations.push_back(std::move(accusation));
   return Ok();

@@ -1,17 +1,13 @@
 #include "fuzz/programs/repairs.h"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
-#include <span>
 
 #include "base/text.h"
 #include "fuzz/programs/tokens.h"
 
 namespace ctxfuzz::programs {
 namespace {
-
-using TokenSpan = std::span<const std::string_view>;
 
 const Words kAsmKeywords = {"asm", "__asm", "__asm__"};
 const Words kPromisingKeywords = {"restrict", "__restrict", "__restrict__"};
@@ -35,8 +31,7 @@ class Edits {
     const size_t at = token.data() - source_.data();
     changes_[at] = {token.size(), text};
     if (!what_.empty()) return;
-    what_ = fmt::format("{} at line {}{}", subject,
-                        1 + std::ranges::count(source_.substr(0, at), '\n'), remark);
+    what_ = fmt::format("{} at line {}{}", subject, LineOf(source_, token), remark);
   }
 
   std::optional<Repair> Apply() const {
@@ -200,26 +195,6 @@ void Declare(const Assembly& assembly, const Words& bound, Edits& edits) {
       "the asm", " overwrites " + Join(missing, ", "));
 }
 
-// The declarations and function definitions at file scope.
-std::vector<TokenSpan> FileScope(TokenSpan tokens) {
-  std::vector<TokenSpan> items;
-  size_t first = 0;
-  int depth = 0;
-  bool function = false;
-  for (size_t i = 0; i < tokens.size(); ++i) {
-    if (tokens[i] == "{" && depth++ == 0) function = i > 0 && tokens[i - 1] == ")";
-    if (tokens[i] == "}") --depth;
-    if (depth != 0 || !(tokens[i] == ";" || (tokens[i] == "}" && function))) continue;
-    items.push_back(tokens.subspan(first, i + 1 - first));
-    first = i + 1;
-  }
-  return items;
-}
-
-bool HasToken(TokenSpan tokens, std::string_view token) {
-  return std::ranges::find(tokens, token) != tokens.end();
-}
-
 bool DefinesHandler(TokenSpan item) {
   const auto body = std::ranges::find(item, "{");
   return item.back() == "}" && std::any_of(item.begin(), body, [](std::string_view token) {
@@ -240,8 +215,7 @@ std::optional<std::string_view> SharedVariable(TokenSpan declaration, TokenSpan 
     if (token == "{" || token == "(" || token == "[") ++depth;
     if (token == "}" || token == ")" || token == "]") --depth;
     if (depth == 0 && (token == "=" || token == ",")) initialiser = token == "=";
-    const bool name = std::isalpha(static_cast<uint8_t>(token[0])) != 0 || token[0] == '_';
-    if (depth != 0 || initialiser || !name ||
+    if (depth != 0 || initialiser || !IsName(token) ||
         !HasWord({";", ",", "=", "["}, std::string(declaration[i + 1])))
       continue;
     if (!first || declaration[i - 1] == "*") first = token;

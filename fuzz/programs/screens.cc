@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/parallel.h"
+#include "fuzz/programs/latitude.h"
 #include "fuzz/programs/repairs.h"
 #include "fuzz/programs/witnesses.h"
 #include "guest/programs/program.h"
@@ -37,40 +38,6 @@ constexpr SemanticFlag kSemanticFlags[] = {
     {"-ffp-contract=off", "depends on whether multiply-adds are fused, which C leaves open",
      nullptr},
     {"-fno-fast-math", "needs the exact arithmetic that the flags gave up", nullptr},
-};
-
-// Under these a correct program may compute something else, or be unable to call the C library.
-const Words kDialectFlags = {"-mabi=apcs",
-                             "-mabi=atpcs",
-                             "-mstructure-size-boundary=",
-                             "-fpcc-struct-return",
-                             "-fcall-used-",
-                             "-fcall-saved-",
-                             "-frwpi",
-                             "-msingle-pic-base",
-                             "-fsingle-precision-constant",
-                             "-funsigned-bitfields",
-                             "-fno-signed-bitfields",
-                             "-fsso-struct=",
-                             "-fexec-charset=",
-                             "-fwide-exec-charset=",
-                             "-fcx-limited-range",
-                             "-fcx-fortran-rules",
-                             "-mfp16-format=alternative",
-                             "-mms-bitfields",
-                             "-trigraphs"};
-
-// The C library may round these either way, and a compiler that folds a call rounds it correctly.
-const Words kInexactFunctions = {"sin",  "cos",   "tan",  "asin",  "acos",   "atan",  "atan2",
-                                 "sinh", "cosh",  "tanh", "asinh", "acosh",  "atanh", "exp",
-                                 "exp2", "expm1", "log",  "log2",  "log10",  "log1p", "pow",
-                                 "cbrt", "hypot", "erf",  "erfc",  "tgamma", "lgamma"};
-
-struct Outcome {
-  std::optional<std::string> fault;
-  std::string evidence;
-  std::string caveat;
-  std::string diagnostics;
 };
 
 Words WarningFlags(const Compiler& compiler) {
@@ -151,17 +118,6 @@ Result<Outcome> VaryTheStack(const Program& program, const Config& plain) {
   return Outcome{};
 }
 
-// Without optimising, GCC can be made to lay variables out and share strings as optimisers do.
-Result<Outcome> VaryTheLayout(const Program& program, const Config& plain, const Execution& right) {
-  ASSIGN_OR_RETURN(
-      const Trial moved,
-      TryProgram(program, WithFlags(plain, {"-ftoplevel-reorder", "-fmerge-constants"})));
-  if (!moved.ran() || SameResult(moved.run, right)) return Outcome{};
-  ASSIGN_OR_RETURN(const Trial unmoved, TryProgram(program, plain));
-  if (!SameResult(unmoved.run, right)) return Outcome{};
-  return Outcome{.fault = "even at -O0 its result depends on where its variables and strings lie"};
-}
-
 // Two optimisers that share no code seldom have one bug, but they rely on the same rules of C.
 Result<std::optional<std::string>> AskTheOtherOptimiser(Program program, const Config& other,
                                                         const Accusation& accusation) {
@@ -178,11 +134,6 @@ Result<std::optional<std::string>> AskTheOtherOptimiser(Program program, const C
       fmt::format("{} and {} go wrong in the same way, as when a program breaks a rule that "
                   "optimisers rely on",
                   suspect.config.label, other.label));
-}
-
-Result<bool> IsCured(const Program& program, const Config& config, const Accusation& accusation) {
-  ASSIGN_OR_RETURN(const Trial trial, TryProgram(program, config));
-  return SymptomOf(trial, &accusation.control->run) == Symptom::kNone;
 }
 
 // What `repair` changed, if the suspect builds the program rightly after it. Otherwise empty.
@@ -221,44 +172,6 @@ Result<Outcome> TryRepairs(const Program& program, const Accusation& accusation)
   return Outcome{.caveat =
                      "it goes away without the program's promises, so check that it keeps them: " +
                      promise};
-}
-
-Result<Outcome> StopFoldingMaths(const Program& program, const Accusation& accusation) {
-  Words flags;
-  for (const std::string& stem : kInexactFunctions) {
-    for (const std::string& name : {stem, stem + "f", stem + "l"}) {
-      if (accusation.control->image->Find(name) != nullptr) flags.push_back("-fno-builtin-" + name);
-    }
-  }
-  if (flags.empty()) return Outcome{};
-  ASSIGN_OR_RETURN(const bool cured,
-                   IsCured(program, WithFlags(accusation.suspect.config, flags), accusation));
-  if (!cured) return Outcome{};
-  return Outcome{.fault = fmt::format("it depends on how the maths library rounds: {} cures it",
-                                      Join(flags, " "))};
-}
-
-// The witnesses do not get these flags, so the suspect's own compiler is asked at -O0.
-Result<Outcome> DropDialectFlags(const Program& program, const Accusation& accusation) {
-  const Config& suspect = accusation.suspect.config;
-  Config standard = suspect;
-  Words dropped;
-  std::erase_if(standard.flags, [&](const std::string& flag) {
-    const bool departs = std::ranges::any_of(
-        kDialectFlags, [&](const std::string& prefix) { return flag.starts_with(prefix); });
-    if (departs) dropped.push_back(flag);
-    return departs;
-  });
-  if (dropped.empty()) return Outcome{};
-  ASSIGN_OR_RETURN(const bool cured, IsCured(program, standard, accusation));
-  if (!cured) return Outcome{};
-  ASSIGN_OR_RETURN(const bool suits, IsCured(program, WithFlags(suspect, {"-O0"}), accusation));
-  const std::string why =
-      fmt::format("it passes without {}, which changes what C means or how the C library is called",
-                  Join(dropped, " "));
-  // The library is built for the AAPCS, and -O0 may suit it by luck.
-  const bool misfits = program.facts.uses_library && !LastFlag(dropped, {"-mabi="}).empty();
-  return suits && !misfits ? Outcome{.caveat = why} : Outcome{.fault = why};
 }
 
 Result<bool> MayPun(const Program& program) {
@@ -357,14 +270,11 @@ Result<std::optional<std::string>> ScreenProgram(const Program& accused, Accusat
   if (program.facts.has_assembly) screens.emplace_back([&] { return Warn(program, suspect); });
   screens.emplace_back([&] { return VaryTheStack(program, accusation.control->config); });
   if (program.generator.empty()) {
-    for (const Config& plain : Witnesses(suspect, "-O0")) {
-      if (!plain.compiler.is_gcc()) continue;
-      screens.emplace_back(
-          [&, plain] { return VaryTheLayout(program, plain, accusation.control->run); });
-    }
     screens.emplace_back([&] { return TryRepairs(program, accusation); });
-    screens.emplace_back([&] { return DropDialectFlags(program, accusation); });
-    screens.emplace_back([&] { return StopFoldingMaths(program, accusation); });
+    for (const auto screen :
+         {VaryTheLayout, DropDialectFlags, StopFoldingMaths, VaryComparisons, RemovePadding}) {
+      screens.emplace_back([&, screen] { return screen(program, accusation); });
+    }
   }
   std::vector<Result<Outcome>> outcomes(screens.size(), Error{});
   ParallelFor(screens.size(), jobs, [&](size_t i) { outcomes[i] = screens[i](); });

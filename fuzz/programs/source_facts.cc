@@ -75,6 +75,8 @@ void ReadSourceFacts(std::string_view source, SourceFacts& facts) {
       facts.leaves_frames = true;
     }
     if (token == "asm" || token == "__asm" || token == "__asm__") facts.has_assembly = true;
+    if (token.ends_with("memcmp")) facts.compares_bytes = true;
+    if (token.ends_with("cmp")) facts.compares_memory = true;
     if (token == "?" || token == ";") choosing = token == "?";
     if (previous == ":" && !choosing && std::strtoul(token.c_str(), nullptr, 0) > 32)
       facts.has_wide_bit_field = true;

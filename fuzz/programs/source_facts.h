@@ -17,6 +17,8 @@ struct SourceFacts {
   bool has_assembly = false;
   bool has_wide_bit_field = false;  // Wider than an int.
   bool uses_library = false;        // It includes a system header, or calls a printf.
+  bool compares_memory = false;     // With memcmp, strcmp or their kin.
+  bool compares_bytes = false;      // With memcmp.
 };
 
 // Adds what one source file or header says.

@@ -36,4 +36,31 @@ std::vector<std::string_view> Tokens(std::string_view text) {
   return tokens;
 }
 
+bool IsName(std::string_view token) {
+  return IsWordCharacter(token[0]) && std::isdigit(static_cast<uint8_t>(token[0])) == 0;
+}
+
+size_t LineOf(std::string_view text, std::string_view token) {
+  return 1 + std::count(text.data(), token.data(), '\n');
+}
+
+std::vector<TokenSpan> FileScope(TokenSpan tokens) {
+  std::vector<TokenSpan> items;
+  size_t first = 0;
+  int depth = 0;
+  bool function = false;
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    if (tokens[i] == "{" && depth++ == 0) function = i > 0 && tokens[i - 1] == ")";
+    if (tokens[i] == "}") --depth;
+    if (depth != 0 || !(tokens[i] == ";" || (tokens[i] == "}" && function))) continue;
+    items.push_back(tokens.subspan(first, i + 1 - first));
+    first = i + 1;
+  }
+  return items;
+}
+
+bool HasToken(TokenSpan tokens, std::string_view token) {
+  return std::ranges::find(tokens, token) != tokens.end();
+}
+
 }  // namespace ctxfuzz::programs

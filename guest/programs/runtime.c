@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "program.h"
@@ -99,6 +100,15 @@ PRINTER(printf, (const char *format, ...), old)
 PRINTER(fprintf, (FILE *file, const char *format, ...), file, old)
 PRINTER(sprintf, (char *text, const char *format, ...), text, old)
 PRINTER(snprintf, (char *text, size_t size, const char *format, ...), text, size, old)
+
+/* C promises only the sign of a comparison. A screen calls these in place of the library's. */
+#define OTHER(name, parameters, ...) \
+  WEAK int cf_other_##name parameters { return 3 * name(__VA_ARGS__); }
+OTHER(memcmp, (const void *a, const void *b, size_t size), a, b, size)
+OTHER(strcmp, (const char *a, const char *b), a, b)
+OTHER(strncmp, (const char *a, const char *b, size_t size), a, b, size)
+OTHER(strcasecmp, (const char *a, const char *b), a, b)
+OTHER(strncasecmp, (const char *a, const char *b, size_t size), a, b, size)
 #endif
 
 /* Atomics that a core has no instructions for. Only a Cortex-M takes interrupts here. */
