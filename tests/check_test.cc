@@ -244,7 +244,10 @@ TEST(Check, NoCompilerIsBlamedForWhatAFlagOrTheStandardAllows) {
        "!= 0; }",
        "clang -O2"},
       {"int g = 1; int f(void) { return g = 10; } int main(void) { return g + f() != 20; }",
-       "clang -O2"}};
+       "clang -O2"},
+      {"int main(void) { union { char c; int i; } u = {.i = -1}; u = (typeof(u)){.c = 1}; return "
+       "u.i != 1; }",
+       "clang -O0"}};
   for (const auto& [source, cc] : cases) {
     const Invocation run = Check({}, source, {"--cc", cc, "--cc", kGcc + " -O1"});
     EXPECT_EQ(run.status, 3) << source << "\n" << run.out << run.err;

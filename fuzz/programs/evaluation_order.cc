@@ -17,7 +17,7 @@ struct SideEffects {
   NameSet used;
   NameSet written;
   NameSet callees;
-  bool writes_arguments = false;  // Through a pointer.
+  std::set<size_t> written_arguments;  // The positions of the pointers that it writes through.
 
   bool operator==(const SideEffects&) const = default;
 };
@@ -71,6 +71,16 @@ bool IsAssignedTo(TokenSpan tokens, size_t i) {
          (next.find_first_of("+-*/%&|^") == 0 && next.find('=') == 1);
 }
 
+// Which argument or parameter `at` is in, of a list that starts with its parenthesis.
+size_t PositionIn(TokenSpan list, size_t at) {
+  size_t position = 0;
+  for (size_t i = 1; i < at; ++i) {
+    if (list[i].find_first_of("([{") == 0) i = ClosingBracket(list, i);
+    if (i < at && list[i] == ",") ++position;
+  }
+  return position;
+}
+
 NameSet FileScopeVariables(const std::vector<TokenSpan>& items) {
   NameSet names;
   for (const TokenSpan item : items) {
@@ -100,7 +110,9 @@ void ReadDefinition(TokenSpan item, const NameSet& globals, EffectsByFunction& f
     } else if (HasToken(parameters, item[i])) {
       const bool indirect = item[i - 1] == "*" || TokenAt(item, i + 1) == "[" ||
                             OperatorsAt(item, i + 1).starts_with("->");
-      if (indirect && IsAssignedTo(item, i)) effects.writes_arguments = true;
+      const size_t at = std::ranges::find(parameters, item[i]) - parameters.begin();
+      if (indirect && IsAssignedTo(item, i))
+        effects.written_arguments.insert(PositionIn(parameters, at));
     } else if (globals.contains(item[i])) {
       effects.used.insert(item[i]);
       if (IsAssignedTo(item, i)) effects.written.insert(item[i]);
@@ -148,8 +160,10 @@ std::optional<std::string_view> ContestedVariable(TokenSpan part, size_t call,
   const SideEffects& effects = functions.at(part[call]);
   const size_t end = ClosingBracket(part, call);
   NameSet written = effects.written;
-  for (size_t i = call + 1; effects.writes_arguments && i < end; ++i) {
-    if (IsName(part[i]) && !functions.contains(part[i])) written.insert(part[i]);
+  const TokenSpan arguments = part.subspan(call + 1, end - call - 1);
+  for (size_t i = 1; !effects.written_arguments.empty() && i < arguments.size(); ++i) {
+    if (IsName(arguments[i]) && effects.written_arguments.contains(PositionIn(arguments, i)))
+      written.insert(arguments[i]);
   }
   for (size_t i = 0; i < part.size(); ++i) {
     if ((i >= call && i <= end) || IsMemberName(part, i)) continue;

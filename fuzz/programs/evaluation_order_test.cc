@@ -14,7 +14,8 @@ std::string UnorderedCallIn(const std::string& statements) {
       "int g, h, a[4]; struct { int n; } s;\n"
       "__attribute__((noinline)) int bump(void) { return ++g; }\n"
       "int outer(void) { return bump(); }  int peek(void) { return g == 1; }\n"
-      "int next(void) { static int n; return n++; }  int fill(int *p) { *p <<= 1; return 0; }\n"
+      "int next(void) { static int n; return n++; }  int fill(int n, int *p) { *p <<= n; return 0; "
+      "}\n"
       "int field(void) { s.n += 1; return 0; }  int add(int x, int y) { x += y; return x; }\n";
   return FindUnorderedCall(helpers + "int main(void) { int x = 0; " + statements + " }")
       .value_or("none");
@@ -26,7 +27,7 @@ TEST(FindUnorderedCall, NamesTheCallAndTheVariable) {
   EXPECT_EQ(UnorderedCallIn("add(peek(), bump());"), "at line 6, bump writes g");
   EXPECT_EQ(UnorderedCallIn("if (next() < next()) x++;"),
             "at line 6, next writes a static variable");
-  EXPECT_EQ(UnorderedCallIn("return x - fill(&x);"), "at line 6, fill writes x");
+  EXPECT_EQ(UnorderedCallIn("return x - fill(add(1, 2), &x);"), "at line 6, fill writes x");
   EXPECT_EQ(UnorderedCallIn("return field() != s.n;"), "at line 6, field writes s");
 }
 
@@ -34,7 +35,8 @@ TEST(FindUnorderedCall, LeavesOrderedCallsAlone) {
   for (const char* statements :
        {"g = bump();", "return h + bump();", "return bump() && g;", "return bump() ? g : 0;",
         "if (bump()) g++;", "int y = bump(), z = g;", "return add(g, 1) + peek() + g;",
-        "return add(x, 1) + x;", "fill(a + bump());", "for (bump(); g < 3; bump()) h += g;"}) {
+        "return add(x, 1) + x;", "fill(1, a + bump());", "x += fill(x, a);",
+        "for (bump(); g < 3; bump()) h += g;"}) {
     EXPECT_EQ(UnorderedCallIn(statements), "none") << statements;
   }
 }

@@ -162,7 +162,7 @@ Status Examine(const Program& program, const Poll& poll, Accusation accusation, 
   };
   if (program.generator.empty() && std::ranges::none_of(poll.voters, own_family_is_right)) {
     ASSIGN_OR_RETURN(const std::string choice, FindFamiliesChoice(program));
-    if (!choice.empty() && accusation.suspect.run.end == Execution::End::kExited) {
+    if (!choice.empty() && accusation.suspect.ComputesSomethingElse()) {
       judgement.doubt =
           "no compiler is blamed: the families differ even at -O0, and C leaves it to each " +
           choice;

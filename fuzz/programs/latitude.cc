@@ -113,9 +113,7 @@ Result<Outcome> VaryComparisons(const Program& program, const Accusation& accusa
 
 Result<Outcome> RemovePadding(const Program& program, const Accusation& accusation) {
   const Trial& suspect = accusation.suspect;
-  if (!program.facts.compares_bytes || suspect.run.end != Execution::End::kExited ||
-      suspect.run.violation || suspect.needs_interrupt)
-    return Outcome{};
+  if (!program.facts.compares_bytes || !suspect.ComputesSomethingElse()) return Outcome{};
   Program unlinked = program;
   unlinked.facts.compile_only = true;
   unlinked.recipe.cache = false;

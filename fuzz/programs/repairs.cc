@@ -261,6 +261,21 @@ std::optional<Repair> WithdrawPromises(std::string_view source) {
   return edits.Apply();
 }
 
+std::optional<Repair> AnswerAsUnoptimised(std::string_view source) {
+  // As with the built-ins, the operands of sizeof are not evaluated.
+  const std::map<std::string_view, std::string> answers = {
+      {"__builtin_constant_p", "!sizeof"},
+      {"__builtin_object_size", "~(__SIZE_TYPE__)!sizeof"},
+      {"__builtin_dynamic_object_size", "~(__SIZE_TYPE__)!sizeof"},
+      {"__OPTIMIZE__", "CF_UNDEFINED"},
+      {"__OPTIMIZE_SIZE__", "CF_UNDEFINED"}};
+  Edits edits(source);
+  for (const std::string_view token : Tokens(source)) {
+    if (answers.contains(token)) edits.Replace(token, answers.at(token), token);
+  }
+  return edits.Apply();
+}
+
 std::optional<Repair> ShareWithHandlers(std::string_view source) {
   const std::vector<std::string_view> tokens = Tokens(source);
   const std::vector<TokenSpan> items = FileScope(tokens);

@@ -21,6 +21,10 @@ std::optional<Repair> DeclareClobbers(std::string_view source);
 // Takes out `restrict`, and attributes such as `pure`. Nothing if there are none.
 std::optional<Repair> WithdrawPromises(std::string_view source);
 
+// Puts what -O0 says in place of __builtin_constant_p, __OPTIMIZE__ and their kin. Nothing if there
+// are none.
+std::optional<Repair> AnswerAsUnoptimised(std::string_view source);
+
 // Makes volatile the file-scope variables that an exception's handler names. Nothing if all of them
 // are volatile, atomic or constant already.
 std::optional<Repair> ShareWithHandlers(std::string_view source);

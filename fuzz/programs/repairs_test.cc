@@ -48,6 +48,12 @@ TEST(WithdrawPromises, TakesOutOnlyPromises) {
             "none");
 }
 
+TEST(AnswerAsUnoptimised, ReplacesOnlyQuestionsToTheOptimiser) {
+  EXPECT_EQ(TextOf(AnswerAsUnoptimised("#if __OPTIMIZE__\nreturn __builtin_constant_p(x);")),
+            "#if CF_UNDEFINED\nreturn !sizeof(x);");
+  EXPECT_EQ(TextOf(AnswerAsUnoptimised("/* __OPTIMIZE__ */ return __builtin_clz(x);")), "none");
+}
+
 TEST(ShareWithHandlers, MakesVolatileOnlyWhatAHandlerNames) {
   EXPECT_EQ(TextOf(ShareWithHandlers("int a = 1, b, c; char *p; long own;"
                                      "void SysTick_Handler(void) { b = *p; }")),

@@ -161,6 +161,9 @@ Result<Outcome> TryRepairs(const Program& program, const Accusation& accusation)
   ASSIGN_OR_RETURN(const std::string clobber, TryRepair(program, accusation, DeclareClobbers));
   if (!clobber.empty())
     return Outcome{.fault = clobber + " without saying so, and saying so cures it"};
+  ASSIGN_OR_RETURN(const std::string question, TryRepair(program, accusation, AnswerAsUnoptimised));
+  if (!question.empty())
+    return Outcome{.fault = question + " asks the optimiser, and the answer of -O0 cures it"};
   ASSIGN_OR_RETURN(const std::string shared, TryRepair(program, accusation, ShareWithHandlers));
   if (!shared.empty()) {
     const std::string race = shared + " is shared with a handler, and making it volatile cures it";
@@ -270,6 +273,12 @@ Result<std::optional<std::string>> ScreenProgram(const Program& accused, Accusat
   if (program.facts.has_assembly) screens.emplace_back([&] { return Warn(program, suspect); });
   screens.emplace_back([&] { return VaryTheStack(program, accusation.control->config); });
   if (program.generator.empty()) {
+    // What one compiler leaves unwritten, such as the rest of a union, another may fill.
+    if (suspect.compiler.command != accusation.control->config.compiler.command) {
+      const Config plain =
+          WithFlags(MakeConfig(suspect.compiler, {"-O0"}), MeaningFlags(suspect.flags));
+      screens.emplace_back([&, plain] { return VaryTheStack(program, plain); });
+    }
     screens.emplace_back([&] { return TryRepairs(program, accusation); });
     for (const auto screen :
          {VaryTheLayout, DropDialectFlags, StopFoldingMaths, VaryComparisons, RemovePadding}) {

@@ -35,6 +35,10 @@ struct Trial {
   bool needs_interrupt = false;        // Without them it does better, or prints something else.
 
   bool ran() const { return image != nullptr; }
+  // Of a wrong build: whether only the values are wrong, with no fault and no rule broken.
+  bool ComputesSomethingElse() const {
+    return run.end == Execution::End::kExited && !run.violation && !needs_interrupt;
+  }
 };
 
 Result<Trial> TryProgram(const Program& program, const Config& config,
