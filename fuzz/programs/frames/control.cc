@@ -48,22 +48,29 @@ void WriteComputedGoto(Writer& w, const Statement& statement, Random& random) {
           statement.body, condition.value, fmt::format("}} {}b:;", label));
 }
 
+// The assembly falls through if its operand is "ne" or "eq" to 0, as `stay` says. Thumb-1's `b`
+// reaches only 2 KB, and a compiler cannot lengthen a branch in assembly.
+std::string AsmGoto(const Writer& w, std::string_view stay, std::string_view operands,
+                    std::string_view label) {
+  const bool far = w.MayBeThumb1();
+  return fmt::format(R"(goto("cmp %0, #0\n\tb{0} 1f\n\t{1} %l[{2}]\n1:" {3} : "cc"{4} : {2});)",
+                     stay, far ? "bl" : "b", label, operands, far ? R"(, "lr")" : "");
+}
+
 // Older versions of Clang define an output only on the path that falls through.
 void WriteAsmGoto(Writer& w, const Statement& statement, Random& random) {
   const Value condition = Condition(w, random);
   const std::string label = w.Fresh("L");
-  const std::string code = fmt::format(R"("cmp %0, #0\n\tbne 1f\n\tb %l[{}]\n1:")", label);
-  std::string opening =
-      fmt::format(R"(__asm__ goto({} :: "l"({}) : "cc" : {}); {{)", code, condition.text, label);
+  std::string opening = fmt::format(
+      "__asm__ {} {{", AsmGoto(w, "ne", fmt::format(R"(:: "l"({}))", condition.text), label));
   if (Bit(statement, 0)) {
     const std::string name = w.Fresh("t");
     // Rare, since GCC crashes on it and the file must then be built again.
     const bool member = statement.amount == 15;
-    opening = fmt::format(
-        R"({0} {1} = {{{2}}}; __asm__ volatile goto({3} : "+l"({1}{4}) :: "cc" : {5}); {{ )",
-        member ? "struct { u32 a; }" : "u32", name, condition.text, code, member ? ".a" : "",
-        label);
     const Value output = {name + (member ? ".a" : ""), condition.value};
+    opening = fmt::format("{} {} = {{{}}}; __asm__ volatile {} {{ ",
+                          member ? "struct { u32 a; }" : "u32", name, condition.text,
+                          AsmGoto(w, "ne", fmt::format(R"(: "+l"({}) :)", output.text), label));
     opening += w.Accumulate(random, output);
     if (w.dialect.gcc && Bit(statement, 1)) w.KeepAlive(output);
   }
@@ -91,9 +98,7 @@ void WriteAsmLoop(Writer& w, const Statement& statement, Random& random) {
   w.features.insert("asm-goto");
   w.Block(fmt::format("u32 {} = ({} & 3) + 1; {}: {{", left, count.text, label), statement.body,
           (count.value & 3) + 1,
-          fmt::format(R"(}} __asm__ goto("cmp %0, #0\n\tbeq 1f\n\tb %l[{0}]\n1:" :: "l"(--{1}) : )"
-                      R"("cc" : {0});)",
-                      label, left));
+          "} __asm__ " + AsmGoto(w, "eq", fmt::format(R"(:: "l"(--{}))", left), label));
 }
 
 // A loop with two entries, which the passes for ordinary loops must leave alone.

@@ -42,6 +42,22 @@ TEST(Frames, FunctionsKnowTheirAnswersAndHaveNoUndefinedBehaviour) {
   }
 }
 
+TEST(Frames, AsmGotoReachesOverALongBodyInThumb1) {
+  const auto named = [](std::span<const StatementKind> kinds, std::string_view name) {
+    return &*std::ranges::find(kinds, name, &StatementKind::name);
+  };
+  const Statement filler = {named(RegisterStatements(), "filler"), 1, 3};
+  for (const char* name : {"asm-goto", "asm-loop"}) {
+    Batch batch = MakeBatch("cortex-m0", "arm-none-eabi-gcc -O0", 1, 1);
+    batch.suite.functions[0] = {
+        .body = {{.kind = named(ControlStatements(), name), .body = std::vector(8, filler)}},
+        .exit = {ReturnStatement()}};
+    const BatchResult result = Must(RunBatch(batch, {}));
+    EXPECT_EQ(result.checked, 1U) << name << ": " << result.rejection;
+    EXPECT_TRUE(result.leads.empty()) << name;
+  }
+}
+
 // The linker's glue for the older ABIs is not the compiler's work.
 TEST(Frames, MixesArmAndThumbOnlyUnderTheEabi) {
   EXPECT_TRUE(MakeBatch("arm926", "arm-none-eabi-gcc", 0, 1).suite.dialect.both_sets);
