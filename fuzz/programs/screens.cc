@@ -49,9 +49,10 @@ bool UsesAddressSanitizer(const Program& program, const Compiler& compiler) {
   return compiler.is_gcc() && !program.on_qemu;
 }
 
+// Without the folder, which may be a temporary one.
 std::string WarningLine(std::string_view diagnostics, const std::string& name) {
   for (const std::string& line : SplitLines(diagnostics)) {
-    if (WarningNames(line).contains(name)) return line;
+    if (WarningNames(line).contains(name)) return line.substr(line.rfind('/', line.find(':')) + 1);
   }
   return "";
 }

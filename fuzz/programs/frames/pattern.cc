@@ -83,9 +83,10 @@ std::set<std::string> Common(const std::set<std::string>& a, const std::set<std:
 }
 
 // The level, the frame pointer and reserved registers mostly just change which registers are free.
+// Some versions of Clang need the last flag only to start.
 bool IsTelling(const std::string& flag) {
   return !flag.starts_with("-O") && !Contains(flag, "omit-frame-pointer") &&
-         !flag.starts_with("-ffixed-");
+         !flag.starts_with("-ffixed-") && flag != "-fno-sanitize-ignorelist";
 }
 
 // Next to an option of the back end, a general one is seldom more than register pressure.
