@@ -127,10 +127,11 @@ Result<Config> MinimiseFlags(const Program& program, const Config& config, const
   for (size_t i = options.size(); i-- > 0;) {
     const std::string flag = options[i][0];
     if (flag == "-O2" || (!flag.starts_with("-m") && !MeaningFlags(options[i]).empty())) continue;
-    // Another core may lack the FPU that the target's own float ABI needs.
-    if (flag.starts_with("-mfloat-abi") &&
-        !LastFlag(Assemble(config.compiler, options).flags, {"-mcpu="}).empty())
-      continue;
+    const Words left = Assemble(config.compiler, options).flags;
+    // Another core may lack the FPU that the target's own float ABI needs. Under an older ABI, only
+    // some float ABIs and instruction sets can call the libraries, so the failure would be another.
+    if (flag.starts_with("-mfloat-abi") && !LastFlag(left, {"-mcpu=", "-mabi="}).empty()) continue;
+    if (flag == "-mthumb" && !LastFlag(left, {"-mabi="}).empty()) continue;
     std::vector<Words> fewer = options;
     if (flag.starts_with("-O")) {
       fewer[i] = {"-O2"};

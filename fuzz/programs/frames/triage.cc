@@ -59,13 +59,8 @@ Status Refresh(Reduced& reduced) {
 
 Status DropFlags(Reduced& reduced) {
   // The two sides of a call must keep to the same float ABI.
-  Config config = reduced.batch.config;
+  const Config config = reduced.batch.config;
   ASSIGN_OR_RETURN(reduced.batch.config, MinimiseFlags(reduced.program, config, reduced.failure));
-  // Under the older ABIs, a failure in another instruction set may be that of the linker's glue.
-  const Words& left = reduced.batch.config.flags;
-  if (!LastFlag(left, {"-mabi="}).empty() && HasWord(config.flags, "-mthumb") &&
-      !HasWord(left, "-mthumb"))
-    reduced.batch.config = config;
   if (reduced.batch.suite.split && reduced.batch.partner) {
     Words flags = {LastFlag(reduced.batch.config.flags, {"-O"})};
     Append(flags, MeaningFlags(config.flags));
