@@ -29,7 +29,7 @@ TEST(Frames, FunctionsKnowTheirAnswersAndHaveNoUndefinedBehaviour) {
   for (const char* target : {"cortex-m3", "cortex-m7", "cortex-a15", "arm926", "cortex-m55"}) {
     const char* cc =
         "arm-none-eabi-gcc -O0 -fsanitize=undefined,float-cast-overflow "
-        "-fsanitize-undefined-trap-on-error";
+        "-fsanitize-undefined-trap-on-error -Werror=sequence-point";
     const BatchResult result = Must(RunBatch(MakeBatch(target, cc, 150, ++seed), {}));
     EXPECT_GE(result.checked, 140U) << target << ": " << result.rejection;
     for (const Lead& lead : result.leads) {

@@ -19,14 +19,14 @@ void Fill(Writer& w, const Statement& statement, Random& random, const std::stri
   const Value number = w.AnyInteger(random);
   std::string fill;
   if (Bit(statement, kInline)) {
-    fill =
-        fmt::format(R"({0}[0] = {0}[{1} - 1] = {2}; __asm__ volatile("" :: "r"({0}) : "memory");)",
-                    name, length.text, number.text);
+    fill = fmt::format(
+        R"({0}[{1} - 1] = {2}; {0}[0] = {2}; __asm__ volatile("" :: "r"({0}) : "memory");)", name,
+        length.text, number.text);
   } else {
     w.prelude.Add(
         Prelude::Role::kHelper,
         fmt::format(
-            R"({} u32 fill(u32 *p, u32 n, u32 v) {{ p[0] = p[n - 1] = v; __asm__("" : "+r"(p)); return (u32)p; }})",
+            R"({} u32 fill(u32 *p, u32 n, u32 v) {{ p[n - 1] = v; p[0] = v; __asm__("" : "+r"(p)); return (u32)p; }})",
             kOpaque));
     fill = w.Accumulate(
         random,
