@@ -5,7 +5,7 @@ typedef u32 V4 __attribute__((vector_size(16)));
 typedef V4 F1(void);
 __attribute__((noinline, noipa)) u32 call1(void *f, u32 x) { V4 r = ((F1 *)f)(); return (r[0] + r[2] - r[3]); }
 volatile u32 unknown = 0x9e3779b9;
-__attribute__((noinline, noipa)) u32 fill(u32 *p, u32 n, u32 v) { p[0] = p[n - 1] = v; __asm__("" : "+r"(p)); return (u32)p; }
+__attribute__((noinline, noipa)) u32 fill(u32 *p, u32 n, u32 v) { p[n - 1] = v; p[0] = v; __asm__("" : "+r"(p)); return (u32)p; }
 __attribute__((noinline, noipa)) V4 f0(void) {
   u32 v0 = unknown + 0;
   u32 a1[129]; v0 += fill(a1, 129, v0) & 3;
