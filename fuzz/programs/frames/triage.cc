@@ -13,38 +13,53 @@ Result<Trial> TryBatch(const Batch& batch) {
   return TryProgram(program, batch.config);
 }
 
+bool RunsWrongly(const Trial& trial, const Suite& suite) {
+  const Execution right = RightRun(suite);
+  const Symptom symptom = SymptomOf(trial, &right);
+  return symptom != Symptom::kNone && symptom != Symptom::kUnbuilt && symptom != Symptom::kCrash;
+}
+
 // A smaller program may well go wrong in another way, as when a lost return address turns from a
 // fault into a hang. But what needs an interrupt is kept apart.
 bool StillFails(const Trial& trial, const Suite& suite, const Failure& failure) {
-  const Execution right = RightRun(suite);
-  const Symptom symptom = SymptomOf(trial, &right);
   if (failure.symptom == Symptom::kCrash) return failure.ShownBy(trial);
-  if (symptom == Symptom::kNone || symptom == Symptom::kUnbuilt || symptom == Symptom::kCrash)
-    return false;
-  return (symptom == Symptom::kInterrupt) == (failure.symptom == Symptom::kInterrupt);
+  const Execution right = RightRun(suite);
+  return RunsWrongly(trial, suite) && (SymptomOf(trial, &right) == Symptom::kInterrupt) ==
+                                          (failure.symptom == Symptom::kInterrupt);
+}
+
+// The first of `suites` that one of `mixed`'s two compilers gets wrong on its own. Any wrong run
+// will do, since its bug may show in another way when it builds both sides of a call.
+Result<std::optional<Batch>> Unmix(const Batch& mixed, const std::vector<Suite>& suites,
+                                   const Failure& failure) {
+  if (!mixed.suite.split || !mixed.partner) return std::optional<Batch>();
+  for (const bool split : {false, true}) {
+    for (const Suite& suite : suites) {
+      for (const Config& config : {mixed.config, *mixed.partner}) {
+        Batch candidate = {mixed.target, config, std::nullopt, suite};
+        candidate.suite.split = split;
+        ASSIGN_OR_RETURN(const Trial trial, TryBatch(candidate));
+        if (failure.symptom == Symptom::kCrash ? failure.ShownBy(trial)
+                                               : RunsWrongly(trial, candidate.suite))
+          return std::optional(candidate);
+      }
+    }
+  }
+  return std::optional<Batch>();
 }
 
 // The plainest setting in which the lead fails: its function alone, and one compiler.
 Result<std::optional<Batch>> Isolate(const Lead& lead) {
+  const Failure failure = {lead.symptom, lead.crash};
   Batch alone = lead.batch;
   alone.suite =
       Select(alone.suite, [&](size_t i) { return i == lead.batch.suite.tests[0].function; });
-  std::vector<Batch> candidates;
-  if (alone.suite.split) {
-    for (const bool split : {false, true}) {
-      for (const Suite& suite : {alone.suite, lead.batch.suite}) {
-        for (const Config& config : {alone.config, *alone.partner}) {
-          candidates.push_back({alone.target, config, std::nullopt, suite});
-          candidates.back().suite.split = split;
-        }
-      }
-    }
-  }
-  candidates.insert(candidates.end(), {alone, lead.batch});
-  for (const Batch& candidate : candidates) {
+  ASSIGN_OR_RETURN(const std::optional<Batch> unmixed,
+                   Unmix(alone, {alone.suite, lead.batch.suite}, failure));
+  if (unmixed) return unmixed;
+  for (const Batch& candidate : {alone, lead.batch}) {
     ASSIGN_OR_RETURN(const Trial trial, TryBatch(candidate));
-    if (StillFails(trial, candidate.suite, {lead.symptom, lead.crash}))
-      return std::optional(candidate);
+    if (StillFails(trial, candidate.suite, failure)) return std::optional(candidate);
   }
   return std::optional<Batch>();
 }
@@ -90,6 +105,11 @@ Result<std::optional<Reduced>> Reduce(const Lead& lead, bool keep_flags) {
     return trial.ok() && StillFails(*trial, suite, reduced.failure);
   });
   RETURN_IF_ERROR(status);
+  // A finding about two compilers says that each is right on its own, and shrinking may have ended
+  // that.
+  ASSIGN_OR_RETURN(const std::optional<Batch> unmixed,
+                   Unmix(reduced.batch, {reduced.batch.suite}, reduced.failure));
+  if (unmixed) reduced.batch = *unmixed;
   RETURN_IF_ERROR(Refresh(reduced));
   if (!keep_flags) {
     RETURN_IF_ERROR(DropFlags(reduced));
