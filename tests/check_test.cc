@@ -127,7 +127,10 @@ TEST(Check, AProgramWithCodeInRamRunsOnQemu) {
   const Invocation right = Check({}, source, {"--cc", kMiscompilerO1});
   EXPECT_EQ(right.status, 0) << right.out << right.err;
   EXPECT_THAT(right.out, HasSubstr("ran on QEMU"));
-  EXPECT_EQ(Check({}, source, {"--cc", kMiscompilerO1}, "s/sxtb/uxtb/").status, 1);
+  const Invocation wrong = Check({}, source, {"--cc", kMiscompilerO1}, "s/sxtb/uxtb/");
+  EXPECT_EQ(wrong.status, 1);
+  EXPECT_THAT(wrong.out, HasSubstr("no ASan"));
+  EXPECT_EQ(wrong.out.find("no ASan"), wrong.out.rfind("no ASan")) << wrong.out;
 
   const Invocation wild = Check({}, R"(int main(void) { __asm__("nop"); return 0; })",
                                 {"--cc", kMiscompilerO1}, "s/nop/add r0, sp, #1; blx r0/");

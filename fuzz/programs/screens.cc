@@ -101,10 +101,6 @@ Result<Outcome> Warn(Program program, const Config& config) {
 
 // At -O0 every variable lives on the stack, where an uninitialised one reads what was left there.
 Result<Outcome> VaryTheStack(const Program& program, const Config& plain) {
-  if (program.on_qemu) {
-    return Outcome{.caveat =
-                       "on QEMU there is no ASan, and no check of calls, volatiles or interrupts"};
-  }
   ASSIGN_OR_RETURN(const Trial trial, TryProgram(program, plain));
   if (!trial.ran() || trial.run.end == Execution::End::kUnfinished) return Outcome{};
   for (const uint8_t fill : {0x00, 0x01, 0xff}) {
@@ -272,14 +268,22 @@ Result<std::optional<std::string>> ScreenProgram(const Program& accused, Accusat
   }
   // Warnings about reserved registers depend on the suspect's own flags.
   if (program.facts.has_assembly) screens.emplace_back([&] { return Warn(program, suspect); });
-  screens.emplace_back([&] { return VaryTheStack(program, accusation.control->config); });
-  if (program.generator.empty()) {
+  if (program.on_qemu) {
+    screens.emplace_back([] {
+      return Outcome{
+          .caveat = "on QEMU there is no ASan, and no check of calls, volatiles or interrupts"};
+    });
+  } else {
+    const Config& control = accusation.control->config;
+    screens.emplace_back([&] { return VaryTheStack(program, control); });
     // What one compiler leaves unwritten, such as the rest of a union, another may fill.
-    if (suspect.compiler.command != accusation.control->config.compiler.command) {
+    if (program.generator.empty() && suspect.compiler.command != control.compiler.command) {
       const Config plain =
           WithFlags(MakeConfig(suspect.compiler, {"-O0"}), MeaningFlags(suspect.flags));
       screens.emplace_back([&, plain] { return VaryTheStack(program, plain); });
     }
+  }
+  if (program.generator.empty()) {
     screens.emplace_back([&] { return TryRepairs(program, accusation); });
     for (const auto screen :
          {VaryTheLayout, DropDialectFlags, StopFoldingMaths, VaryComparisons, RemovePadding}) {
