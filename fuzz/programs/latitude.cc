@@ -114,12 +114,9 @@ Result<Outcome> VaryComparisons(const Program& program, const Accusation& accusa
 Result<Outcome> RemovePadding(const Program& program, const Accusation& accusation) {
   const Trial& suspect = accusation.suspect;
   if (!program.facts.compares_bytes || !suspect.ComputesSomethingElse()) return Outcome{};
-  Program unlinked = program;
-  unlinked.facts.compile_only = true;
-  unlinked.recipe.cache = false;
-  ASSIGN_OR_RETURN(const Artifact build,
-                   BuildProgram(unlinked, WithFlags(suspect.config, {"-Wpadded"})));
-  if (!Contains(build.diagnostics, "[-Wpadded")) return Outcome{};
+  ASSIGN_OR_RETURN(const std::string diagnostics,
+                   Diagnose(program, WithFlags(suspect.config, {"-Wpadded"})));
+  if (!Contains(diagnostics, "[-Wpadded")) return Outcome{};
   ASSIGN_OR_RETURN(const bool cured,
                    IsCured(program, WithFlags(suspect.config, {"-fpack-struct"}), accusation));
   if (!cured) return Outcome{};

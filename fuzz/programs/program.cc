@@ -127,6 +127,13 @@ Result<Artifact> BuildProgram(const Program& program, const Config& config,
   return image;
 }
 
+Result<std::string> Diagnose(Program program, const Config& config) {
+  program.facts.compile_only = true;
+  program.recipe.cache = false;
+  ASSIGN_OR_RETURN(const Artifact build, BuildProgram(program, config));
+  return build.diagnostics;
+}
+
 Result<bool> AcceptsFlags(const Target& target, const Config& config) {
   ASSIGN_OR_RETURN(const Path resources, ResourceDirectory());
   ASSIGN_OR_RETURN(const Artifact object, Compile(target, config, {.flags = {"-Werror"}},

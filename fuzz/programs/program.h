@@ -51,6 +51,9 @@ struct BuildExtras {
 Result<Artifact> BuildProgram(const Program& program, const Config& config,
                               const BuildExtras& extras = {});
 
+// What the compiler says of the sources, which are not linked.
+Result<std::string> Diagnose(Program program, const Config& config);
+
 // What turns back into warnings the old forms of C that newer compilers refuse.
 Words LenientFlags(const Compiler& compiler);
 

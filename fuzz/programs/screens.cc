@@ -91,12 +91,10 @@ Result<Outcome> Sanitize(const Program& program, const Config& plain, const Exec
 }
 
 // Most of GCC's warnings need the optimiser's analysis.
-Result<Outcome> Warn(Program program, const Config& config) {
-  program.facts.compile_only = true;
-  program.recipe.cache = false;
-  ASSIGN_OR_RETURN(const Artifact build,
-                   BuildProgram(program, WithFlags(config, WarningFlags(config.compiler))));
-  return Outcome{.diagnostics = build.diagnostics};
+Result<Outcome> Warn(const Program& program, const Config& config) {
+  ASSIGN_OR_RETURN(const std::string diagnostics,
+                   Diagnose(program, WithFlags(config, WarningFlags(config.compiler))));
+  return Outcome{.diagnostics = diagnostics};
 }
 
 // At -O0 every variable lives on the stack, where an uninitialised one reads what was left there.

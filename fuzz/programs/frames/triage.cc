@@ -13,9 +13,12 @@ Result<Trial> TryBatch(const Batch& batch) {
   return TryProgram(program, batch.config);
 }
 
-bool RunsWrongly(const Trial& trial, const Suite& suite) {
+Symptom SymptomIn(const Trial& trial, const Suite& suite) {
   const Execution right = RightRun(suite);
-  const Symptom symptom = SymptomOf(trial, &right);
+  return SymptomOf(trial, &right);
+}
+
+bool IsWrongRun(Symptom symptom) {
   return symptom != Symptom::kNone && symptom != Symptom::kUnbuilt && symptom != Symptom::kCrash;
 }
 
@@ -23,9 +26,9 @@ bool RunsWrongly(const Trial& trial, const Suite& suite) {
 // fault into a hang. But what needs an interrupt is kept apart.
 bool StillFails(const Trial& trial, const Suite& suite, const Failure& failure) {
   if (failure.symptom == Symptom::kCrash) return failure.ShownBy(trial);
-  const Execution right = RightRun(suite);
-  return RunsWrongly(trial, suite) && (SymptomOf(trial, &right) == Symptom::kInterrupt) ==
-                                          (failure.symptom == Symptom::kInterrupt);
+  const Symptom symptom = SymptomIn(trial, suite);
+  return IsWrongRun(symptom) &&
+         (symptom == Symptom::kInterrupt) == (failure.symptom == Symptom::kInterrupt);
 }
 
 // The first of `suites` that one of `mixed`'s two compilers gets wrong on its own. Any wrong run
@@ -40,7 +43,7 @@ Result<std::optional<Batch>> Unmix(const Batch& mixed, const std::vector<Suite>&
         candidate.suite.split = split;
         ASSIGN_OR_RETURN(const Trial trial, TryBatch(candidate));
         if (failure.symptom == Symptom::kCrash ? failure.ShownBy(trial)
-                                               : RunsWrongly(trial, candidate.suite))
+                                               : IsWrongRun(SymptomIn(trial, candidate.suite)))
           return std::optional(candidate);
       }
     }
