@@ -27,7 +27,7 @@ ctxfuzz_embed(base guest corpus/faults corpus/campaigns corpus/monitors reports/
 ctxfuzz_folder(emu base unicorn PkgConfig::elfutils PkgConfig::capstone)
 ctxfuzz_folder(oracle base)
 ctxfuzz_folder(toolchain base emu)
-ctxfuzz_folder(reports base toolchain nlohmann_json::nlohmann_json SQLiteCpp pugixml::pugixml)
+ctxfuzz_folder(reports base oracle toolchain nlohmann_json::nlohmann_json SQLiteCpp pugixml::pugixml)
 ctxfuzz_folder(fuzz emu oracle toolchain reports "${LIBFUZZER}")
 ctxfuzz_folder(bench fuzz)
 ctxfuzz_folder(cli bench CLI11::CLI11)

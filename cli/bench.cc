@@ -120,7 +120,7 @@ Result<int> Bench(const Arguments& arguments) {
   }
   if (std::ranges::none_of(results.entries,
                            [](const auto& e) { return e.Figure("instructions").has_value(); })) {
-    report.inconclusive = "no build has a score";
+    report.ledger.AddDoubt("no build has a score");
   }
 
   Json json = bench::ResultsToJson(results);
@@ -145,7 +145,7 @@ Result<int> Bench(const Arguments& arguments) {
                               (arguments.out / "bench.html").string()));
   report.notes = notes;
   if (!arguments.json) return Finish(report, arguments);
-  report.stats.cpu_seconds = CpuSeconds();
+  CloseReport(report, arguments);
   json.update(*ParseJson(FormatReportAsJson(report)));
   fmt::print("{}", FormatJson(json));
   return static_cast<int>(report.verdict());

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
+#include "base/interrupt.h"
 #include "base/parallel.h"
 #include "base/process.h"
 
@@ -125,8 +127,27 @@ Result<Arguments> ReadArguments(const Command& command, std::map<std::string, Wo
   return arguments;
 }
 
-int Finish(Report report, const Arguments& arguments) {
+void CloseReport(Report& report, const Arguments& arguments) {
   report.stats.cpu_seconds = CpuSeconds();
+  // Here and not in each command, so that none can drop what the user named.
+  std::set<std::string> targets;
+  for (const auto& [build, entry] : report.ledger.EntriesOf(Topic::kBuild)) {
+    targets.insert(build.target);
+  }
+  if (arguments.Has("--target")) {
+    for (const Target* target : arguments.targets) {
+      targets.emplace(target->name);
+      report.ledger.Require({Topic::kTarget, std::string(target->name)});
+    }
+  }
+  for (const std::string& target : targets) {
+    for (const std::string& label : arguments.cc) report.ledger.Require(BuildItem(target, label));
+  }
+  if (Interrupted()) report.ledger.AddGap("the run was interrupted before its end");
+}
+
+int Finish(Report report, const Arguments& arguments) {
+  CloseReport(report, arguments);
   fmt::print("{}", arguments.json ? FormatReportAsJson(report) : FormatReport(report));
   return static_cast<int>(report.verdict());
 }

@@ -76,7 +76,10 @@ std::vector<Option> OptionsOf(const Command& command);
 // Checks the values that were given for those, and fills in the defaults.
 Result<Arguments> ReadArguments(const Command& command, std::map<std::string, Words> values);
 
-// Adds the CPU time, prints `report` as text or as JSON, and returns the exit status.
+// Adds the CPU time, and requires each --target and --cc of the ledger.
+void CloseReport(Report& report, const Arguments& arguments);
+
+// Closes `report`, prints it as text or as JSON, and returns the exit status.
 int Finish(Report report, const Arguments& arguments);
 
 }  // namespace ctxfuzz

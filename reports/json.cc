@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "reports/evidence.h"
 #include "reports/report.h"
 
 namespace ctxfuzz {
@@ -117,17 +118,19 @@ std::string FormatReportAsJson(const Report& report) {
   Json json = {{"verdict", VerdictName(report.verdict())},
                {"findings", Json::array()},
                {"stats", stats},
+               {"evidence", EvidenceToJson(report.ledger)},
                {"skipped", Json::array()},
                {"notes", report.notes}};
   for (const Finding& finding : report.findings) json["findings"].push_back(FindingToJson(finding));
-  for (const Skipped& skipped : report.skipped) {
-    json["skipped"].push_back(
-        {{"target", skipped.target}, {"compiler", skipped.compiler}, {"reason", skipped.reason}});
+  for (const auto& [item, entry] : report.ledger.EntriesOf(Topic::kBuild)) {
+    Json build = {{"target", item.target}, {"compiler", item.name}};
+    if (entry.checks != 0) json["checked"].push_back(build);
+    build["reason"] = entry.skipped;
+    if (!entry.skipped.empty()) json["skipped"].push_back(build);
   }
-  for (const auto& [target, compiler] : report.checked) {
-    json["checked"].push_back({{"target", target}, {"compiler", compiler}});
+  if (report.verdict() == Verdict::kInconclusive) {
+    json["reason"] = Join(report.ledger.Doubts(), "\n");
   }
-  if (!report.inconclusive.empty()) json["reason"] = report.inconclusive;
   return FormatJson(json);
 }
 

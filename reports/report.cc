@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "reports/evidence.h"
+
 namespace ctxfuzz {
 namespace {
 
@@ -37,17 +39,6 @@ Stats& Stats::operator+=(const Stats& other) {
   return *this;
 }
 
-std::string_view VerdictName(Verdict verdict) {
-  if (verdict == Verdict::kClean) return "clean";
-  return verdict == Verdict::kFindings ? "findings" : "inconclusive";
-}
-
-Verdict Report::verdict() const {
-  if (!findings.empty()) return Verdict::kFindings;
-  const bool checked = stats.operations + stats.switches + stats.programs != 0;
-  return checked && inconclusive.empty() ? Verdict::kClean : Verdict::kInconclusive;
-}
-
 void Report::Merge(const Report& other) {
   for (const Finding& finding : other.findings) {
     if (std::ranges::count(findings, finding.signature, &Finding::signature) == 0) {
@@ -55,12 +46,10 @@ void Report::Merge(const Report& other) {
     }
   }
   stats += other.stats;
-  checked.insert(other.checked.begin(), other.checked.end());
-  skipped.insert(skipped.end(), other.skipped.begin(), other.skipped.end());
+  ledger.Merge(other.ledger);
   for (const std::string& note : other.notes) {
     if (!HasWord(notes, note)) notes.push_back(note);
   }
-  if (inconclusive.empty()) inconclusive = other.inconclusive;
 }
 
 std::string FormatReport(const Report& report) {
@@ -68,10 +57,7 @@ std::string FormatReport(const Report& report) {
   for (const std::string& note : report.notes) text += note + "\n";
   for (const Finding& finding : report.findings) text += "\n" + FormatFinding(finding);
   if (!report.findings.empty()) text += "\n";
-  for (const Skipped& skipped : report.skipped) {
-    text += fmt::format("skipped {} on {}: {}\n", skipped.compiler, skipped.target, skipped.reason);
-  }
-  if (!report.inconclusive.empty()) text += report.inconclusive + "\n";
+  text += FormatEvidence(report.ledger, report.verdict());
   const std::string outcome = report.findings.empty() ? std::string(VerdictName(report.verdict()))
                                                       : Plural(report.findings.size(), "finding");
   return Printable(text + fmt::format("{}: {}\n", outcome, FormatWork(report)));

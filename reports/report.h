@@ -3,11 +3,10 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
+#include "oracle/ledger.h"
 #include "reports/finding.h"
 
 namespace ctxfuzz {
@@ -24,34 +23,18 @@ struct Stats {
   Stats& operator+=(const Stats& other);
 };
 
-// A configuration that could not be built or run. It never counts as clean.
-struct Skipped {
-  std::string target;
-  std::string compiler;
-  std::string reason;
-};
-
-// The values are the exit statuses. 2 is for errors.
-enum class Verdict : uint8_t { kClean = 0, kFindings = 1, kInconclusive = 3 };
-
-std::string_view VerdictName(Verdict verdict);
-
 struct Report {
   std::vector<Finding> findings;
   Stats stats;
-  std::vector<Skipped> skipped;
-  // The target and the label of each configuration that ran. For JSON only.
-  std::set<std::pair<std::string, std::string>> checked;
-  Words notes;               // Printed as they are, before the findings.
-  std::string inconclusive;  // Why the input proves nothing, when it does not.
+  Ledger ledger;
+  Words notes;  // Printed as they are, before the findings.
 
-  // Never clean unless an operation, a switch or a program was checked.
-  Verdict verdict() const;
+  Verdict verdict() const { return ledger.Decide(!findings.empty()); }
   // Of two findings with one signature, the first is kept.
   void Merge(const Report& other);
 };
 
-// For a terminal: notes, findings, skipped configurations, and a last line with the verdict.
+// For a terminal: notes, findings, the evidence, and a last line with the verdict.
 std::string FormatReport(const Report& report);
 // One JSON object.
 std::string FormatReportAsJson(const Report& report);

@@ -5,12 +5,22 @@
 namespace ctxfuzz {
 namespace {
 
-TEST(Report, IsNeverCleanWithoutWork) {
-  EXPECT_EQ(Report().verdict(), Verdict::kInconclusive);
-  EXPECT_EQ(Report({.stats = {.programs = 1}}).verdict(), Verdict::kClean);
-  EXPECT_EQ(Report({.stats = {.programs = 1}, .inconclusive = "why"}).verdict(),
-            Verdict::kInconclusive);
-  EXPECT_EQ(Report({.findings = {{}}}).verdict(), Verdict::kFindings);
+TEST(Report, ShowsWhatItsVerdictRestsOn) {
+  Report report = {.stats = {.operations = 1200}};
+  EXPECT_EQ(report.verdict(), Verdict::kInconclusive);
+  report.ledger.Check(BuildItem("cortex-m3", "gcc"));
+  report.ledger.Skip(BuildItem("cortex-m3", "clang"), "no lld");
+  report.ledger.Check({Topic::kOperation, "yield"}, 1200);
+  report.ledger.coverage = {200, 50, 10, 5};
+  report.ledger.policy = "loose";
+  EXPECT_EQ(FormatReport(report),
+            "evidence\n"
+            "  builds       1 of 2, on cortex-m3\n"
+            "  operations   yield 1,200\n"
+            "  code run     50 of 200 lines (25%), 5 of 10 functions (50%)\n"
+            "  policy       loose\n"
+            "  gaps         build not checked: clang on cortex-m3 (no lld)\n"
+            "clean: 1,200 operations in 0.0 CPU-seconds\n");
 }
 
 TEST(Report, AMergeAddsWorkAndKeepsOneFindingForEachSignature) {

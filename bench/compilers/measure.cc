@@ -262,14 +262,14 @@ Result<Measurement> Measure(const Subject& subject, const std::vector<Placement>
     const Entry& entry = measurement.results.entries.emplace_back(outcome.entry);
     AddCounts(report.stats, outcome.counts);
     if (outcome.build.image == nullptr) {
-      report.skipped.push_back({entry.target, entry.compiler, outcome.build.artifact.Reason()});
+      report.ledger.Skip(BuildItem(entry.target, entry.compiler), outcome.build.artifact.Reason());
       continue;
     }
     ++report.stats.counts["builds"];
-    report.checked.emplace(entry.target, entry.compiler);
+    report.ledger.Check(BuildItem(entry.target, entry.compiler));
     if (!outcome.failing) measurement.sound.push_back(outcome.build);
   }
-  if (report.checked.empty()) return NothingBuilds(outcomes[0].build);
+  if (report.stats.counts["builds"] == 0) return NothingBuilds(outcomes[0].build);
   RETURN_IF_ERROR(AddFindings(outcomes, options, report));
   return measurement;
 }

@@ -11,7 +11,7 @@
 #include "base/parallel.h"
 #include "fuzz/campaign/corpus.h"
 #include "fuzz/campaign/job.h"
-#include "fuzz/campaign/ledger.h"
+#include "fuzz/campaign/recorder.h"
 
 namespace ctxfuzz {
 namespace {
@@ -100,10 +100,10 @@ double GainOf(const JobRecord& job) {
 // The middle of a run: workers take turns from the plan until it has none.
 class Searching {
  public:
-  Searching(const CampaignConfig& config, const RunOptions& options, Jobs& jobs, Ledger& ledger)
+  Searching(const CampaignConfig& config, const RunOptions& options, Jobs& jobs, Recorder& recorder)
       : config_(config),
         jobs_(jobs),
-        ledger_(ledger),
+        recorder_(recorder),
         plan_(config.searches, {config.time, config.slice, options.workers, options.seed,
                                 options.shard, options.runs.has_value()}) {
     for (const SearchConfig& search : config.searches)
@@ -132,7 +132,7 @@ class Searching {
     if (Interrupted() || size <= std::max(least, factor * minimized_sizes_[index])) return;
     minimized_sizes_[index] = size;
     lock.unlock();
-    ledger_.Add(jobs_.Minimize(search).record);
+    recorder_.Add(jobs_.Minimize(search).record);
     lock.lock();
     minimized_sizes_[index] = jobs_.CorpusSize(search);
   }
@@ -145,10 +145,10 @@ class Searching {
     JobResult result = jobs_.Slice(config_.searches[turn.search], turn);
     const bool failed = !result.record.problem.empty();
     const double gain = GainOf(result.record);
-    const bool news = ledger_.Add(std::move(result.record));
+    const bool news = recorder_.Add(std::move(result.record));
     if (result.interrupted) return;
     if (!failed) MinimizeIfGrown(turn.search, 2, kSmallCorpus);
-    if (!ledger_.FitIn(config_.disk_megabytes << 20)) out_of_room_ = true;
+    if (!recorder_.FitIn(config_.disk_megabytes << 20)) out_of_room_ = true;
     const std::scoped_lock lock(mutex_);
     if (failed) {
       plan_.Failed(turn, clock_.Elapsed());
@@ -159,7 +159,7 @@ class Searching {
 
   const CampaignConfig& config_;
   Jobs& jobs_;
-  Ledger& ledger_;
+  Recorder& recorder_;
   const Stopwatch clock_;
   std::atomic<bool> out_of_room_ = false;
   std::mutex mutex_;
@@ -201,24 +201,24 @@ Result<Summary> RunCampaign(const CampaignFolder& folder, const CampaignConfig& 
   progress.Say(fmt::format("night {}: {} to replay, {}, seed {}", run.night,
                            Plural(before.findings.size(), "finding"),
                            Plural(config.searches.size(), "search"), run.seed));
-  Ledger ledger(folder, run, config.known_issues, before.findings, progress);
+  Recorder recorder(folder, run, config.known_issues, before.findings, progress);
   const std::jthread ticker([&](const std::stop_token& stop) {
     const Stopwatch clock;
     for (; !stop.stop_requested(); std::this_thread::sleep_for(kPoll)) {
-      progress.Update(fmt::format("{:.0f} s: {}", clock.Elapsed().count(), ledger.Describe()));
+      progress.Update(fmt::format("{:.0f} s: {}", clock.Elapsed().count(), recorder.Describe()));
     }
   });
   Jobs jobs(store, config, options);
   ParallelFor(before.findings.size(), options.workers, [&](size_t i) {
-    if (!Interrupted()) ledger.Add(jobs.Replay(before.findings[i].finding.signature).record);
+    if (!Interrupted()) recorder.Add(jobs.Replay(before.findings[i].finding.signature).record);
   });
-  Searching searching(config, options, jobs, ledger);
+  Searching searching(config, options, jobs, recorder);
   ParallelFor(options.workers, options.workers, [&](size_t) { searching.Work(); });
   ParallelFor(config.searches.size(), options.workers,
               [&](size_t i) { searching.MinimizeIfGrown(i, 1, 0); });
 
   const char* ending = Interrupted() ? kRunInterrupted : kRunDone;
-  const Words unstored = ledger.Close(searching.broken() ? kRunBroken : ending);
+  const Words unstored = recorder.Close(searching.broken() ? kRunBroken : ending);
   ASSIGN_OR_RETURN(Summary summary, Summarize(store, config.known_issues));
   // A shard answers only for itself.
   std::erase(summary.problems, std::exchange(summary.missing_shards, ""));

@@ -83,17 +83,18 @@ Result<Report> CheckApplication(const Setup& setup, const Path& source, const Ta
   const Stop stop = machine->Run(watcher, kBudget);
 
   Report report = {.stats = {.programs = 1, .counts = {{"instructions", machine->now()}}}};
+  report.ledger.Check(BuildItem(target.name, config.label));
   if (probe->monitor().violation()) {
     Finding& finding = report.findings.emplace_back(probe->Explain().finding);
     finding.target = target.name;
     finding.scope = config.label;
     finding.compilers = {config.label};
   } else if (stop.is_fault()) {
-    report.inconclusive =
-        fmt::format("the program failed at {}: {}", image.Where(stop.pc), Describe(stop));
+    report.ledger.AddDoubt(
+        fmt::format("the program failed at {}: {}", image.Where(stop.pc), Describe(stop)));
   } else if (!probe->monitor().broken().empty()) {
     report.notes = DescribeBroken(probe->monitor(), probe->wording());
-    report.inconclusive = "no component is to blame, but an assumption does not hold";
+    report.ledger.AddDoubt("no component is to blame, but an assumption does not hold");
   }
   return report;
 }

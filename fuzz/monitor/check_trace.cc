@@ -60,6 +60,8 @@ Result<Report> CheckTrace(std::span<const Model> models, const Path& trace,
   if (!read.ok()) return read.error();
 
   Report report = {.stats = {.operations = reader.events(), .counts = {{"lines", reader.lines()}}}};
+  for (const Model& model : models)
+    report.ledger.Check({Topic::kMonitor, model.name}, reader.events());
   if (const std::optional<Violation>& violation = monitor.violation()) {
     Finding finding = Explain(monitor, WordingOf(reader));
     finding.numbers["line"] = violation->event.position;
@@ -69,14 +71,14 @@ Result<Report> CheckTrace(std::span<const Model> models, const Path& trace,
     }
     report.findings.push_back(std::move(finding));
   } else if (Interrupted()) {
-    report.inconclusive = "interrupted before the end of the trace";
+    report.ledger.AddDoubt("interrupted before the end of the trace");
   } else if (reader.events() == 0) {
-    report.inconclusive = "the trace has no event that the model names";
+    report.ledger.AddDoubt("the trace has no event that the model names");
   } else if (!monitor.broken().empty()) {
     report.notes = DescribeBroken(monitor, WordingOf(reader));
-    report.inconclusive = "no component is to blame, but an assumption does not hold";
+    report.ledger.AddDoubt("no component is to blame, but an assumption does not hold");
   } else if (monitor.UsesTime() && !reader.saw_time()) {
-    report.inconclusive = "the model has a clock, and no line of the trace has time=";
+    report.ledger.AddDoubt("the model has a clock, and no line of the trace has time=");
   }
   return report;
 }
@@ -85,6 +87,7 @@ Result<Report> CheckRefinement(const Model& a, const Model& b) {
   ASSIGN_OR_RETURN(const std::optional<Words> trace,
                    FindCounterexample(AutomataOf(a), AutomataOf(b)));
   Report report = {.stats = {.operations = 1}};
+  report.ledger.Check({Topic::kMonitor, a.name});
   if (trace) {
     const std::string last = Split(trace->back(), ' ')[0];
     report.findings.push_back(

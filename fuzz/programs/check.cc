@@ -85,7 +85,8 @@ Result<Report> Summarise(const std::vector<Trial>& trials, const Judgement& judg
     return Fail("no configuration builds the program. {} says:\n{}", trials[0].config.label,
                 Join(lines, "\n"));
   }
-  Report report = {.skipped = judgement.skipped, .inconclusive = judgement.doubt};
+  Report report = {.ledger = judgement.ledger};
+  report.ledger.AddDoubt(judgement.doubt);
   report.stats.programs = judgement.checked != 0 || !judgement.accusations.empty() ? 1 : 0;
   report.stats.counts["builds"] = judgement.checked;
   return report;

@@ -83,6 +83,8 @@ Result<std::optional<Attempt>> LookFirst(const Campaign& campaign, const Program
   }
   Attempt cleared = {.program = program, .trials = trials};
   cleared.judgement.checked = trials.size();
+  for (const Trial& trial : trials)
+    cleared.judgement.ledger.Check(BuildItem(cleared.program.target->name, trial.config.label));
   return std::optional(cleared);
 }
 
@@ -123,18 +125,7 @@ Status Record(const Campaign& campaign, const Attempt& attempt, Progress& progre
   }
   if (judgement.doubt.empty() && judgement.checked != 0) ++report.stats.programs;
   if (judgement.doubt.empty()) report.stats.counts["builds"] += judgement.checked;
-  for (const Trial& trial : attempt.trials) {
-    if (!judgement.doubt.empty() || judgement.checked == 0) break;
-    if (std::ranges::count(judgement.skipped, trial.config.label, &Skipped::compiler) != 0)
-      continue;
-    report.checked.emplace(attempt.program.target->name, trial.config.label);
-  }
-  for (const Skipped& skipped : judgement.skipped) {
-    const auto same = [&](const Skipped& s) {
-      return s.compiler == skipped.compiler && s.target == skipped.target;
-    };
-    if (std::ranges::none_of(report.skipped, same)) report.skipped.push_back(skipped);
-  }
+  if (judgement.doubt.empty()) report.ledger.Merge(judgement.ledger);
   for (const Accusation& accusation : judgement.accusations) {
     Finding finding = DescribeAccusation(attempt.program, accusation);
     // Until they are reduced, nothing tells two wrong checksums from one build apart.

@@ -207,8 +207,8 @@ Status JudgeRuns(const Program& program, const std::vector<Trial>& trials,
   }
   for (size_t i = 0; i < trials.size(); ++i) {
     if (!Unfinished(all[i]) || std::ranges::count(poll.voters, &all[i]) != 0) continue;
-    judgement.skipped.push_back({std::string(program.target->name), all[i].config.label,
-                                 "it did not end (see --instructions)"});
+    judgement.ledger.Skip(BuildItem(program.target->name, all[i].config.label),
+                          "it did not end (see --instructions)");
   }
   return Ok();
 }
@@ -223,10 +223,11 @@ Result<Judgement> Judge(const Program& program, const std::vector<Trial>& trials
     if (crashed) {
       Accuse(trial, nullptr, judgement.accusations);
     } else if (!trial.build.built()) {
-      judgement.skipped.push_back(
-          {std::string(program.target->name), trial.config.label, trial.build.Reason()});
+      judgement.ledger.Skip(BuildItem(program.target->name, trial.config.label),
+                            trial.build.Reason());
     } else if (!Unfinished(trial)) {
       ++judgement.checked;
+      judgement.ledger.Check(BuildItem(program.target->name, trial.config.label));
       if (trial.ran()) judgement.right = trial.run;
     }
   }

@@ -16,7 +16,7 @@ namespace ctxfuzz::programs {
 struct Judgement {
   std::vector<Accusation> accusations;  // One for each family and way of failing.
   std::string doubt;                    // Why the program proves nothing, if it does not.
-  std::vector<Skipped> skipped;
+  Ledger ledger;                        // What became of each build.
   std::optional<Execution> right;
   size_t checked = 0;  // Builds that ran to their end, or that only had to compile.
 };

@@ -111,10 +111,11 @@ Result<TaskOutcome> RunTask(const Task& task, bool with_trace) {
   Trial trial = {.config = task.config};
   ASSIGN_OR_RETURN(trial.build, BuildProgram(program, task.config));
   if (!trial.build.built()) {
-    outcome.report.skipped.push_back(
-        {std::string(task.target->name), task.config.label, trial.build.Reason()});
+    outcome.report.ledger.Skip(BuildItem(task.target->name, task.config.label),
+                               trial.build.Reason());
     return outcome;
   }
+  outcome.report.ledger.Check(BuildItem(task.target->name, task.config.label));
   ASSIGN_OR_RETURN(Image image, Image::Load(trial.build.path));
   trial.image = std::make_shared<const Image>(std::move(image));
   Trace trace(kTaskTraceLength);
@@ -189,8 +190,8 @@ Result<Report> HuntWithTasks(const Campaign& campaign, Progress& progress) {
       if (!outcomes[i].ok()) return outcomes[i].error();
       if (tasks[i]) RETURN_IF_ERROR(Record(campaign, *tasks[i], *outcomes[i], report));
     }
-    if (!campaign.port.empty() && report.stats.programs == 0 && !report.skipped.empty()) {
-      return Fail("the port does not build: {}", report.skipped[0].reason);
+    if (!campaign.port.empty() && report.stats.programs == 0 && !report.ledger.Gaps().empty()) {
+      return Fail("the port does not build: {}", report.ledger.Gaps()[0]);
     }
   }
   return report;

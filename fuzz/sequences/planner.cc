@@ -43,7 +43,7 @@ Urgency Planner::PickUrgency(uint8_t arg) const {
 TaskSet Planner::Suspended() const {
   TaskSet suspended = 0;
   const State& state = scheduler_.states()[0];
-  for (TaskSet rest = ledger_.usable & ~state.ready; rest != 0; rest &= rest - 1) {
+  for (TaskSet rest = known_.usable & ~state.ready; rest != 0; rest &= rest - 1) {
     const AbstractTask& task = state[First(rest)];
     if (task.status == TaskStatus::kSuspended || task.suspend_after_wait)
       suspended |= Bit(First(rest));
@@ -53,11 +53,11 @@ TaskSet Planner::Suspended() const {
 
 bool Planner::MayGive(int semaphore) const {
   const uint32_t limit = guest_.binding.semaphore_limit;
-  return ledger_.given[semaphore] < (limit == 0 ? kMostGiven : std::min(limit, kMostGiven));
+  return known_.given[semaphore] < (limit == 0 ? kMostGiven : std::min(limit, kMostGiven));
 }
 
 Call Planner::Wish(TaskId running, const Op& op) const {
-  const uint8_t held = ledger_.held[Index(running)];
+  const uint8_t held = known_.held[Index(running)];
   const auto object = static_cast<uint8_t>(op.task % kMutexes);
   const auto unlock = [&] {
     const auto mutex =
@@ -67,21 +67,21 @@ Call Planner::Wish(TaskId running, const Op& op) const {
   switch (op.kind) {
     case OpKind::kCreate: {
       const auto wish = static_cast<uint8_t>(op.task % std::bit_width(ids_));
-      return {kCreate, PickTask(ids_ & ~ledger_.taken, wish), PickUrgency(op.arg)};
+      return {kCreate, PickTask(ids_ & ~known_.taken, wish), PickUrgency(op.arg)};
     }
     case OpKind::kExit:
       return held != 0 ? unlock() : Call{kExit, running};
     case OpKind::kYield:
       return {kYield};
     case OpKind::kSuspend:
-      return {kSuspend, PickTask(ledger_.usable, op.task % std::bit_width(ids_))};
+      return {kSuspend, PickTask(known_.usable, op.task % std::bit_width(ids_))};
     case OpKind::kResume: {
       const TaskSet suspended = op.arg % 4 == 3 ? 0 : Suspended();
-      return {kResume, PickTask(suspended != 0 ? suspended : ledger_.usable,
-                                op.task % std::bit_width(ids_))};
+      return {kResume,
+              PickTask(suspended != 0 ? suspended : known_.usable, op.task % std::bit_width(ids_))};
     }
     case OpKind::kSetPriority:
-      return {kSetPriority, PickTask(ledger_.usable, op.task % std::bit_width(ids_)),
+      return {kSetPriority, PickTask(known_.usable, op.task % std::bit_width(ids_)),
               PickUrgency(op.arg)};
     case OpKind::kSwitchTo:
       return {kSwitchTo, PickTask(scheduler_.states()[0].ready, op.task)};
@@ -99,7 +99,7 @@ Call Planner::Wish(TaskId running, const Op& op) const {
     case OpKind::kUnlockMutex:
       return held != 0 ? unlock() : Call{};
     case OpKind::kToggleLock:
-      return {(ledger_.locked & Bit(running)) != 0 ? kUnlockScheduler : kLockScheduler};
+      return {(known_.locked & Bit(running)) != 0 ? kUnlockScheduler : kLockScheduler};
     default:
       return {};
   }
@@ -107,23 +107,23 @@ Call Planner::Wish(TaskId running, const Op& op) const {
 
 bool Planner::Allows(TaskId running, const Call& call) const {
   if (!guest_.Offers(call.kind) || call.task == kNoTask) return false;
-  const bool under_lock = (ledger_.locked & Bit(running)) != 0;
+  const bool under_lock = (known_.locked & Bit(running)) != 0;
   if (call.kind == kUnlockScheduler) return under_lock;
-  if (under_lock && ledger_.ticks_under_lock >= kMostTicksUnderLock) return false;
+  if (under_lock && known_.ticks_under_lock >= kMostTicksUnderLock) return false;
   if (call.kind == kWork) return true;
   if (call.kind == kGive) return MayGive(call.object);
   if (call.kind == kTake) return !under_lock || call.ticks == 0;
   if (under_lock) return false;
-  if (NamesTask(call.kind) && (ledger_.usable & Bit(call.task)) == 0) return false;
-  const TaskSet able = preemptive_ ? ledger_.usable & ~Suspended() : scheduler_.states()[0].ready;
-  const bool holds = (ledger_.held[Index(running)] >> call.object & 1) != 0;
+  if (NamesTask(call.kind) && (known_.usable & Bit(call.task)) == 0) return false;
+  const TaskSet able = preemptive_ ? known_.usable & ~Suspended() : scheduler_.states()[0].ready;
+  const bool holds = (known_.held[Index(running)] >> call.object & 1) != 0;
   switch (call.kind) {
     case kCreate:
-      return (ledger_.taken & Bit(call.task)) == 0;
+      return (known_.taken & Bit(call.task)) == 0;
     case kExit:
       // Task 0 is the boot context, which a port may not be able to start again.
-      return running != TaskId{0} && (ledger_.usable & Bit(running)) != 0 &&
-             ledger_.named[Index(running)] == 0 && ledger_.held[Index(running)] == 0 &&
+      return running != TaskId{0} && (known_.usable & Bit(running)) != 0 &&
+             known_.named[Index(running)] == 0 && known_.held[Index(running)] == 0 &&
              (able & ~Bit(running)) != 0;
     case kSuspend:
       return (able & ~Bit(call.task)) != 0;
@@ -141,7 +141,7 @@ bool Planner::Allows(TaskId running, const Call& call) const {
 Call Planner::Plan(TaskId running, const Op& op) const {
   const Call wish = Wish(running, op);
   if (Allows(running, wish)) return wish;
-  if ((ledger_.locked & Bit(running)) != 0) return {kUnlockScheduler};
+  if ((known_.locked & Bit(running)) != 0) return {kUnlockScheduler};
   return {guest_.Offers(wish.kind) ? kYield : kWork};
 }
 
@@ -152,7 +152,7 @@ std::optional<Call> Planner::PlanInterrupt(const OpInterrupt& interrupt) const {
     call = {.kind = kGive, .object = semaphore};
   } else if (interrupt.kind == InterruptKind::kResume) {
     const TaskSet suspended = Suspended();
-    call = {kResume, PickTask(suspended != 0 ? suspended : ledger_.usable,
+    call = {kResume, PickTask(suspended != 0 ? suspended : known_.usable,
                               interrupt.arg % std::bit_width(ids_))};
   } else if (interrupt.kind != InterruptKind::kTick) {
     return std::nullopt;
@@ -177,31 +177,31 @@ std::optional<OpInterrupt> Planner::PlanWakeUp() const {
 }
 
 void Planner::NoteBegin(TaskId task, const Call& call) {
-  if (task != kNoTask && NamesTask(call.kind)) ++ledger_.named[Index(call.task)];
-  if (call.kind == kCreate) ledger_.taken |= Bit(call.task);
-  if (call.kind == kTick) ledger_.ticks_under_lock = locked() ? ledger_.ticks_under_lock + 1 : 0;
-  if (call.kind == kGive) ++ledger_.given[call.object];
-  if (call.kind == kLockScheduler) ledger_.locked |= Bit(task);
-  if (call.kind == kUnlockScheduler) ledger_.locked &= ~Bit(task), ledger_.ticks_under_lock = 0;
+  if (task != kNoTask && NamesTask(call.kind)) ++known_.named[Index(call.task)];
+  if (call.kind == kCreate) known_.taken |= Bit(call.task);
+  if (call.kind == kTick) known_.ticks_under_lock = locked() ? known_.ticks_under_lock + 1 : 0;
+  if (call.kind == kGive) ++known_.given[call.object];
+  if (call.kind == kLockScheduler) known_.locked |= Bit(task);
+  if (call.kind == kUnlockScheduler) known_.locked &= ~Bit(task), known_.ticks_under_lock = 0;
   if (call.kind == kExit) {
-    ledger_.usable &= ~Bit(task);
-    ledger_.ending |= Bit(task);
+    known_.usable &= ~Bit(task);
+    known_.ending |= Bit(task);
   }
 }
 
 void Planner::NoteReturn(TaskId task, const Call& call, bool succeeded) {
-  if (NamesTask(call.kind)) --ledger_.named[Index(call.task)];
-  if (call.kind == kCreate) ledger_.usable |= Bit(call.task);
-  if (call.kind == kTake && succeeded) --ledger_.given[call.object];
-  if (call.kind == kLockMutex && succeeded) ledger_.held[Index(task)] |= 1 << call.object;
-  if (call.kind == kUnlockMutex) ledger_.held[Index(task)] &= ~(1 << call.object);
+  if (NamesTask(call.kind)) --known_.named[Index(call.task)];
+  if (call.kind == kCreate) known_.usable |= Bit(call.task);
+  if (call.kind == kTake && succeeded) --known_.given[call.object];
+  if (call.kind == kLockMutex && succeeded) known_.held[Index(task)] |= 1 << call.object;
+  if (call.kind == kUnlockMutex) known_.held[Index(task)] &= ~(1 << call.object);
 }
 
 TaskSet Planner::TakeFreed(bool idle) {
   const bool idle_frees = scheduler_.policy().idle_frees_tasks != Policy::Maybe::kNo;
   if (idle_frees && !idle) return 0;
   TaskSet freed = 0;
-  for (TaskSet rest = ledger_.ending; rest != 0; rest &= rest - 1) {
+  for (TaskSet rest = known_.ending; rest != 0; rest &= rest - 1) {
     const auto ended = [&](const State& state) {
       return state[First(rest)].status == TaskStatus::kDormant;
     };
@@ -209,9 +209,9 @@ TaskSet Planner::TakeFreed(bool idle) {
   }
   // The idle task may have been preempted between its look for ended tasks and its sleep. It has
   // surely looked again only when it idles a second time.
-  if (idle_frees) freed &= std::exchange(ledger_.ended_when_idle, freed & ~ledger_.ended_when_idle);
-  ledger_.ending &= ~freed;
-  ledger_.taken &= ~freed;
+  if (idle_frees) freed &= std::exchange(known_.ended_when_idle, freed & ~known_.ended_when_idle);
+  known_.ending &= ~freed;
+  known_.taken &= ~freed;
   return freed;
 }
 

@@ -20,7 +20,7 @@ class Planner {
  public:
   // Only the ids in `ids` are used.
   Planner(const Guest& guest, const Scheduler& scheduler, TaskSet ids, bool preemptive);
-  void Reset() { ledger_ = {}; }
+  void Reset() { known_ = {}; }
 
   Urgency first_urgency() const { return PickUrgency(1); }
 
@@ -40,11 +40,11 @@ class Planner {
   // The ended tasks whose stacks and ids the kernel is now surely done with. Each is given once.
   TaskSet TakeFreed(bool idle);
 
-  bool locked() const { return ledger_.locked != 0; }
-  TaskSet ending() const { return ledger_.ending; }
+  bool locked() const { return known_.locked != 0; }
+  TaskSet ending() const { return known_.ending; }
 
  private:
-  struct Ledger {
+  struct Known {
     TaskSet taken = 1;   // Ids that are not free.
     TaskSet usable = 1;  // Created, and not ending.
     TaskSet ending = 0;
@@ -65,7 +65,7 @@ class Planner {
   const Scheduler& scheduler_;
   TaskSet ids_;
   bool preemptive_;
-  Ledger ledger_;
+  Known known_;
 };
 
 }  // namespace ctxfuzz

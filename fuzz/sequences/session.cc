@@ -22,14 +22,11 @@ void NoteYields(const std::vector<SubjectBuild>& builds, const std::vector<Build
     report.stats.measures["features"] += yields[i].features;
     report.stats.measures["new_features"] += yields[i].new_features;
     report.stats.counts["builds"] += yields[i].operations != 0;
-    if (yields[i].operations != 0) {
-      report.checked.emplace(builds[i].target->name, builds[i].config.label);
-    }
+    report.ledger.Check(builds[i].item(), yields[i].operations);
     peripherals.insert(yields[i].peripherals.begin(), yields[i].peripherals.end());
     buried |= yields[i].buried;
     if (yields[i].crash.empty()) continue;
-    report.skipped.push_back({std::string(builds[i].target->name), builds[i].config.label,
-                              "its worker died part way: " + yields[i].crash});
+    report.ledger.Skip(builds[i].item(), "its worker died part way: " + yields[i].crash);
   }
   if (!peripherals.empty()) {
     report.notes.push_back(fmt::format(
@@ -69,8 +66,7 @@ Status RunStraightLine(const Subject& subject, const std::vector<SubjectBuild>& 
     AddCounts(report.stats, counts[i]);
     report.stats.measures["straight_line_operations"] += static_cast<double>(counts[i].operations);
     if (!results[i]->ok()) {
-      report.skipped.push_back({std::string(builds[i].target->name), builds[i].config.label,
-                                results[i]->error().message});
+      report.ledger.Skip(builds[i].item(), results[i]->error().message);
     } else if (const std::optional<Sighting>& sighting = **results[i];
                sighting && report.findings.empty() &&
                !HasWord(options.search.muted, SignatureOf(subject, sighting->failure))) {
@@ -92,10 +88,10 @@ Status AddFinding(const Subject& subject, const std::vector<SubjectBuild>& build
   ASSIGN_OR_RETURN(Examiner examiner, Examiner::Open(origin));
   const std::optional<Failure> failure = examiner.Judge(sequence);
   if (!failure) {
-    report.inconclusive = fmt::format(
+    report.ledger.AddDoubt(fmt::format(
         "a sequence failed with {}, but not when it ran again from a fresh start. The code may "
         "write outside its own memory",
-        origin.config.label);
+        origin.config.label));
     return Ok();
   }
   if (!failure->advice.empty()) {

@@ -76,6 +76,7 @@ Result<Report> ReplaySequence(const StoredFinding& stored, const ReplayOptions& 
     if (sequence.empty()) sequence = {{.kind = OpKind::kYield}};
     ASSIGN_OR_RETURN(const std::optional<Sighting> sighting,
                      Reproduce(subject, build, sequence, straight_line, counts));
+    report.ledger.Check(build.item());
     if (!sighting) continue;
     if (report.findings.empty()) {
       ASSIGN_OR_RETURN(const Description description,

@@ -145,8 +145,7 @@ Result<std::vector<SubjectBuild>> BuildAll(const Subject& subject,
     if (build.image != nullptr) {
       builds.push_back(build);
     } else {
-      report.skipped.push_back(
-          {std::string(build.target->name), build.config.label, build.artifact.Reason()});
+      report.ledger.Skip(build.item(), build.artifact.Reason());
     }
   }
   if (!builds.empty()) return builds;

@@ -38,6 +38,7 @@ struct SubjectBuild {
   Artifact artifact;
   Words dropped_flags;  // The user's own, which this compiler rejects.
 
+  Item item() const { return BuildItem(target->name, config.label); }
   Result<std::unique_ptr<Runner>> Open(RunnerOptions options = {}) const {
     return Runner::Open(*target, *image, traits, std::move(options));
   }
@@ -54,7 +55,7 @@ Result<SubjectBuild> BuildSubject(const Subject& subject, const Target& target,
 
 using Placement = std::pair<const Target*, Config>;
 
-// Those that build. The others go to `report.skipped`. It is an error if none does.
+// Those that build. The others go to the ledger. It is an error if none does.
 Result<std::vector<SubjectBuild>> BuildAll(const Subject& subject,
                                            const std::vector<Placement>& placements, int jobs,
                                            Report& report, Progress& progress);

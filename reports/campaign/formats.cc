@@ -17,7 +17,7 @@ Report AsReport(const Summary& summary) {
   report.stats.counts["jobs"] = summary.night().work.jobs;
   for (const BuildRecord& build : summary.builds) {
     if (build.outcome != kBuildSkipped) continue;
-    report.skipped.push_back({build.target, build.compiler, build.detail});
+    report.ledger.Skip(BuildItem(build.target, build.compiler), build.detail);
   }
   return report;
 }
@@ -54,10 +54,7 @@ std::string FormatForTerminal(const Summary& summary) {
     lines.clear();
   };
   add();
-  for (const Skipped& build : AsReport(summary).skipped) {
-    lines.push_back(
-        fmt::format("skipped {} on {}: {}", build.compiler, build.target, build.reason));
-  }
+  lines = AsReport(summary).ledger.Gaps();
   add();
   for (const std::string& problem : summary.problems) lines.push_back("problem: " + problem);
   add();

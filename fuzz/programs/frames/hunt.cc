@@ -26,7 +26,7 @@ constexpr int kJumpsPercent = 6;
 struct Attempt {
   BatchResult result;
   Refusals refusals;
-  std::optional<Skipped> skipped;
+  Ledger ledger;
   std::pair<std::string, std::string> placement;  // For Report::checked.
 };
 
@@ -110,7 +110,7 @@ class Hunter {
     ASSIGN_OR_RETURN(attempt.result, RunBatch(batch, known_crashes_));
     if (attempt.result.rejection.empty()) return attempt;
     if (!given.empty())
-      attempt.skipped = {std::string(target.name), draw.plain.label, attempt.result.rejection};
+      attempt.ledger.Skip(BuildItem(target.name, draw.plain.label), attempt.result.rejection);
     for (const Words& extra : draw.extras) {
       ASSIGN_OR_RETURN(const bool accepted, AcceptsFlags(target, WithFlags(draw.plain, extra)));
       if (!accepted) attempt.refusals.insert(RefusalKey(target, draw.plain, extra));
@@ -128,12 +128,10 @@ class Hunter {
       if (!attempt.ok()) return attempt.error();
       BatchResult& result = attempt->result;
       refusals_.merge(attempt->refusals);
-      if (attempt->skipped &&
-          skipped_.emplace(attempt->skipped->target, attempt->skipped->compiler).second) {
-        report_.skipped.push_back(*attempt->skipped);
-      }
+      report_.ledger.Merge(attempt->ledger);
       if (result.checked != 0) ++report_.stats.programs;
-      if (result.checked != 0) report_.checked.insert(attempt->placement);
+      if (result.checked != 0)
+        report_.ledger.Check(BuildItem(attempt->placement.first, attempt->placement.second));
       report_.stats.counts["functions"] += result.checked;
       report_.stats.counts["duplicates"] += result.repeats;
       report_.stats.measures["rejected_files"] += result.rejection.empty() ? 0 : 1;
@@ -279,7 +277,6 @@ class Hunter {
   std::set<std::tuple<std::string, Words, Symptom>> causes_;
   KnownCrashes known_crashes_;
   std::multimap<std::string, Pattern> patterns_;  // By signature.
-  std::set<std::pair<std::string, std::string>> skipped_;
 };
 
 }  // namespace

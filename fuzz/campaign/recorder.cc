@@ -1,4 +1,4 @@
-#include "fuzz/campaign/ledger.h"
+#include "fuzz/campaign/recorder.h"
 
 #include <algorithm>
 
@@ -12,8 +12,8 @@ constexpr size_t kMaxWaiting = 100;
 
 }  // namespace
 
-Ledger::Ledger(const CampaignFolder& folder, RunRecord run, KnownIssues known_issues,
-               const std::vector<TrackedFinding>& known, Progress& progress)
+Recorder::Recorder(const CampaignFolder& folder, RunRecord run, KnownIssues known_issues,
+                   const std::vector<TrackedFinding>& known, Progress& progress)
     : folder_(folder),
       run_(std::move(run)),
       known_issues_(std::move(known_issues)),
@@ -23,7 +23,7 @@ Ledger::Ledger(const CampaignFolder& folder, RunRecord run, KnownIssues known_is
   }
 }
 
-bool Ledger::Note(SightingRecord& sighting) {
+bool Recorder::Note(SightingRecord& sighting) {
   const std::string& signature = sighting.signature;
   const bool known = present_.contains(signature);
   const bool seen = sighting.hits != 0;
@@ -35,7 +35,7 @@ bool Ledger::Note(SightingRecord& sighting) {
   return seen;
 }
 
-Status Ledger::Flush() {
+Status Recorder::Flush() {
   const CampaignStore& store = folder_.store();
   while (!waiting_.empty()) {
     RETURN_IF_ERROR(store.Record(run_, waiting_.front()));
@@ -53,7 +53,7 @@ Status Ledger::Flush() {
   return Ok();
 }
 
-bool Ledger::Add(JobRecord job) {
+bool Recorder::Add(JobRecord job) {
   const std::scoped_lock lock(mutex_);
   bool news = false;
   for (SightingRecord& sighting : job.sightings) news = Note(sighting) || news;
@@ -70,9 +70,9 @@ bool Ledger::Add(JobRecord job) {
   return news;
 }
 
-void Ledger::AddProblem(const std::string& problem) { Add({.problem = problem}); }
+void Recorder::AddProblem(const std::string& problem) { Add({.problem = problem}); }
 
-bool Ledger::FitIn(uint64_t limit) {
+bool Recorder::FitIn(uint64_t limit) {
   std::unique_lock lock(mutex_);
   const Result<bool> dropped = folder_.FitIn(limit);
   lock.unlock();
@@ -84,7 +84,7 @@ bool Ledger::FitIn(uint64_t limit) {
   return dropped.ok();
 }
 
-Words Ledger::Close(const std::string& ending) {
+Words Recorder::Close(const std::string& ending) {
   const std::scoped_lock lock(mutex_);
   Status status = Flush();
   if (status.ok()) status = folder_.store().EndRun(run_, ending);
@@ -98,7 +98,7 @@ Words Ledger::Close(const std::string& ending) {
   return problems;
 }
 
-std::string Ledger::Describe() {
+std::string Recorder::Describe() {
   const std::scoped_lock lock(mutex_);
   const auto open = [&](const auto& entry) {
     return entry.second && !known_issues_.contains(entry.first);

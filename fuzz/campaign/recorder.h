@@ -13,11 +13,11 @@
 namespace ctxfuzz {
 
 // Safe to use from several threads.
-class Ledger {
+class Recorder {
  public:
   // `known` is what the store held before this run.
-  Ledger(const CampaignFolder& folder, RunRecord run, KnownIssues known_issues,
-         const std::vector<TrackedFinding>& known, Progress& progress);
+  Recorder(const CampaignFolder& folder, RunRecord run, KnownIssues known_issues,
+           const std::vector<TrackedFinding>& known, Progress& progress);
 
   // Returns whether the job found something that was not open before. If the store cannot take the
   // job, as on a full disk, it is kept in memory and tried again with each later one.
