@@ -23,13 +23,17 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-std::string Suggestion(std::string_view word, const Words& choices) {
-  const auto typos = [&](const std::string& choice) {
+std::string Nearest(std::string_view word, const Words& choices) {
+  const auto best = std::ranges::min_element(choices, {}, [&](const std::string& choice) {
     return EditDistance(Lowercase(word), Lowercase(choice));
-  };
-  const auto best = std::ranges::min_element(choices, {}, typos);
-  if (best != choices.end() && typos(*best) <= kMaxTypos) {
-    return fmt::format("Did you mean '{}'?", *best);
+  });
+  return best == choices.end() ? "" : *best;
+}
+
+std::string Suggestion(std::string_view word, const Words& choices) {
+  const std::string best = Nearest(word, choices);
+  if (!choices.empty() && EditDistance(Lowercase(word), Lowercase(best)) <= kMaxTypos) {
+    return fmt::format("Did you mean '{}'?", best);
   }
   return "Choose from: " + Join(choices, ", ");
 }
