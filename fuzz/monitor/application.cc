@@ -3,6 +3,7 @@
 #include "base/resources.h"
 #include "fuzz/monitor/probe.h"
 #include "fuzz/sequences/guest.h"
+#include "oracle/monitor/vacuity.h"
 #include "toolchain/build.h"
 
 namespace ctxfuzz::monitor {
@@ -16,7 +17,7 @@ constexpr const char* kSources[] = {
     "kernel/sched.c",         "kernel/task.c",          "kernel/wait.c",  "kernel/sync.c",
     "harness/application.c",  "harness/defaults.S",     "runtime/start.S"};
 
-Result<Image> BuildApplication(const Path& source, const Target& target, const Config& config) {
+Result<Artifact> BuildApplication(const Path& source, const Target& target, const Config& config) {
   ASSIGN_OR_RETURN(const Path resources, ResourceDirectory());
   const Path guest = resources / "guest";
   const Words flags = {"-DKERNEL_PREEMPTIVE=1", "-fno-inline", "-fno-lto",
@@ -24,9 +25,7 @@ Result<Image> BuildApplication(const Path& source, const Target& target, const C
   Recipe recipe = {.units = {{Absolute(source), flags}},
                    .keep = {"curtid", "TaskPool", "ReadyQueue", "readyMask"}};
   for (const char* name : kSources) recipe.units.push_back({guest / name, flags});
-  ASSIGN_OR_RETURN(const Artifact artifact, Build(target, config, recipe));
-  if (!artifact.built()) return Fail("'{}' does not build: {}", source.string(), artifact.Reason());
-  return Image::Load(artifact.path);
+  return Build(target, config, recipe);
 }
 
 class Watcher : public Observer {
@@ -44,7 +43,9 @@ class Watcher : public Observer {
   void OnReach(uint32_t pc, uint8_t) override {
     if (pc == start_) probe_.Begin(false);
     probe_.OnReach(pc);
-    if (pc == end_) machine_.RequestStop();
+    if (pc != end_) return;
+    ended_ = true;
+    machine_.RequestStop();
   }
   void OnMaskWrite() override { probe_.OnMaskWrite(); }
   void OnSleep() override { probe_.OnIdle(); }
@@ -57,12 +58,15 @@ class Watcher : public Observer {
     probe_.OnReturn(to_thread, id < kIdleId ? static_cast<TaskId>(id) : kNoTask);
   }
 
+  bool ended() const { return ended_; }
+
  private:
   Machine& machine_;
   const ConcreteKernel& kernel_;
   Probe& probe_;
   uint32_t start_;
   uint32_t end_;
+  bool ended_ = false;
 };
 
 }  // namespace
@@ -72,7 +76,15 @@ Result<Report> CheckApplication(const Setup& setup, const Path& source, const Ta
   if (!target.thumb_only() || !target.runs_on_unicorn()) {
     return Fail("a program needs SysTick for its tick. Give a Cortex-M target up to cortex-m33");
   }
-  ASSIGN_OR_RETURN(const Image image, BuildApplication(source, target, config));
+  const Item build = BuildItem(target.name, config.label);
+  Report report;
+  report.ledger.Require(build);
+  ASSIGN_OR_RETURN(const Artifact artifact, BuildApplication(source, target, config));
+  if (!artifact.built()) {
+    report.ledger.Skip(build, artifact.Reason());
+    return report;
+  }
+  ASSIGN_OR_RETURN(const Image image, Image::Load(artifact.path));
   ASSIGN_OR_RETURN(const auto machine, Machine::Open(target, image, {.count_systick = true}));
   const std::optional<ConcreteKernel> kernel = FindConcreteKernel(image, *machine);
   ASSIGN_OR_RETURN(const auto probe,
@@ -82,8 +94,14 @@ Result<Report> CheckApplication(const Setup& setup, const Path& source, const Ta
   Watcher watcher(image, *machine, *kernel, *probe);
   const Stop stop = machine->Run(watcher, kBudget);
 
-  Report report = {.stats = {.programs = 1, .counts = {{"instructions", machine->now()}}}};
-  report.ledger.Check(BuildItem(target.name, config.label));
+  report.stats = {.programs = 1, .counts = {{"instructions", machine->now()}}};
+  report.ledger.Check(build);
+  for (const Model& model : setup.models) {
+    const Item item = {Topic::kMonitor, model.name};
+    // Only "all" gives several, and it asks for those that apply.
+    if (setup.models.size() == 1) report.ledger.Require(item);
+    report.ledger.Check(item);
+  }
   if (probe->monitor().violation()) {
     Finding& finding = report.findings.emplace_back(probe->Explain().finding);
     finding.target = target.name;
@@ -95,6 +113,13 @@ Result<Report> CheckApplication(const Setup& setup, const Path& source, const Ta
   } else if (!probe->monitor().broken().empty()) {
     report.notes = DescribeBroken(probe->monitor(), probe->wording());
     report.ledger.AddDoubt("no component is to blame, but an assumption does not hold");
+  } else {
+    RecordVacuity(setup.models, probe->monitor().marks(), report.ledger);
+    // Firmware need not end, so this alone is no reason for doubt.
+    if (!watcher.ended()) {
+      report.ledger.AddGap(
+          fmt::format("main had not returned after {}", Plural(machine->now(), "instruction")));
+    }
   }
   return report;
 }

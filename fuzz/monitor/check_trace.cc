@@ -7,11 +7,13 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <numeric>
 
 #include "base/interrupt.h"
 #include "fuzz/monitor/explain.h"
 #include "oracle/monitor/refinement.h"
 #include "oracle/monitor/trace.h"
+#include "oracle/monitor/vacuity.h"
 
 namespace ctxfuzz::monitor {
 namespace {
@@ -47,38 +49,114 @@ std::vector<const Automaton*> AutomataOf(const Model& model) {
   return automata;
 }
 
+// "3 lines, from line 12"
+std::string DescribeLines(const LineTally& tally) {
+  if (tally.count == 1) return fmt::format("line {}", tally.first);
+  return fmt::format("{}, from line {}", Plural(tally.count, "line"), tally.first);
+}
+
+// Why the trace may not be all that happened. Empty if there is no sign of that.
+Words DescribeHoles(const TraceFacts& facts) {
+  Words holes;
+  if (facts.losses.count != 0) {
+    holes.push_back(fmt::format("the tracer lost events ({}). Record with a larger buffer",
+                                DescribeLines(facts.losses)));
+  }
+  if (facts.unreadable.count != 0) {
+    holes.push_back(fmt::format("not in the format of ftrace, perf script or trace-cmd report: {}",
+                                DescribeLines(facts.unreadable)));
+  }
+  return holes;
+}
+
+void RecordReading(std::span<const Model> models, const Monitor& monitor, const TraceReader& reader,
+                   Ledger& ledger) {
+  std::map<std::string, uint64_t> counts;
+  for (size_t id = 0; id < monitor.events().size(); ++id) {
+    counts[monitor.events()[id]] = reader.counts()[id];
+  }
+  for (const Model& model : models) {
+    const Item item = {Topic::kMonitor, model.name};
+    // Only "all" gives several, and it asks for those that apply.
+    if (models.size() == 1) ledger.Require(item);
+    const Monitor own({&model, 1});
+    for (const std::string& event : own.events()) ledger.Check(item, counts[event]);
+  }
+  const TraceFacts& facts = reader.facts();
+  if (monitor.unjudged_steps() != 0) {
+    ledger.AddGap(fmt::format("not judged, since the state was not yet known: {}",
+                              Plural(monitor.unjudged_steps(), "event")));
+  }
+  if (!monitor.UsesTime()) return;
+  if (facts.out_of_order.count != 0) {
+    ledger.AddGap(fmt::format("time goes back, and was taken to stand still: {}",
+                              DescribeLines(facts.out_of_order)));
+  }
+  if (facts.unitless_time)
+    ledger.AddGap("the trace's clock has no unit, so bounds are in its counts");
+}
+
+Finding ExplainInTrace(const Monitor& monitor, const TraceReader& reader, const Path& trace,
+                       const TraceOptions& options) {
+  const Violation& violation = *monitor.violation();
+  const TraceFacts& facts = reader.facts();
+  Finding finding = Explain(monitor, WordingOf(reader));
+  finding.numbers["line"] = violation.event.position;
+  finding.target = finding.source = fmt::format("{}:{}", trace.string(), reader.lines());
+  if (facts.has_tasks && !violation.rule->automaton.per_task) {
+    finding.details.push_back(
+        {"scope",
+         {facts.several_cpus ? "all CPUs and tasks share one instance. See --per cpu and --per-task"
+                             : "all tasks share one instance. See --per-task"}});
+  }
+  if (facts.from_linux && !options.any_state && violation.path.empty()) {
+    finding.details.push_back(
+        {"start", {"this is the instance's first event. For a running system, see --start any"}});
+  }
+  Words caveats = DescribeHoles(facts);
+  Append(caveats, DescribeTypos(*violation.model, reader.Names()));
+  finding.caveat = Join(caveats, "; ");
+  return finding;
+}
+
 }  // namespace
 
 Result<Report> CheckTrace(std::span<const Model> models, const Path& trace,
-                          const std::string& task_key) {
+                          const TraceOptions& options) {
+  Monitor monitor(models);
+  ASSIGN_OR_RETURN(EventSources mapped, ParseMappings(monitor.events(), options.mappings));
+  if (options.any_state) monitor.LoseTrack();
+  TraceReader reader(monitor, Lowercase(options.task_key), std::move(mapped));
   const int descriptor = trace == "-" ? dup(STDIN_FILENO) : open(trace.c_str(), O_RDONLY);
   if (descriptor < 0) return Fail("cannot read '{}': {}", trace.string(), std::strerror(errno));
-  Monitor monitor(models);
-  TraceReader reader(monitor, task_key);
   const Status read = ReadAll(descriptor, trace, monitor, reader);
   close(descriptor);
   if (!read.ok()) return read.error();
 
-  Report report = {.stats = {.operations = reader.events(), .counts = {{"lines", reader.lines()}}}};
-  for (const Model& model : models)
-    report.ledger.Check({Topic::kMonitor, model.name}, reader.events());
-  if (const std::optional<Violation>& violation = monitor.violation()) {
-    Finding finding = Explain(monitor, WordingOf(reader));
-    finding.numbers["line"] = violation->event.position;
-    finding.target = finding.source = fmt::format("{}:{}", trace.string(), reader.lines());
-    if (reader.saw_tasks() && !violation->rule->automaton.per_task) {
-      finding.details.push_back({"scope", {"all tasks share one instance. See --per-task"}});
-    }
-    report.findings.push_back(std::move(finding));
-  } else if (Interrupted()) {
-    report.ledger.AddDoubt("interrupted before the end of the trace");
-  } else if (reader.events() == 0) {
-    report.ledger.AddDoubt("the trace has no event that the model names");
-  } else if (!monitor.broken().empty()) {
+  Report report = {
+      .stats = {.operations = std::reduce(reader.counts().begin(), reader.counts().end()),
+                .counts = {{"lines", reader.lines()}}}};
+  Ledger& ledger = report.ledger;
+  RecordReading(models, monitor, reader, ledger);
+  for (const std::string& hole : DescribeHoles(reader.facts())) {
+    monitor.violation() ? ledger.AddGap(hole) : ledger.AddDoubt(hole);
+  }
+  if (monitor.violation()) {
+    report.findings.push_back(ExplainInTrace(monitor, reader, trace, options));
+    return report;
+  }
+  RecordVacuity(models, monitor.marks(), ledger, reader.Names());
+  const auto tested = [](const auto& monitored) { return monitored.second.skipped.empty(); };
+  if (models.size() > 1 && std::ranges::none_of(ledger.EntriesOf(Topic::kMonitor), tested)) {
+    ledger.AddDoubt("the trace tests none of the models");
+  }
+  if (Interrupted()) ledger.AddDoubt("interrupted before the end of the trace");
+  if (!monitor.broken().empty()) {
     report.notes = DescribeBroken(monitor, WordingOf(reader));
-    report.ledger.AddDoubt("no component is to blame, but an assumption does not hold");
-  } else if (monitor.UsesTime() && !reader.saw_time()) {
-    report.ledger.AddDoubt("the model has a clock, and no line of the trace has time=");
+    ledger.AddDoubt("no component is to blame, but an assumption does not hold");
+  }
+  if (monitor.UsesTime() && !reader.facts().has_time) {
+    ledger.AddDoubt("the model has a clock, and no line of the trace has time=");
   }
   return report;
 }
@@ -107,6 +185,10 @@ Result<Report> CheckRefinement(const Model& a, const Model& b) {
   if (!others.empty()) {
     report.notes.push_back(
         fmt::format("{} does not name, and so its traces lack: {}", a.name, Join(others, ", ")));
+    report.ledger.AddGap(report.notes.back());
+  }
+  if (others.size() == Monitor({&b, 1}).events().size()) {
+    report.ledger.AddDoubt(fmt::format("{} and {} have no event in common", a.name, b.name));
   }
   return report;
 }

@@ -72,6 +72,9 @@ std::optional<uint32_t> Monitor::MissingValue(const Event& event,
     const Automaton& automaton = running.rule->automaton;
     const uint32_t instance = running.per_task ? event.task : 0;
     const bool born = instance < running.rows.size() && running.rows[instance] != kUnborn;
+    // No guard is read in a state that is not known.
+    const bool met = running.per_task ? instance < met_.size() && met_[instance] != 0 : begun_;
+    if (!born && (met || lost_all_)) continue;
     const uint32_t cell = automaton.cells[(born ? running.rows[instance] : 0) + local];
     if (cell == Automaton::kEmpty || !running.live) continue;
     for (const std::vector<Comparison>& all : automaton.transitions[cell].guard) {
@@ -96,20 +99,62 @@ void Monitor::Reset() {
   for (Running& running : running_) {
     running.live = true;
     running.rows.clear();
+    running.possible.clear();
     running.steps = 0;
   }
   std::ranges::fill(bases_, Base());
   met_.clear();
   begun_ = false;
+  lost_all_ = false;
+  unjudged_steps_ = 0;
   judged_ = 0;
   broken_.clear();
   violation_.reset();
 }
 
-void Monitor::Start(Running& running, uint32_t instance, const Event& event) {
+void Monitor::LoseTrack(uint32_t task) {
+  begun_ = true;
+  lost_all_ = lost_all_ || task == Event::kNoTask;
+  if (task != Event::kNoTask) Meet(task, {});
+  for (Running& running : running_) {
+    if (running.per_task && task != Event::kNoTask) {
+      running.rows[task] = kUnborn;
+      running.possible.erase(task);
+    } else {
+      running.rows.assign(running.per_task ? running.rows.size() : 1, kUnborn);
+      running.possible.clear();
+    }
+  }
+}
+
+// For an instance whose state is not known. True if the event is allowed in no state that is
+// possible, and the instance is then put in one of them.
+bool Monitor::Narrow(Running& running, uint32_t instance, uint32_t local, const Event& event) {
+  const auto [entry, fresh] = running.possible.try_emplace(instance);
+  std::vector<uint32_t>& rows = entry->second;
+  const size_t width = running.rule->automaton.events.size();
+  for (size_t row = 0; fresh && row < running.cells.size(); row += width) rows.push_back(row);
+  std::vector<uint32_t> next;
+  for (const uint32_t row : rows) {
+    const Cell& cell = running.cells[row + local];
+    if (cell.transition != Automaton::kEmpty) next.push_back(cell.row);
+  }
+  std::ranges::sort(next);
+  next.erase(std::unique(next.begin(), next.end()), next.end());
+  ++unjudged_steps_;
+  if (next.size() > 1) {
+    rows = std::move(next);
+    return false;
+  }
+  Start(running, instance, event, next.empty() ? rows[0] : next[0]);
+  running.possible.erase(entry);
+  return next.empty();
+}
+
+void Monitor::Start(Running& running, uint32_t instance, const Event& event, uint32_t row) {
   const std::vector<Variable>& variables = running.rule->automaton.variables;
   if (running.rows.size() <= instance) running.rows.resize(instance + 1, kUnborn);
-  running.rows[instance] = 0;
+  running.rows[instance] = row;
   running.started.resize(running.rows.size() * variables.size());
   for (size_t i = 0; i < variables.size(); ++i) {
     if (!variables[i].clock) continue;
@@ -122,7 +167,12 @@ void Monitor::Meet(uint32_t task, const Event& event) {
   if (met_.size() <= task) met_.resize(task + 1);
   met_[task] = 1;
   for (Running& running : running_) {
-    if (running.per_task) Start(running, task, event);
+    if (!running.per_task) continue;
+    if (!lost_all_) {
+      Start(running, task, event);
+    } else if (running.rows.size() <= task) {
+      running.rows.resize(task + 1, kUnborn);
+    }
   }
 }
 
@@ -211,6 +261,7 @@ bool Monitor::Take(const Event& event) {
     if (!running.live) continue;
     const uint32_t instance = running.per_task ? event.task : 0;
     uint32_t& row = running.rows[instance];
+    if (row == kUnborn && !Narrow(running, instance, local, event)) continue;
     const Cell cell = running.cells[row + local];
     const bool timed = (cell.transition & kTimed) != 0;
     if (timed && !Allows(running, instance, local, event)) continue;

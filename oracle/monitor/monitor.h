@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -73,6 +74,13 @@ class Monitor {
   // Back to the initial states. Clocks start with the first event, or with their task's first.
   void Reset();
 
+  // Events are missing, so the global rules, and the instances of `task` or of all tasks, may be in
+  // any state. Each is judged again once its events leave one state possible. Its clocks start
+  // then.
+  void LoseTrack(uint32_t task = Event::kNoTask);
+  // How many steps were taken in a state that was not known.
+  uint64_t unjudged_steps() const { return unjudged_steps_; }
+
   // Whether an event at this time might find an invariant run out.
   bool Due(int64_t time) const { return time > bases_[0].deadline; }
 
@@ -108,6 +116,8 @@ class Monitor {
     bool live = true;
     std::vector<uint32_t> rows;    // By instance.
     std::vector<int64_t> started;  // By instance and variable: its base at its last reset.
+    // By instance whose row is kUnborn: its possible rows. With no entry, all are possible.
+    std::map<uint32_t, std::vector<uint32_t>> possible;
     uint64_t steps = 0;
     std::array<Taken, kPathLength> path;
   };
@@ -124,7 +134,8 @@ class Monitor {
 
   void Add(const Model& model, const Rule& rule);
   void Meet(uint32_t task, const Event& event);
-  void Start(Running& running, uint32_t instance, const Event& event);
+  void Start(Running& running, uint32_t instance, const Event& event, uint32_t row = 0);
+  bool Narrow(Running& running, uint32_t instance, uint32_t local, const Event& event);
   int64_t Read(const Running& running, uint32_t instance, uint32_t variable) const;
   bool Allows(Running& running, uint32_t instance, uint32_t local, const Event& event);
   void CheckInvariant(Running& running, uint32_t instance, const Event& event);
@@ -143,6 +154,8 @@ class Monitor {
   std::span<uint8_t> counters_;
   std::vector<uint8_t> met_;  // By task.
   bool begun_ = false;
+  bool lost_all_ = false;  // So a task that is met for the first time may have a past.
+  uint64_t unjudged_steps_ = 0;
   size_t judged_ = 0;  // How many of `broken_` are from earlier events.
   std::vector<Violation> broken_;
   std::optional<Violation> violation_;

@@ -10,6 +10,9 @@ namespace {
 
 // Tasks whose names are numbers below this are found without hashing.
 constexpr uint32_t kNumberedTasks = 1 << 16;
+// Of events that no model names. They serve only to suggest what a mistyped name was meant to be.
+constexpr size_t kMaxOtherNames = 4096;
+constexpr size_t kOtherNameHashes = 1 << 20;
 
 // Space, tab, CR and the line feed that ends every line, among other control characters.
 bool IsBlank(char c) { return static_cast<uint8_t>(c) <= ' '; }
@@ -61,12 +64,15 @@ std::string_view Shown(std::string_view text) { return text.substr(0, 60); }
 
 }  // namespace
 
-TraceReader::TraceReader(Monitor& monitor, std::string task_key)
+TraceReader::TraceReader(Monitor& monitor, std::string task_key, EventSources mapped)
     : monitor_(monitor),
       task_key_(std::move(task_key)),
       timed_(monitor.UsesTime()),
+      sources_(std::move(mapped)),
       slots_(std::bit_ceil(monitor.events().size() * 4), Event::kUnnamed),
       numbered_tasks_(kNumberedTasks, Event::kNoTask),
+      counts_(monitor.events().size()),
+      other_hashes_(kOtherNameHashes),
       given_(monitor.value_names().size()) {
   for (uint32_t id = 0; id < monitor.events().size(); ++id) {
     size_t slot = HashName(monitor.events()[id]);
@@ -99,6 +105,25 @@ uint32_t TraceReader::FindTask(std::string_view name) {
   return task;
 }
 
+void TraceReader::NoteOtherName(std::string_view name) {
+  const size_t hash = HashName(name) % kOtherNameHashes;
+  if (other_hashes_[hash] || other_names_.size() == kMaxOtherNames) return;
+  other_hashes_[hash] = true;
+  other_names_.emplace_back(Shown(name));
+}
+
+Words TraceReader::Names() const {
+  Words names;
+  for (size_t id = 0; id < counts_.size(); ++id) {
+    if (counts_[id] != 0) names.push_back(monitor_.events()[id]);
+  }
+  // A model's event that --event gives another meaning did not occur just because its name did.
+  for (const std::string& name : other_names_) {
+    if (FindEvent(name) == Event::kUnnamed) names.push_back(name);
+  }
+  return names;
+}
+
 bool TraceReader::Refuse(std::string message) {
   error_ = std::move(message);
   return false;
@@ -114,17 +139,19 @@ bool TraceReader::ReadField(std::string_view key, std::string_view value, Event&
     if (timed_ && time < time_) {
       return Refuse(fmt::format("time goes back, from {} to {}. Sort the trace", time_, time));
     }
-    if (!std::exchange(saw_time_, true)) first_time_ = time;
+    if (!std::exchange(facts_.has_time, true)) first_time_ = time;
     time_ = time;
     return true;
   }
   if (SameButForCase(key, task_key_)) {
-    saw_tasks_ = true;
+    facts_.has_tasks = true;
     if (per_task_) event.task = FindTask(value);
-    if (task_names_.size() > kMaxTasks)
-      return Refuse(fmt::format("the limit is {} tasks", kMaxTasks));
   }
-  for (size_t i = 0; i < given_.size() && event.id != Event::kUnnamed; ++i) {
+  return event.id == Event::kUnnamed || ReadValue(key, value);
+}
+
+bool TraceReader::ReadValue(std::string_view key, std::string_view value) {
+  for (size_t i = 0; i < given_.size(); ++i) {
     if (!SameButForCase(key, monitor_.value_names()[i])) continue;
     given_[i] = ParseNumber(value, monitor_.values()[i]);
     if (given_[i]) continue;
@@ -145,6 +172,21 @@ bool TraceReader::ReadLine(const char* begin, const char* end) {
     if (Contains(Trim(line), "\r")) return Refuse("lines end in CR alone. Save it with LF or CRLF");
     begin = end - line.size();
   }
+  if (plain_) return ReadPlainLine(begin, end);
+  LinuxLine line = ParseLinuxLine({begin, end});
+  if (!facts_.from_linux) {
+    if (line.kind == LinuxLine::Kind::kUnreadable) undecided_.Add(lines_);
+    if (line.kind == LinuxLine::Kind::kUnreadable || line.kind == LinuxLine::Kind::kIgnored) {
+      return ReadPlainLine(begin, end);
+    }
+    facts_ = {.from_linux = true, .unreadable = undecided_};
+    AddTracepoints(monitor_.events(), sources_);
+  }
+  return ReadLinuxLine(std::move(line));
+}
+
+// `source` is the meaning to read the line in, if --event gives its name any.
+bool TraceReader::ReadPlainLine(const char* begin, const char* end, const EventSource* source) {
   const char* at = begin;
   const auto next_word = [&] {
     while (at != end && IsBlank(*at)) ++at;
@@ -158,7 +200,14 @@ bool TraceReader::ReadLine(const char* begin, const char* end) {
   if (!next_word()) return true;
   const std::string_view name = scan_key();
   if (*at == '=') return Refuse(fmt::format("expected an event's name, not '{}=...'", Shown(name)));
-  Event event = {.id = FindEvent(name), .position = lines_};
+  if (source == nullptr && !sources_.empty()) {
+    if (const auto mapped = sources_.find(Lowercase(Undecorated(name))); mapped != sources_.end()) {
+      return std::ranges::all_of(mapped->second, [&](const EventSource& meaning) {
+        return ReadPlainLine(begin, end, &meaning);
+      });
+    }
+  }
+  Event event = {.id = source != nullptr ? source->event : FindEvent(name), .position = lines_};
   if (event.id == Event::kUnnamed && IsDecorated(name)) {
     if (name[0] == '[' && name.data() != begin && name.data()[-1] == '\033') {
       return Refuse("the line starts with a colour code. Record the trace without colours");
@@ -166,6 +215,8 @@ bool TraceReader::ReadLine(const char* begin, const char* end) {
     event.id = FindEvent(Undecorated(name));
   }
   const bool named = event.id != Event::kUnnamed;
+  plain_ = plain_ || named;
+  if (!named) NoteOtherName(Undecorated(name));
   if (!named && !timed_ && !per_task_) return true;
   if (!given_.empty()) given_.assign(given_.size(), false);
   while (next_word()) {
@@ -173,13 +224,23 @@ bool TraceReader::ReadLine(const char* begin, const char* end) {
     const char* value = *at == '=' ? ++at : at;
     while (!IsBlank(*at)) ++at;
     if (!key.empty() && value != at) {
-      if (!ReadField(key, {value, at}, event)) return false;
+      const bool redirected = source != nullptr && !source->task_field.empty();
+      if (redirected && SameButForCase(key, task_key_)) continue;
+      const bool holds_task = redirected && SameButForCase(key, source->task_field);
+      if (!ReadField(holds_task ? std::string_view{task_key_} : key, {value, at}, event))
+        return false;
     } else if (named) {
       return Refuse(fmt::format("expected key=value, not '{}'", Shown({key.data(), at})));
     }
   }
-  if (named) {
-    ++events_;
+  return Deliver(event, name);
+}
+
+bool TraceReader::Deliver(Event event, std::string_view name) {
+  if (task_names_.size() > kMaxTasks)
+    return Refuse(fmt::format("the limit is {} tasks", kMaxTasks));
+  if (event.id != Event::kUnnamed) {
+    ++counts_[event.id];
     const Monitor::Needs& needs = monitor_.NeedsOf(event.id);
     if (needs.task && event.task == Event::kNoTask) {
       return Refuse(fmt::format("the model is per task, so '{}' needs {}=", name, task_key_));
