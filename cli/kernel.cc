@@ -9,7 +9,8 @@ namespace {
 Result<int> Kernel(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const ImportedKernel kernel, ImportKernelOf(arguments));
   return FuzzSubject(kernel.subject, kernel.placements, arguments,
-                     !arguments.Has("--no-straight-line"), {.notes = kernel.notes});
+                     !arguments.Has("--no-straight-line"),
+                     {.ledger = kernel.ledger, .notes = kernel.notes});
 }
 
 }  // namespace

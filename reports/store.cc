@@ -49,21 +49,23 @@ Result<StoredFinding> LoadFinding(const Path& path) {
                        std::make_shared<Json>(JsonMember(*json, "replay"))};
 }
 
-Result<std::vector<Config>> ReplayConfigs(const Words& labels, const ReplayOptions& options,
-                                          Words& notes) {
+Result<std::vector<Config>> ReplayConfigs(const Words& labels, const Finding& finding,
+                                          const ReplayOptions& options, Report& report) {
   if (!options.cc.empty()) return ParseConfigs(options.cc);
   std::vector<Config> configs;
   Words refusals;
   for (const std::string& label : labels) {
+    const Item item = BuildItem(finding.target, label);
+    if (HasWord(finding.compilers, label)) report.ledger.Require(item);
     if (Result<Config> config = ParseStoredConfig(label); config.ok()) {
       configs.push_back(*std::move(config));
     } else {
       refusals.push_back(config.error().message);
+      report.ledger.Skip(item, refusals.back());
     }
   }
   if (configs.empty())
     return Error{refusals.empty() ? "the finding names no compiler" : refusals[0]};
-  Append(notes, refusals);
   return configs;
 }
 

@@ -13,6 +13,7 @@
 #include "base/files.h"
 #include "reports/finding.h"
 #include "reports/json.h"
+#include "reports/report.h"
 #include "toolchain/config.h"
 
 namespace ctxfuzz {
@@ -41,8 +42,9 @@ struct ReplayOptions {
 };
 
 // The user's `--cc` when there is one, or else those of `labels` that are installed and pass the
-// screen of toolchain/screen.h. Each other one adds to `notes`. An error when none is left.
-Result<std::vector<Config>> ReplayConfigs(const Words& labels, const ReplayOptions& options,
-                                          Words& notes);
+// screen of toolchain/screen.h. An error when none is left. The ledger of `report` requires each
+// one that showed `finding`, so a replay that cannot try it is never clean.
+Result<std::vector<Config>> ReplayConfigs(const Words& labels, const Finding& finding,
+                                          const ReplayOptions& options, Report& report);
 
 }  // namespace ctxfuzz

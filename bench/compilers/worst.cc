@@ -244,7 +244,7 @@ Result<Report> ReplayWorst(const Path& path, const ReplayOptions& options) {
                                                            JsonMember(*json, "subject"), options));
   Report report = {.notes = loaded.sources.notes};
   ASSIGN_OR_RETURN(const std::vector<Config> configs,
-                   ReplayConfigs({JsonText(*json, "compiler")}, options, report.notes));
+                   ReplayConfigs({JsonText(*json, "compiler")}, {}, options, report));
   for (const Config& config : configs) {
     ASSIGN_OR_RETURN(const SubjectBuild build, BuildSubject(loaded.subject, *target, config));
     if (build.image == nullptr) return NothingBuilds(build);

@@ -273,9 +273,6 @@ Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& prog
   kernel.notes.push_back(fmt::format("{} on {}: {} of {}, policy {}", subject.name, target->name,
                                      closure.members.size(), Plural(files.size(), "file"),
                                      subject.traits.policy.name));
-  for (const std::string& bug : ToleratedBugs(subject.traits.policy)) {
-    kernel.notes.push_back("the policy allows for a known bug: " + bug);
-  }
   UseClosure(closure, subject.own, kernel.notes);
   if (!refused.empty())
     kernel.notes.push_back("these flags are not taken from a file: " + Join(refused, " "));

@@ -26,6 +26,7 @@ struct ImportedKernel {
   // The user's --cc. Or else the firmware's own configuration, then a sample of the matrix.
   std::vector<Placement> placements;
   Words notes;
+  Ledger ledger;  // The policy, and what was left out or stood in for.
 };
 
 Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& progress);

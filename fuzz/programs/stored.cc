@@ -38,9 +38,9 @@ Result<Retrial> Retry(const StoredFinding& stored, const ReplayOptions& options,
   ASSIGN_OR_RETURN(const Target* target, FindTarget(stored.finding.target));
   ASSIGN_OR_RETURN(const LoadedRecipe loaded,
                    LoadRecipe(stored.folder, JsonMember(replay, "recipe"), options));
-  Words notes = loaded.notes;
+  Report asked = {.notes = loaded.notes};
   ASSIGN_OR_RETURN(const std::vector<Config> configs,
-                   ReplayConfigs(JsonWords(replay, "configs"), options, notes));
+                   ReplayConfigs(JsonWords(replay, "configs"), stored.finding, options, asked));
   ASSIGN_OR_RETURN(Program program, LoadProgram(*target, loaded.recipe));
   program.folder = loaded.mixed;
   program.generator = JsonText(replay, "generator");
@@ -51,11 +51,11 @@ Result<Retrial> Retry(const StoredFinding& stored, const ReplayOptions& options,
     ASSIGN_OR_RETURN(program.partner, ParseStoredConfig(partner));
   }
   ASSIGN_OR_RETURN(const std::vector<Trial> trials,
-                   TryWithSourceOptions(program, configs, jobs, notes));
+                   TryWithSourceOptions(program, configs, jobs, asked.notes));
   // A wrong output, or a wrong count of accesses, shows only next to a right one.
   ASSIGN_OR_RETURN(Judgement judgement, Judge(program, trials, jobs, true));
   ASSIGN_OR_RETURN(Report report, Summarise(trials, judgement));
-  report.notes = notes;
+  report.Merge(asked);
   return Retrial{std::move(program), std::move(judgement), std::move(report)};
 }
 

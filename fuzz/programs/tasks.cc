@@ -204,7 +204,7 @@ Result<Report> ReplayTask(const StoredFinding& stored, const ReplayOptions& opti
                    LoadRecipe(stored.folder, JsonMember(replay, "recipe"), options));
   Report report = {.notes = loaded.notes};
   ASSIGN_OR_RETURN(const std::vector<Config> configs,
-                   ReplayConfigs(stored.finding.compilers, options, report.notes));
+                   ReplayConfigs(stored.finding.compilers, stored.finding, options, report));
   for (const Config& config : configs) {
     Task task = {target, loaded.recipe, config};
     if (JsonFlag(replay, "preemptive")) task.storm = JsonNumber(replay, "storm");

@@ -58,7 +58,8 @@ Result<Report> ReplaySequence(const StoredFinding& stored, const ReplayOptions& 
   Words labels = stored.finding.compilers;
   std::stable_partition(labels.begin(), labels.end(),
                         [&](const std::string& label) { return label == origin; });
-  ASSIGN_OR_RETURN(const std::vector<Config> configs, ReplayConfigs(labels, options, report.notes));
+  ASSIGN_OR_RETURN(const std::vector<Config> configs,
+                   ReplayConfigs(labels, stored.finding, options, report));
   std::vector<Placement> placements;
   for (const Config& config : configs) placements.emplace_back(target, config);
   Progress progress;

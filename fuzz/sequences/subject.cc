@@ -133,14 +133,17 @@ Result<std::vector<SubjectBuild>> BuildAll(const Subject& subject,
     results[i] = BuildSubject(subject, *placements[i].first, placements[i].second);
     ++done;
   });
+  report.ledger.policy = subject.traits.policy.name;
+  for (const std::string& bug : ToleratedBugs(subject.traits.policy)) {
+    report.ledger.AddGap("the policy allows for a known bug: " + bug);
+  }
   std::vector<SubjectBuild> builds;
   for (std::optional<Result<SubjectBuild>>& result : results) {
     ASSIGN_OR_RETURN(const SubjectBuild build, *result);
+    report.ledger.Plan(build.item());
     if (!build.dropped_flags.empty()) {
-      const std::string note =
-          fmt::format("{} rejects these flags, which are left out: {}", build.config.compiler.name,
-                      Join(build.dropped_flags, " "));
-      if (!HasWord(report.notes, note)) report.notes.push_back(note);
+      report.ledger.AddGap(fmt::format("{} rejects these flags, which are left out: {}",
+                                       build.config.compiler.name, Join(build.dropped_flags, " ")));
     }
     if (build.image != nullptr) {
       builds.push_back(build);
