@@ -37,6 +37,10 @@ Result<int> Render(const CampaignStore& store, const Path& folder, const Argumen
     ASSIGN_OR_RETURN(known_issues, LoadKnownIssues(arguments.Text(kKnownIssues.name)));
   }
   ASSIGN_OR_RETURN(const Summary summary, Summarize(store, known_issues));
+  if (arguments.Has("--night") && summary.night().name != arguments.Text("--night")) {
+    return Fail("the latest night is '{}', and not '{}'. Did any shard start?",
+                summary.night().name, arguments.Text("--night"));
+  }
   RETURN_IF_ERROR(Publish(summary, store, folder, arguments));
   return arguments.Has(kVerdict.name) ? static_cast<int>(summary.verdict()) : 0;
 }
@@ -93,6 +97,7 @@ Result<int> Merge(const Arguments& arguments) {
     stores.push_back(std::move(store));
   }
   ASSIGN_OR_RETURN(const CampaignFolder folder, CampaignFolder::Hold(arguments.out));
+  if (!folder.recovery().empty()) fmt::print(stderr, "{}\n", folder.recovery());
   RETURN_IF_ERROR(folder.Merge(stores));
   return Render(folder.store(), arguments.out, arguments);
 }
@@ -130,12 +135,16 @@ Command ReportCommand() {
 }
 
 Command MergeCommand() {
-  return {.name = "merge",
-          .summary = "Join the stores and corpora of campaigns into the one at --out",
-          .examples = {"ctxfuzz merge shards/* --out campaign"},
-          .common = kOutOption | kJsonOption,
-          .options = {{"DIR", kList, "DIR", "The campaigns' folders"}, kKnownIssues, kVerdict},
-          .run = Merge};
+  return {
+      .name = "merge",
+      .summary = "Join the stores and corpora of campaigns into the one at --out",
+      .examples = {"ctxfuzz merge shards/* --out campaign"},
+      .common = kOutOption | kJsonOption,
+      .options = {{"DIR", kList, "DIR", "The campaigns' folders"},
+                  {"--night", kText, "NAME", "Fail unless this is the latest night that they hold"},
+                  kKnownIssues,
+                  kVerdict},
+      .run = Merge};
 }
 
 }  // namespace ctxfuzz

@@ -84,29 +84,38 @@ std::vector<Detail> DescribeEvidence(const Ledger& ledger) {
   return details;
 }
 
-std::string FormatEvidence(const Ledger& ledger, Verdict verdict) {
-  const Words doubts = verdict == Verdict::kInconclusive ? ledger.Doubts() : Words();
+std::string FormatDetails(const std::vector<Detail>& details) {
   std::string text;
-  for (const Detail& detail : DescribeEvidence(ledger)) {
+  for (const Detail& detail : details) {
+    // People search logs for these sentences, so each stays on one line.
+    const bool whole = detail.label == "gaps" || detail.label == "doubts";
     std::string_view label = detail.label;
     for (const std::string& line : detail.lines) {
-      if (HasWord(doubts, line)) continue;
-      // A gap is a sentence that people search logs for, so it stays on one line.
-      for (const std::string& part : detail.label == "gaps" ? Words{line} : Wrap(line, kWidth)) {
+      for (const std::string& part : whole ? Words{line} : Wrap(line, kWidth)) {
         text += fmt::format("  {:<11}  {}\n", std::exchange(label, ""), part);
       }
     }
   }
-  if (!text.empty()) text.insert(0, "evidence\n");
+  return text.empty() ? "" : "evidence\n" + text;
+}
+
+std::string FormatEvidence(const Ledger& ledger, Verdict verdict) {
+  const Words doubts = verdict == Verdict::kInconclusive ? ledger.Doubts() : Words();
+  std::vector<Detail> details = DescribeEvidence(ledger);
+  for (Detail& detail : details) {
+    std::erase_if(detail.lines, [&](const std::string& line) { return HasWord(doubts, line); });
+  }
+  std::string text = FormatDetails(details);
   for (const std::string& doubt : doubts) text += doubt + "\n";
   return text;
 }
 
 Json EvidenceToJson(const Ledger& ledger) {
-  Json json = {{"builds", Json::array()}, {"gaps", ledger.Gaps()}};
+  Json json = {{"builds", Json::array()}, {"gaps", ledger.Gaps()}, {"doubts", ledger.Doubts()}};
   for (const TopicRow& row : kTopicRows) {
     for (const auto& [item, entry] : ledger.EntriesOf(row.topic)) {
       json[row.key][item.name] = entry.checks;
+      if (!entry.skipped.empty()) json["skipped"][row.key][item.name] = entry.skipped;
     }
   }
   for (const auto& [item, entry] : ledger.EntriesOf(Topic::kBuild)) {
@@ -125,6 +134,38 @@ Json EvidenceToJson(const Ledger& ledger) {
   }
   if (!ledger.policy.empty()) json["policy"] = ledger.policy;
   return json;
+}
+
+Ledger EvidenceFromJson(const Json& json) {
+  Ledger ledger;
+  const auto restore = [&](const Item& item, uint64_t checks, const std::string& skipped) {
+    // A target already has the checks of its builds.
+    ledger.Check(item, checks - std::min(checks, ledger.ChecksOf(item)));
+    if (!skipped.empty()) ledger.Skip(item, skipped);
+  };
+  for (const Json& build : JsonMember(json, "builds")) {
+    const Item item = BuildItem(JsonText(build, "target"), JsonText(build, "compiler"));
+    restore(item, JsonNumber(build, "checks"), JsonText(build, "skipped"));
+    if (JsonFlag(build, "named")) ledger.Require(item);
+  }
+  for (const TopicRow& row : kTopicRows) {
+    const Json& counts = JsonMember(json, row.key);
+    for (const auto& entry : counts.items()) {
+      restore({row.topic, entry.key()}, JsonNumber(counts, entry.key()),
+              JsonText(JsonMember(JsonMember(json, "skipped"), row.key), entry.key()));
+    }
+  }
+  // Those that follow from the entries must be able to close, once another run is added.
+  const Words derived = ledger.Gaps();
+  for (const std::string& gap : JsonWords(json, "gaps")) {
+    if (!HasWord(derived, gap)) ledger.AddGap(gap);
+  }
+  if (const Json& code = JsonMember(json, "coverage"); code.is_object()) {
+    ledger.coverage = {JsonNumber(code, "lines"), JsonNumber(code, "lines_run"),
+                       JsonNumber(code, "functions"), JsonNumber(code, "functions_run")};
+  }
+  ledger.policy = JsonText(json, "policy");
+  return ledger;
 }
 
 }  // namespace ctxfuzz

@@ -60,6 +60,48 @@ TEST_F(CampaignCommand, AFaultIsFoundMutedAndFixed) {
   EXPECT_EQ(last.Json()["fixed"].size(), 1);
 }
 
+TEST_F(CampaignCommand, ANamedBuildThatFailsIsNeverCleanAndEachReportMustBeWritten) {
+  UsePort("stack-frame.S");
+  const Invocation run = Ctxfuzz(scratch_, {"run", "--runs", "50", "--json", "--cc", kGccO2, "--cc",
+                                            kGccO2 + " -include none.h"});
+  EXPECT_EQ(run.status, 3) << run.err;
+  EXPECT_THAT(run.Json()["reason"].dump(), HasSubstr("none.h"));
+  EXPECT_EQ(Ctxfuzz(scratch_, {"merge", "out", "--out", "merged", "--verdict"}).status, 3);
+  EXPECT_EQ(Ctxfuzz(scratch_, {"merge", "out", "--out", "merged", "--night", "other"}).status, 2);
+  for (const std::string name :
+       {"report.html", "junit.xml", "findings.sarif", "summary.md", "summary.json"}) {
+    scratch_.Write(Path("in-" + name) / name / "obstacle", "");
+    const Invocation report = Ctxfuzz(scratch_, {"report", "out", "--out", "in-" + name});
+    EXPECT_EQ(report.status, 2);
+    EXPECT_THAT(report.err, HasSubstr("/" + name));
+    EXPECT_TRUE(Exists(scratch_.path() / ("in-" + name) / "summary.json"));
+  }
+}
+
+// With an sbatch that runs each job at once, and a single shard.
+TEST_F(CampaignCommand, TheSlurmScriptNeverGivesTheVerdictOfAnEarlierNight) {
+  UsePort("stack-frame.S");
+  const auto submit = [&](const std::string& sbatch) {
+    scratch_.WriteScript("bin/sbatch", "#!/bin/bash\n" + sbatch);
+    const std::string path = (scratch_.path() / "bin").string() + ":" + std::getenv("PATH");
+    return Must(
+        RunProcess({SourcePath("scripts/slurm-campaign"), "ctxfuzz.toml", "the folder", "1"},
+                   {.directory = scratch_.path(),
+                    .environment = {"PATH=" + path, "CTXFUZZ=" + ProgramPath().string()}}));
+  };
+  EXPECT_EQ(submit("exit 1").code, 2);
+  EXPECT_EQ(submit("exit 0").code, 2);
+  const std::string running = R"(while [[ $1 != --output ]]; do shift; done; shift 2
+      cd 'the folder'; env -u CTXFUZZ SLURM_ARRAY_TASK_ID=1 "$@" >&2; echo $? >../status; echo '7;lab')";
+  scratch_.Write("ctxfuzz.toml", std::string("time = 0.2\n") + kConfig);
+  const ProcessResult first = submit(running);
+  EXPECT_EQ(first.out, "7;lab\n");
+  EXPECT_EQ(Must(ReadFile(scratch_.path() / "status")), "0\n") << first.err;
+  scratch_.Write("ctxfuzz.toml", "mistyped = 1");
+  submit(running);
+  EXPECT_EQ(Must(ReadFile(scratch_.path() / "status")), "2\n");
+}
+
 TEST_F(CampaignCommand, AKilledRunKeepsWhatItAnnouncedAndItsNightGoesOn) {
   Random random(1);
   std::string announced;

@@ -167,13 +167,18 @@ class Searching {
   std::vector<size_t> minimized_sizes_;
 };
 
-Result<RunRecord> NewRun(const CampaignStore& store, const RunOptions& options) {
+Result<RunRecord> NewRun(const CampaignStore& store, const CampaignConfig& config,
+                         const RunOptions& options) {
   std::random_device random;
   RunRecord run = {.id = fmt::format("{:08x}{:08x}", random(), random()),
                    .night = options.night,
                    .shard = options.shard.name(),
                    .seed = options.seed,
-                   .started = Now()};
+                   .started = Now(),
+                   .targets = config.unplaced_targets};
+  for (size_t i = 0; i < config.searches.size(); ++i) {
+    if (!options.runs || options.shard.Starts(i)) run.searches.push_back(config.searches[i].name);
+  }
   if (!run.night.empty()) return run;
   ASSIGN_OR_RETURN(const std::optional<RunRecord> last, store.LastRun(run.shard));
   const std::string time = FormatTimestamp(run.started);
@@ -193,7 +198,7 @@ Result<RunRecord> NewRun(const CampaignStore& store, const RunOptions& options) 
 Result<Summary> RunCampaign(const CampaignFolder& folder, const CampaignConfig& config,
                             const RunOptions& options) {
   const CampaignStore& store = folder.store();
-  ASSIGN_OR_RETURN(const RunRecord run, NewRun(store, options));
+  ASSIGN_OR_RETURN(const RunRecord run, NewRun(store, config, options));
   RETURN_IF_ERROR(store.BeginRun(run, config.known_issues));
   ASSIGN_OR_RETURN(const Summary before, Summarize(store));
 
@@ -202,6 +207,7 @@ Result<Summary> RunCampaign(const CampaignFolder& folder, const CampaignConfig& 
                            Plural(before.findings.size(), "finding"),
                            Plural(config.searches.size(), "search"), run.seed));
   Recorder recorder(folder, run, config.known_issues, before.findings, progress);
+  if (!folder.recovery().empty()) recorder.AddProblem(folder.recovery());
   const std::jthread ticker([&](const std::stop_token& stop) {
     const Stopwatch clock;
     for (; !stop.stop_requested(); std::this_thread::sleep_for(kPoll)) {
@@ -224,6 +230,10 @@ Result<Summary> RunCampaign(const CampaignFolder& folder, const CampaignConfig& 
   std::erase(summary.problems, std::exchange(summary.missing_shards, ""));
   Append(summary.problems, unstored);
   summary.broken = searching.broken() || !unstored.empty();
+  if (summary.night().name != run.night) {
+    summary.recorded.AddDoubt(fmt::format(
+        "the store has the later night '{}'. Check this machine's clock", summary.night().name));
+  }
   return summary;
 }
 

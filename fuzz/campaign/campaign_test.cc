@@ -15,6 +15,8 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::SizeIs;
 
+constexpr char kSaying[] = "[[switch]]\noptions = '--do=say'\n";
+
 class CampaignTest : public testing::Test {
  protected:
   Summary Night(const std::string& config = "[[switch]]", const std::string& out = "out") {
@@ -26,6 +28,11 @@ class CampaignTest : public testing::Test {
     scratch_.Write("faults/" + name, reproducer);
   }
   void Fix(const std::string& name) { std::filesystem::remove(scratch_.path() / "faults" / name); }
+  // Makes the jobs of a search with --do=say print these members too.
+  void Say(const std::string& members, const std::string& verdict = "clean") {
+    scratch_.Write("do-say",
+                   fmt::format("verdict={} more={}", verdict, QuoteWords({"," + members})));
+  }
   std::string Read(const std::string& name) { return Must(ReadFile(scratch_.path() / name)); }
 
   // The merged campaign, as JSON that does not name its folder.
@@ -138,6 +145,125 @@ TEST_F(CampaignTest, ASearchThatNeverWorksIsNotCleanAndAllOfThemAreABrokenSetUp)
   const Summary wholly = Night("time = '8h'\n[[switch]]\noptions = '--do=fail'");
   EXPECT_TRUE(wholly.broken);
   EXPECT_THAT(wholly.problems, Contains(HasSubstr("no newlib")));
+}
+
+TEST_F(CampaignTest, TheEvidenceOfJobsIsSummedAndTheirNotesAreRelayed) {
+  Say(R"("evidence":{"operations":{"yield":7},"policy":"fifo","gaps":["a stand-in"]},)"
+      R"("notes":["a warning","--mute x matched nothing"])");
+  const Summary summary = Night(std::string("targets = ['cortex-m0', 'cortex-m3']\n") + kSaying);
+  EXPECT_EQ(summary.verdict(), Verdict::kClean);
+  EXPECT_EQ(summary.ledger().ChecksOf({Topic::kOperation, "yield"}), 14);
+  EXPECT_EQ(summary.ledger().policy, "fifo");
+  EXPECT_THAT(summary.ledger().Gaps(), ElementsAre("a stand-in"));
+  EXPECT_THAT(summary.notes, ElementsAre(HasSubstr("a warning"), HasSubstr("a warning")));
+}
+
+TEST_F(CampaignTest, AJobInDoubtIsNotCleanEvenIfItsFindingsAreMuted) {
+  Say(R"("reason":"no tick")", "inconclusive");
+  EXPECT_THAT(Night(kSaying).ledger().Doubts(), ElementsAre(HasSubstr("no tick")));
+  Plant("r9");
+  scratch_.Write("known-issues.toml", "[[issue]]\nsignature = 'r9'\nreason = 'known'");
+  Say(R"("evidence":{"doubts":["no tick"]})");
+  EXPECT_EQ(Night(kSaying).verdict(), Verdict::kInconclusive);
+  Say(R"("evidence":{"builds":[{"target":"m3","compiler":"cc","named":true,"skipped":"no"}]})");
+  EXPECT_EQ(Night(kSaying).verdict(), Verdict::kInconclusive);
+  Say(R"("evidence":{"builds":[{"target":"m3","compiler":"cc","named":false,"skipped":"no"}]})");
+  EXPECT_EQ(Night(kSaying).verdict(), Verdict::kClean);
+}
+
+TEST_F(CampaignTest, AJobThatRefusesOrLosesAFindingIsNotMadeUpForByAnother) {
+  options_.runs.reset();
+  for (const char* failure :
+       {"echo 'ctxfuzz: no newlib' >&2; exit 2", R"(findings+=('{"signature":"unsaved"}'))"}) {
+    std::filesystem::remove(scratch_.path() / "failed");
+    scratch_.Write("do-say", fmt::format("[[ -e failed ]] || {{ touch failed; {}; }}", failure));
+    const Summary summary = Night(std::string("time = 0.1\n") + kSaying);
+    EXPECT_GT(summary.night().work.stats.operations, 0);
+    EXPECT_EQ(summary.verdict(), Verdict::kInconclusive) << failure;
+  }
+}
+
+TEST_F(CampaignTest, ASearchThatNeverStartedIsNotClean) {
+  Night();
+  const CampaignStore store = Must(CampaignStore::Open(scratch_.path() / "out"));
+  const RunRecord killed = {
+      .id = "k", .night = "next", .shard = "1/1", .started = Now() + 1, .searches = {"a", "b"}};
+  Must(store.BeginRun(killed, {}));
+  Must(store.Record(killed, {.search = "a", .stats = {.operations = 5}}));
+  EXPECT_THAT(Must(Summarize(store)).ledger().Doubts(), ElementsAre(HasSubstr("not checked: b")));
+}
+
+TEST_F(CampaignTest, ANightThatIsOverIsRefused) {
+  for (const char* night : {"one", "two"}) {
+    options_.night = night;
+    Night();
+  }
+  const RunRecord again = {.id = "x", .night = "one", .started = Now()};
+  EXPECT_THAT(ErrorOf(Must(CampaignStore::Open(scratch_.path() / "out")).BeginRun(again, {})),
+              HasSubstr("is over"));
+}
+
+TEST_F(CampaignTest, FindingsOutliveAStoreThatIsLostEmptyOrOld) {
+  // Only a replay can now show a fault.
+  const std::string blind = "[[switch]]\noptions = '--do=blind'";
+  scratch_.Write("do-blind", "cd \"$out\"");
+  Night();
+  const std::string old = Read("out/campaign.db");
+  Plant("r9");
+  Plant("r8");
+  Night();
+  Fix("r8");
+  std::filesystem::remove(scratch_.path() / "out/campaign.db");
+  EXPECT_EQ(Night(blind).Headline(), "1 still there, 1 fixed");
+  scratch_.Write("out/campaign.db", "");
+  EXPECT_THAT(ErrorOf(CampaignStore::Open(scratch_.path() / "out")), HasSubstr("empty"));
+  EXPECT_EQ(Night(blind).Headline(), "1 still there, 1 fixed");
+  scratch_.Write("out/campaign.db", old);
+  EXPECT_EQ(Must(Summarize(Must(CampaignStore::Open(scratch_.path() / "out")))).verdict(),
+            Verdict::kInconclusive);
+  EXPECT_THAT(Merge("merged", {"out"}), HasSubstr("lost r9"));
+  const Summary summary = Night(blind);
+  EXPECT_EQ(summary.Headline(), "1 still there, 1 fixed");
+  EXPECT_THAT(summary.problems, ElementsAre(HasSubstr("Taken back in from findings/: r8, r9")));
+  EXPECT_EQ(Read("out/findings/r9/reproducer"), "steps");
+}
+
+TEST_F(CampaignTest, AnOldStoreDoesNotReplaceANewerReproducer) {
+  Plant("r9", "a long one");
+  Night();
+  const std::string old = Read("out/campaign.db");
+  Plant("r9", "short");
+  Night();
+  scratch_.Write("out/campaign.db", old);
+  Must(CampaignFolder::Hold(scratch_.path() / "out"));
+  EXPECT_EQ(Read("out/findings/r9/reproducer"), "short");
+}
+
+TEST_F(CampaignTest, ADamagedStoreIsRefusedWithTheCure) {
+  Night();
+  const std::string whole = Read("out/campaign.db");
+  for (const std::string& damaged :
+       {std::string(5000, 'x'), whole.substr(0, whole.size() / 2),
+        whole.substr(0, whole.size() - 4096) + std::string(4096, '\0')}) {
+    scratch_.Write("out/campaign.db", damaged);
+    EXPECT_THAT(ErrorOf(CampaignFolder::Hold(scratch_.path() / "out")), HasSubstr("move it away"));
+  }
+}
+
+TEST_F(CampaignTest, AFindingOfAnotherCommandIsOnlyAGap) {
+  scratch_.Write("out/findings/r9/finding.json", "{}");
+  const Summary summary = Night();
+  EXPECT_EQ(summary.verdict(), Verdict::kClean);
+  EXPECT_THAT(summary.ledger().Gaps(), ElementsAre(HasSubstr("r9")));
+}
+
+TEST_F(CampaignTest, AKnownIssueThatMatchesNothingIsNoted) {
+  Plant("register-r9");
+  scratch_.Write("known-issues.toml", "[[issue]]\nsignature = 'regster-r9'\nreason = 'known'");
+  EXPECT_THAT(Night().notes,
+              ElementsAre(HasSubstr("matched nothing. The nearest finding is 'register-r9'")));
+  scratch_.Write("known-issues.toml", "[[issue]]\nsignature = 'register-r9'\nreason = 'known'");
+  EXPECT_THAT(Night().notes, testing::IsEmpty());
 }
 
 TEST_F(CampaignTest, MergingIsIdempotentAndTheOrderMakesNoDifference) {

@@ -232,6 +232,10 @@ Result<CampaignConfig> LoadCampaignConfig(const Path& file, const ConfigOverride
     return Fail("'{}' has nothing to run. Add a [[switch]], [[kernel]] or [[programs]] table",
                 file.string());
   }
+  if (std::ranges::all_of(config.searches, [](const auto& s) { return s.command == "kernel"; })) {
+    for (const Target* target : overrides.targets)
+      config.unplaced_targets.emplace_back(target->name);
+  }
   if (Exists(known_issues)) {
     ASSIGN_OR_RETURN(config.known_issues, LoadKnownIssues(known_issues));
   }

@@ -36,6 +36,7 @@ struct CampaignConfig {
   std::optional<uint64_t> seed;
   Path out;  // Empty unless the file names it.
   KnownIssues known_issues;
+  Words unplaced_targets;  // From the command line, if every search is of a kernel and has its own.
 };
 
 // From the command line. These take the place of the file's values.

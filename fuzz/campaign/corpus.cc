@@ -24,7 +24,8 @@ Status AddToCorpus(const Path& from, const Path& to, const CorpusEntries& except
   RETURN_IF_ERROR(MakeDirectories(to));
   for (const std::string& name : ListCorpus(from)) {
     if (except.contains(name) || Exists(to / name)) continue;
-    // A minimisation may have dropped it since it was listed.
+    // A minimisation may have dropped it since it was listed. A corpus only speeds the search up:
+    // no finding and no verdict rests on an entry.
     const Result<std::string> content = ReadFile(from / name);
     if (content.ok()) RETURN_IF_ERROR(WriteFile(to / name, *content));
   }

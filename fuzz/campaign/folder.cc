@@ -57,8 +57,15 @@ Result<CampaignFolder> CampaignFolder::Hold(const Path& path) {
   RETURN_IF_ERROR(lock->Take(path));
   ASSIGN_OR_RETURN(const CampaignStore store, CampaignStore::OpenOrCreate(path));
   lock->OwnWork(store.WorkFolder());
+  ASSIGN_OR_RETURN(const Words recovered, RecoverFindings(store, path));
   RETURN_IF_ERROR(ExportFindings(store));
-  return CampaignFolder(lock, store);
+  CampaignFolder folder(lock, store);
+  if (!recovered.empty()) {
+    folder.recovery_ =
+        fmt::format("campaign.db was lost or out of date. Taken back in from findings/: {}",
+                    Join(recovered, ", "));
+  }
+  return folder;
 }
 
 Status CampaignFolder::Merge(const std::vector<CampaignStore>& others) const {
@@ -68,6 +75,7 @@ Status CampaignFolder::Merge(const std::vector<CampaignStore>& others) const {
     RETURN_IF_ERROR(other.Signatures());
     ASSIGN_OR_RETURN(const Words searches, other.Searches());
     RETURN_IF_ERROR(store_.Merge(other));
+    RETURN_IF_ERROR(RecoverFindings(store_, other.folder()));
     for (const std::string& search : searches) {
       if (!Exists(other.CorpusFolder(search))) continue;
       RETURN_IF_ERROR(AddToCorpus(other.CorpusFolder(search), store_.CorpusFolder(search)));

@@ -10,11 +10,14 @@ namespace ctxfuzz {
 
 class CampaignFolder {
  public:
-  // Creates it if need be, and repairs what a killed run left. Refuses one that is held. The hold
-  // ends with the last copy of this object, or with the process.
+  // Creates it if need be, and repairs what a killed run or a lost store left. Refuses one that is
+  // held. The hold ends with the last copy of this object, or with the process.
   static Result<CampaignFolder> Hold(const Path& path);
 
   const CampaignStore& store() const { return store_; }
+
+  // What `Hold` took back in from findings/, as a sentence. Empty if the store lacked nothing.
+  const std::string& recovery() const { return recovery_; }
 
   // Adds the stores and corpora of other campaigns, which are left as they are.
   Status Merge(const std::vector<CampaignStore>& others) const;
@@ -30,6 +33,7 @@ class CampaignFolder {
 
   std::shared_ptr<Lock> lock_;
   CampaignStore store_;
+  std::string recovery_;
 };
 
 }  // namespace ctxfuzz

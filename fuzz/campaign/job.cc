@@ -48,6 +48,7 @@ Json RunChild(const JobPlace& place, const CampaignConfig& config, Words argumen
     return {};
   }
   job.interrupted = result->end == ProcessResult::End::kInterrupted;
+  job.died = !job.interrupted && result->end != ProcessResult::End::kExited;
   job.record.stats.cpu_seconds = result->cpu_seconds;
   Result<Json> report = ParseJson(result->out);
   const bool reported = report.ok() && report->contains("verdict");
@@ -67,9 +68,12 @@ Words CommandOf(const JobPlace& place, const SearchConfig& search) {
 
 // The name of the job's folder differs each time, and would make each problem look new.
 JobResult About(const std::string& subject, const JobPlace& place, JobResult job) {
-  std::string& problem = job.record.problem;
-  if (!problem.empty())
-    problem = subject + ": " + ReplaceAll(problem, place.scratch.string(), "JOB");
+  const auto reword = [&](std::string& text) {
+    if (!text.empty()) text = subject + ": " + ReplaceAll(text, place.scratch.string(), "JOB");
+  };
+  reword(job.record.problem);
+  std::ranges::for_each(job.record.doubts, reword);
+  std::ranges::for_each(job.record.notes, reword);
   return job;
 }
 
@@ -90,8 +94,18 @@ JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const Se
   JobResult job = {{.search = search.name, .seed = turn.seed}};
   const Json report = RunChild(place, config, arguments, runs ? kLongestJob : turn.budget, job);
   const Status read = ReadJobOutput(report, place.scratch, job.record);
-  if (!read.ok() && job.record.problem.empty() && !job.interrupted) {
-    job.record.problem = read.error().message;
+  JobRecord& record = job.record;
+  // A job that was cut short is judged by the night's other jobs, unless it lost a finding.
+  if (job.interrupted) record.doubts.clear();
+  const bool lost_finding =
+      !read.ok() && JsonText(report, "verdict") != VerdictName(Verdict::kInconclusive);
+  if (!read.ok() && (!job.interrupted || lost_finding)) {
+    if (record.problem.empty()) record.problem = read.error().message;
+    record.doubts.push_back(read.error().message);
+  } else if (!record.problem.empty() && !job.died) {
+    // It refused to work, as when no compiler builds the code. A crash or a hang says nothing of
+    // what was asked: the job counts for nothing, and is a gap.
+    record.doubts.push_back(record.problem);
   }
   ReadCoverage(coverage, config.directory, job.record);
   return About(search.name, place, std::move(job));
@@ -120,7 +134,10 @@ JobResult RunReplay(const JobPlace& place, const CampaignConfig& config, const P
   const std::string signature = finding.filename();
   const std::string verdict = JsonText(report, "verdict");
   const bool answered = !job.interrupted && job.record.problem.empty();
-  if (answered && verdict == VerdictName(Verdict::kInconclusive)) {
+  const Json& skipped = JsonMember(report, "skipped");
+  // It is gone only if it is gone from each build that showed it.
+  if (answered && verdict != VerdictName(Verdict::kFindings) &&
+      (verdict != VerdictName(Verdict::kClean) || !skipped.empty())) {
     job.record.problem = WhyNothingWasChecked(report);
   } else if (answered) {
     job.record.sightings = {{signature, verdict == VerdictName(Verdict::kFindings) ? 1U : 0U}};

@@ -20,6 +20,7 @@ struct JobPlace {
 struct JobResult {
   JobRecord record;
   bool interrupted = false;  // By Ctrl-C. What it had done by then is in the record.
+  bool died = false;         // It crashed or hung.
 };
 
 // A guided search reads and adds to `place.scratch`/corpus. `runs` takes the place of the budget.

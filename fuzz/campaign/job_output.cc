@@ -1,11 +1,13 @@
 #include "fuzz/campaign/job_output.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "base/resources.h"
 #include "reports/campaign/folders.h"
 #include "reports/campaign/store.h"
+#include "reports/evidence.h"
 
 namespace ctxfuzz {
 namespace {
@@ -31,6 +33,32 @@ void ReadBuilds(const Json& report, const char* outcome, JobRecord& job) {
     job.builds.push_back({JsonText(build, "target"), JsonText(build, "compiler"), outcome,
                           JsonText(build, "reason")});
   }
+}
+
+void ReadEvidence(const Json& report, JobRecord& job) {
+  const Json& evidence = JsonMember(report, "evidence");
+  job.ledger = EvidenceFromJson(evidence);
+  // Also beside findings, which may all be muted.
+  job.doubts = JsonWords(evidence, "doubts");
+  if (job.doubts.empty() && JsonText(report, "verdict") == VerdictName(Verdict::kInconclusive)) {
+    job.doubts = {WhyNothingWasChecked(report)};
+  }
+  // A named build that was skipped stays so in the night's ledger, which then says it once.
+  Ledger lasting;
+  for (const auto& [item, entry] : job.ledger.EntriesOf(Topic::kBuild)) {
+    if (!entry.required || entry.skipped.empty()) continue;
+    lasting.Require(item);
+    lasting.Check(item, entry.checks);
+    lasting.Skip(item, entry.skipped);
+  }
+  if (!lasting.entries().empty()) {
+    const Words said = lasting.Doubts();
+    std::erase_if(job.doubts, [&](const std::string& doubt) { return HasWord(said, doubt); });
+  }
+  // Each job is given every known issue. The summary says which match nothing in the whole
+  // campaign.
+  job.notes = JsonWords(report, "notes");
+  std::erase_if(job.notes, [](const std::string& note) { return note.starts_with("--mute "); });
 }
 
 std::string NameOfSource(const Path& path, const Path& root) {
@@ -70,6 +98,7 @@ Status ReadJobOutput(const Json& report, const Path& out, JobRecord& job) {
   job.new_features = Measure(stats, "new_features");
   ReadBuilds(report, kBuildChecked, job);
   ReadBuilds(report, kBuildSkipped, job);
+  ReadEvidence(report, job);
 
   std::error_code no_findings;
   for (const auto& entry : std::filesystem::directory_iterator(out / "findings", no_findings)) {
@@ -86,13 +115,23 @@ Status ReadJobOutput(const Json& report, const Path& out, JobRecord& job) {
     return Fail("nearly every program failed, each in a way of its own");
   }
   ReadFailingBuilds(report, job);
-  if (JsonText(report, "verdict") != VerdictName(Verdict::kInconclusive)) return Ok();
+  for (const Json& finding : JsonMember(report, "findings")) {
+    const std::string signature = JsonText(finding, "signature");
+    if (std::ranges::count(job.sightings, signature, &SightingRecord::signature) == 0) {
+      return Fail("the job did not save its finding '{}'", JsonText(finding, "title"));
+    }
+  }
+  // One that checked a part goes on searching, and its doubts keep the night from being clean.
+  const bool worked = job.stats.operations + job.stats.switches + job.stats.programs != 0;
+  if (worked || JsonText(report, "verdict") != VerdictName(Verdict::kInconclusive)) return Ok();
+  job.doubts.clear();
   return Error{WhyNothingWasChecked(report)};
 }
 
 void ReadCoverage(const Path& file, const Path& root, JobRecord& job) {
   const Result<std::string> text = ReadFile(file);
   const Result<Json> json = text.ok() ? ParseJson(*text) : text.error();
+  // This is only for the page. The verdict and its evidence do not read it.
   if (!json.ok()) return;
   for (const Json& entry : JsonMember(*json, "files")) {
     const Path path = Absolute(JsonText(entry, "path"), root);

@@ -7,9 +7,10 @@
 
 namespace ctxfuzz {
 
-// Reads the stats and builds of `report`, and each finding under `out`, which a job that crashed
-// may have left too. An error if nothing was checked, or if nearly every program failed: such
-// findings say more about the set-up than about the code, and are dropped.
+// Reads the stats, builds, evidence and notes of `report`, and each finding under `out`, which a
+// job that crashed may have left too. An error if nothing was checked, if a finding cannot be kept,
+// or if nearly every program failed: such findings say more about the set-up than about the code,
+// and are dropped.
 Status ReadJobOutput(const Json& report, const Path& out, JobRecord& job);
 
 void ReadFailingBuilds(const Json& report, JobRecord& job);

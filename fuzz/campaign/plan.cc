@@ -9,7 +9,7 @@
 namespace ctxfuzz {
 namespace {
 
-// Slurm's arrays are smaller than this by default.
+// Slurm allows 1,000 by default.
 constexpr uint64_t kMaxShards = 10'000;
 constexpr int kAttempts = 3;
 // A job that is shorter than this would do little but start.
@@ -57,7 +57,9 @@ bool Plan::Wanted(const State& state, Seconds now) const {
   const bool owed_first =
       state.successes == 0 && std::cmp_equal(state.turns, state.failures_in_a_row);
   if (options_.one_round) return owed_first && state.next_round == 0;
-  return owed_first || std::max(now, state.rests_until) + kShortestJob / 2 < options_.time;
+  // A sliver of a job might check nothing, and so make the night inconclusive.
+  const Seconds least = std::max(kShortestJob / 2, options_.slice / 4);
+  return owed_first || std::max(now, state.rests_until) + least < options_.time;
 }
 
 bool Plan::Finished(Seconds now) const {

@@ -20,6 +20,8 @@ struct Shard {
   uint64_t number = 1;  // From 1.
   uint64_t count = 1;
 
+  // Whether it has the first round of the search at this index.
+  bool Starts(size_t search) const { return search % count == number - 1; }
   std::string name() const { return fmt::format("{}/{}", number, count); }
 };
 

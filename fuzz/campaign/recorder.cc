@@ -62,7 +62,11 @@ bool Recorder::Add(JobRecord job) {
   }
   job.number = jobs_++;
   stats_ += job.stats;
-  if (news || waiting_.size() < kMaxWaiting) waiting_.push_back(std::move(job));
+  if (news || waiting_.size() < kMaxWaiting) {
+    waiting_.push_back(std::move(job));
+  } else {
+    waiting_.back().doubts = {"jobs were dropped while the store could not be written"};
+  }
   if (const Status stored = Flush(); !stored.ok() && said_.insert(stored.error().message).second) {
     progress_.Say("problem: " + stored.error().message);
     waiting_.push_back({.number = jobs_++, .problem = stored.error().message});

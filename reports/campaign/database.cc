@@ -1,19 +1,25 @@
 #include "reports/campaign/database.h"
 
 #include <SQLiteCpp/SQLiteCpp.h>
+#include <sqlite3.h>
 
 namespace ctxfuzz {
 namespace {
 
 // How long a writer waits for a report to finish reading, and the other way round.
 constexpr int kBusyMilliseconds = 30'000;
+// 3.35 brought RETURNING, and ON CONFLICT without a list of columns.
+constexpr int kOldestSqlite = 3'035'000;
 
 Status Guarded(const std::string& path, const std::function<void()>& body) {
   try {
     body();
     return Ok();
   } catch (const SQLite::Exception& error) {
-    return Fail("cannot use the store '{}': {}", path, error.what());
+    const bool damaged =
+        error.getErrorCode() == SQLITE_CORRUPT || error.getErrorCode() == SQLITE_NOTADB;
+    return damaged ? DamagedStore(path, error.what())
+                   : Fail("cannot use the store '{}': {}", path, error.what());
   }
 }
 
@@ -26,11 +32,21 @@ void Bind(SQLite::Statement& statement, int index, const SqlValue& value) {
 
 }  // namespace
 
+Error DamagedStore(const std::string& path, std::string_view cause) {
+  return Fail(
+      "the store '{}' is damaged: {}. Restore it, or move it away: `ctxfuzz run` then takes the "
+      "findings back in from findings/",
+      path, cause);
+}
+
 int64_t SqlRow::Integer() { return statement_.getColumn(column_++).getInt64(); }
 double SqlRow::Real() { return statement_.getColumn(column_++).getDouble(); }
 std::string SqlRow::Text() { return statement_.getColumn(column_++).getString(); }
 
 Result<Database> Database::Open(const Path& path) {
+  if (SQLite::getLibVersionNumber() < kOldestSqlite) {
+    return Fail("a campaign needs SQLite 3.35 or later, and this is {}", SQLite::getLibVersion());
+  }
   std::shared_ptr<SQLite::Database> handle;
   RETURN_IF_ERROR(Guarded(path, [&] {
     handle = std::make_shared<SQLite::Database>(

@@ -34,6 +34,9 @@ class SqlRow {
   int column_ = 0;
 };
 
+// Names the cure.
+Error DamagedStore(const std::string& path, std::string_view cause);
+
 // For one thread at a time.
 class Database {
  public:

@@ -16,4 +16,15 @@ Result<FindingFiles> ReadFindingFolder(const Path& folder);
 Status ExportFinding(const CampaignStore& store, const std::string& signature);
 Status ExportFindings(const CampaignStore& store);
 
+// The folders in `campaign`/findings whose signature `store` lacks.
+struct StrayFindings {
+  Words lost;     // A campaign wrote them, so the store is new, or older than they are.
+  Words foreign;  // Another command that was given the same --out wrote them.
+};
+Result<StrayFindings> FindStrayFindings(const CampaignStore& store, const Path& campaign);
+
+// Takes the lost ones into the store as open, and also the reproducers in its own folder that are
+// newer than it is. Returns their signatures.
+Result<Words> RecoverFindings(const CampaignStore& store, const Path& campaign);
+
 }  // namespace ctxfuzz

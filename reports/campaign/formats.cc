@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "reports/campaign/night_ledger.h"
+#include "reports/evidence.h"
 #include "reports/html/page.h"
 
 namespace ctxfuzz {
@@ -13,12 +15,10 @@ constexpr size_t kMaxShown = 20;
 
 // All but the findings.
 Report AsReport(const Summary& summary) {
-  Report report = {.stats = summary.night().work.stats, .notes = summary.problems};
+  Report report = {
+      .stats = summary.night().work.stats, .ledger = summary.ledger(), .notes = summary.problems};
+  Append(report.notes, summary.notes);
   report.stats.counts["jobs"] = summary.night().work.jobs;
-  for (const BuildRecord& build : summary.builds) {
-    if (build.outcome != kBuildSkipped) continue;
-    report.ledger.Skip(BuildItem(build.target, build.compiler), build.detail);
-  }
   return report;
 }
 
@@ -54,10 +54,11 @@ std::string FormatForTerminal(const Summary& summary) {
     lines.clear();
   };
   add();
-  lines = AsReport(summary).ledger.Gaps();
+  for (const std::string& note : summary.notes) lines.push_back("note: " + note);
   add();
   for (const std::string& problem : summary.problems) lines.push_back("problem: " + problem);
   add();
+  text += FormatDetails(DescribeNight(summary));
   return Printable(text + fmt::format("{}: {}. {}\n", VerdictName(summary.verdict()),
                                       summary.Headline(), summary.night().work.Describe()));
 }
@@ -65,6 +66,7 @@ std::string FormatForTerminal(const Summary& summary) {
 std::string FormatSummaryAsJson(const Summary& summary) {
   Json json = *ParseJson(FormatReportAsJson(AsReport(summary)));
   json["verdict"] = VerdictName(summary.verdict());
+  if (summary.verdict() != Verdict::kInconclusive) json.erase("reason");
   json["night"] = summary.night().name;
   json["problems"] = summary.problems;
   json["muted"] = json["fixed"] = json["searches"] = Json::array();
@@ -80,17 +82,29 @@ std::string FormatSummaryAsJson(const Summary& summary) {
                                 {"programs", work.stats.programs},
                                 {"features", work.features},
                                 {"cpu_seconds", work.stats.cpu_seconds}});
+    if (const auto own = summary.search_ledgers.find(name); own != summary.search_ledgers.end()) {
+      json["searches"].back()["evidence"] = EvidenceToJson(own->second);
+    }
   }
   return FormatJson(json);
 }
 
 Status WriteReports(const Summary& summary, const CampaignStore& store, const Path& folder) {
-  ASSIGN_OR_RETURN(const std::string page, FormatHtml(summary, store));
-  RETURN_IF_ERROR(WriteFile(folder / "report.html", page));
-  RETURN_IF_ERROR(WriteFile(folder / "junit.xml", FormatJunit(summary)));
-  RETURN_IF_ERROR(WriteFile(folder / "findings.sarif", FormatSarif(summary)));
-  RETURN_IF_ERROR(WriteFile(folder / "summary.md", FormatMarkdown(summary)));
-  return WriteFile(folder / "summary.json", FormatSummaryAsJson(summary));
+  const std::pair<const char*, Result<std::string>> files[] = {
+      {"report.html", FormatHtml(summary, store)},
+      {"junit.xml", FormatJunit(summary)},
+      {"findings.sarif", FormatSarif(summary)},
+      {"summary.md", FormatMarkdown(summary)},
+      {"summary.json", FormatSummaryAsJson(summary)}};
+  // One that fails must not leave the others saying what an earlier night did.
+  Words errors;
+  for (const auto& [name, content] : files) {
+    const Status written = content.ok() ? WriteFile(folder / name, *content) : content.error();
+    if (!written.ok() && !HasWord(errors, written.error().message)) {
+      errors.push_back(written.error().message);
+    }
+  }
+  return errors.empty() ? Ok() : Error{Join(errors, "; ")};
 }
 
 }  // namespace ctxfuzz

@@ -7,13 +7,15 @@
 
 namespace ctxfuzz {
 
-// New findings in full, a line for each other one, the problems, and a last line with the verdict.
+// New findings in full, a line for each other one, the problems, the evidence, and a last line with
+// the verdict.
 std::string FormatForTerminal(const Summary& summary);
 
 // The JSON object of every command, whose "findings" are the open ones, with more members.
 std::string FormatSummaryAsJson(const Summary& summary);
 
-// A test case for each finding and for each search.
+// A test case for each finding and for each search, and an error for the reasons to doubt the
+// night.
 std::string FormatJunit(const Summary& summary);
 
 // SARIF 2.1.0.
@@ -22,7 +24,8 @@ std::string FormatSarif(const Summary& summary);
 // Short enough for a CI job's summary or a mail.
 std::string FormatMarkdown(const Summary& summary);
 
-// Writes report.html, junit.xml, findings.sarif, summary.md and summary.json into `folder`.
+// Writes report.html, junit.xml, findings.sarif, summary.md and summary.json into `folder`. The
+// error names each one that could not be written.
 Status WriteReports(const Summary& summary, const CampaignStore& store, const Path& folder);
 
 }  // namespace ctxfuzz

@@ -9,6 +9,8 @@
 
 #include "base/process.h"
 #include "reports/campaign/folders.h"
+#include "reports/evidence.h"
+#include "reports/html/page.h"
 #include "tests/support.h"
 
 namespace ctxfuzz {
@@ -51,17 +53,17 @@ class FormatsTest : public testing::Test {
     const RunRecord second = {"b", kHostile, "1/1", 0, 2000};
     Must(store_.BeginRun(second, {{"muted", kHostile}}));
     Must(store_.Record(
-        second,
-        {.search = "switch",
-         .stats = {.operations = 5},
-         .problem = kHostile + "\xff\xef\xbf\xbf\n# heading",
-         .sightings = {Sight("z-new"), {"a-old", 1}, {"fixed", 0}},
-         .builds = {{"m0", "gcc -O2", kBuildChecked},
-                    {"m3", "gcc -O2", kBuildFailed, kHostile},
-                    {"m0", "z" + kHostile, kBuildSkipped, kHostile}},
-         .coverage = {{kHostile, kHostile + "\nreturn;\n", {{1, true}, {2, false}}}},
-         .monitors = {
-             {kHostile, {{"", "", "a"}, {"a", kHostile, kHostile, true}, {"a", "x", "a"}}}}}));
+        second, {.search = "switch",
+                 .stats = {.operations = 5},
+                 .problem = kHostile + "\xff\xef\xbf\xbf\n# heading",
+                 .sightings = {Sight("z-new"), {"a-old", 1}, {"fixed", 0}},
+                 .builds = {{"m0", "gcc -O2", kBuildChecked},
+                            {"m3", "gcc -O2", kBuildFailed, kHostile},
+                            {"m0", "z" + kHostile, kBuildSkipped, kHostile}},
+                 .coverage = {{kHostile, kHostile + "\nreturn;\n", {{1, true}, {2, false}}}},
+                 .monitors = {{kHostile,
+                               {{"", "", "a"}, {"a", kHostile, kHostile, true}, {"a", "x", "a"}}}},
+                 .notes = {kHostile}}));
     summary_ = Must(Summarize(store_));
   }
 
@@ -152,7 +154,47 @@ TEST_F(FormatsTest, AStrangersStoreWritesNothingOutsideItsFolder) {
   EXPECT_THAT(ErrorOf(store_.Signatures()), HasSubstr("damaged"));
 }
 
-TEST(CampaignStore, ReadsFormatOneAndRefusesALaterOne) {
+TEST_F(FormatsTest, EachFormatSaysWhatTheVerdictRestsOn) {
+  summary_.findings.clear();
+  summary_.recorded.Check({Topic::kOperation, "yield"}, 1234);
+  summary_.recorded.AddDoubt("a reason for doubt");
+  for (const std::string& text :
+       {FormatForTerminal(summary_), FormatJunit(summary_), FormatSarif(summary_),
+        FormatMarkdown(summary_), Must(FormatHtml(summary_, store_))}) {
+    EXPECT_THAT(text, testing::AllOf(HasSubstr("yield 1,234"), HasSubstr("a reason for doubt"),
+                                     HasSubstr("inconclusive")));
+  }
+  EXPECT_THAT(FormatJunit(summary_), HasSubstr("errors=\"1\""));
+  EXPECT_THAT(FormatSarif(summary_), HasSubstr("\"executionSuccessful\": false"));
+}
+
+TEST(StoredEvidence, ComesBackWholeAndAGapClosesOnceAnotherRunFillsIt) {
+  Ledger ledger;
+  ledger.Require(BuildItem("m3", "gcc"));
+  ledger.Check(BuildItem("m3", "gcc"), 5);
+  ledger.Skip({Topic::kOperation, "suspend"}, "the binding lacks it");
+  ledger.Plan({Topic::kOperation, "yield"});
+  ledger.AddGap("a stand-in");
+  ledger.policy = "fifo";
+  ledger.coverage = {4, 3, 2, 1};
+  Ledger read = EvidenceFromJson(EvidenceToJson(ledger));
+  EXPECT_EQ(EvidenceToJson(read), EvidenceToJson(ledger));
+  read.Check({Topic::kOperation, "yield"});
+  EXPECT_THAT(read.Gaps(), testing::ElementsAre(HasSubstr("suspend"), "a stand-in"));
+}
+
+TEST(CampaignStore, ReadsFormatTwo) {
+  const Scratch scratch;
+  const Database database = Must(Database::Open(scratch.path() / "campaign.db"));
+  for (const std::string name : {"format1.sql", "format2.sql"}) {
+    Must(database.Script(Must(ReadFile(SourcePath("tests/data/campaign/" + name)))));
+  }
+  const Ledger ledger = Must(Summarize(Must(CampaignStore::Open(scratch.path())))).ledger();
+  EXPECT_EQ(ledger.ChecksOf({Topic::kOperation, "yield"}), 900);
+  EXPECT_THAT(ledger.Doubts(), testing::ElementsAre(HasSubstr("programs-frames")));
+}
+
+TEST(CampaignStore, ReadsMergesAndMigratesFormatOneAndRefusesALaterOne) {
   const Scratch scratch;
   const Database database = Must(Database::Open(scratch.path() / "campaign.db"));
   Must(database.Script(Must(ReadFile(SourcePath("tests/data/campaign/format1.sql")))));
@@ -161,8 +203,16 @@ TEST(CampaignStore, ReadsFormatOneAndRefusesALaterOne) {
   EXPECT_EQ(summary.findings.at(0).count, 7);
   EXPECT_EQ(summary.findings.at(0).finding.title, "register r9 was not restored");
   EXPECT_EQ(summary.night().work.stats.operations, 900);
-  Must(database.Script("PRAGMA user_version = 2"));
-  EXPECT_THAT(ErrorOf(CampaignStore::Open(scratch.path())), HasSubstr("has format 2"));
+  EXPECT_EQ(Must(database.Integer("PRAGMA user_version")), 1);
+  const Scratch other;
+  const CampaignStore merged = Must(CampaignStore::OpenOrCreate(other.path()));
+  Must(merged.Merge(Must(CampaignStore::Open(scratch.path()))));
+  EXPECT_EQ(Must(Summarize(merged)).Headline(), "1 back again");
+  const Summary migrated = Must(Summarize(Must(CampaignStore::OpenOrCreate(scratch.path()))));
+  EXPECT_EQ(FormatSummaryAsJson(migrated), FormatSummaryAsJson(summary));
+  EXPECT_EQ(Must(database.Integer("PRAGMA user_version")), 2);
+  Must(database.Script("PRAGMA user_version = 3"));
+  EXPECT_THAT(ErrorOf(CampaignStore::Open(scratch.path())), HasSubstr("has format 3"));
 }
 
 }  // namespace

@@ -1,13 +1,14 @@
 #include <algorithm>
 
 #include "reports/campaign/formats.h"
+#include "reports/campaign/night_ledger.h"
 
 namespace ctxfuzz {
 namespace {
 
 // GitHub takes 1 MB as the summary of a job.
 constexpr size_t kMaxRows = 100;
-constexpr size_t kMaxCellBytes = 500;
+constexpr size_t kMaxCellBytes = 1000;
 
 // A code span, which unlike escaped text is never turned into a link or a mention.
 std::string Code(std::string_view text) {
@@ -44,6 +45,13 @@ std::string FormatMarkdown(const Summary& summary) {
     text += "\n| Status | Finding | Target | Hits | Signature |\n|---|---|---|--:|---|\n";
     text += Rows(std::exchange(rows, {}));
   }
+  text += "\n### Evidence\n\n";
+  for (const Detail& detail : DescribeNight(summary)) {
+    for (const std::string& line : detail.lines)
+      text += fmt::format("- {}: {}\n", detail.label, Code(line));
+  }
+  for (const std::string& note : summary.notes) rows.push_back("- " + Code(note));
+  if (!rows.empty()) text += "\n### Notes\n\n" + Rows(std::exchange(rows, {}));
   for (const std::string& problem : summary.problems) rows.push_back("- " + Code(problem));
   if (!rows.empty()) text += "\n### Problems of the run\n\n" + Rows(std::exchange(rows, {}));
   for (const auto& [name, work] : summary.searches) {

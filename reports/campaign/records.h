@@ -33,6 +33,8 @@ struct RunRecord {
   Timestamp started = 0;
   Timestamp last_alive = 0;
   std::string ending;  // One of those below. Empty while it runs, and once it was killed.
+  Words searches;      // Those that it sets out to check.
+  Words targets;       // Likewise, where no search is given the target by name.
 };
 
 inline constexpr char kRunDone[] = "done";
@@ -76,6 +78,9 @@ struct JobRecord {
   std::vector<BuildRecord> builds;
   std::vector<SourceCoverage> coverage;
   std::vector<Drawing> monitors;
+  Ledger ledger;
+  Words doubts;  // Each keeps the night from being clean.
+  Words notes;
 };
 
 }  // namespace ctxfuzz

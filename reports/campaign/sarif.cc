@@ -3,9 +3,14 @@
 #include <set>
 
 #include "reports/campaign/formats.h"
+#include "reports/campaign/night_ledger.h"
+#include "reports/evidence.h"
 
 namespace ctxfuzz {
 namespace {
+
+constexpr char kSarifSchema[] =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
 // SARIF reads [text](target) in a message as a link, and {0} as a placeholder.
 Json Message(std::string_view text) {
@@ -29,9 +34,21 @@ Json Location(const Finding& finding) {
   const std::string file =
       line > 0 ? finding.source.substr(0, colon) : finding.path + "/finding.json";
   Json location;
-  location["artifactLocation"]["uri"] = PercentEncoded(file);
+  // A relative reference may not start with a slash.
+  location["artifactLocation"]["uri"] =
+      (file.starts_with('/') ? "file://" : "") + PercentEncoded(file);
   location["region"]["startLine"] = std::max(line, 1);
   return {{"physicalLocation", location}};
+}
+
+// Code scanning asks for all three texts.
+Json RuleOf(FindingKind kind) {
+  const Json description = Message(fmt::format("A finding of the kind '{}'", KindName(kind)));
+  return {
+      {"id", KindName(kind)},
+      {"shortDescription", description},
+      {"fullDescription", description},
+      {"help", Message("The message ends with the `ctxfuzz replay` command that shows it again.")}};
 }
 
 Json ResultOf(const TrackedFinding& tracked) {
@@ -62,14 +79,27 @@ std::string FormatSarif(const Summary& summary) {
     if (tracked.standing == Standing::kFixed) continue;
     run["results"].push_back(ResultOf(tracked));
     if (!kinds.insert(tracked.finding.kind).second) continue;
-    run["tool"]["driver"]["rules"].push_back({{"id", KindName(tracked.finding.kind)}});
+    run["tool"]["driver"]["rules"].push_back(RuleOf(tracked.finding.kind));
   }
-  Json invocation = {{"executionSuccessful", !summary.broken}};
-  for (const std::string& problem : summary.problems) {
-    invocation["toolExecutionNotifications"].push_back({{"message", Message(problem)}});
-  }
+  // No results with a successful execution says that there is nothing to find.
+  const Ledger ledger = summary.ledger();
+  Json invocation = {{"executionSuccessful", ledger.Doubts().empty()}};
+  const auto notify = [&](const char* level, const Words& messages) {
+    for (const std::string& text : messages) {
+      invocation["toolExecutionNotifications"].push_back(
+          {{"level", level}, {"message", Message(text)}});
+    }
+  };
+  notify("error", ledger.Doubts());
+  notify("warning", summary.problems);
+  notify("note", summary.notes);
+  if (const std::string text = FormatDetails(DescribeNight(summary)); !text.empty())
+    notify("note", {text});
   run["invocations"].push_back(invocation);
-  return FormatJson({{"version", "2.1.0"}, {"runs", Json::array({run})}});
+  run["properties"] = {{"verdict", VerdictName(summary.verdict())},
+                       {"evidence", EvidenceToJson(ledger)}};
+  return FormatJson(
+      {{"$schema", kSarifSchema}, {"version", "2.1.0"}, {"runs", Json::array({run})}});
 }
 
 }  // namespace ctxfuzz

@@ -2,27 +2,52 @@
 
 #include <algorithm>
 #include <cctype>
+#include <nlohmann/json.hpp>
 
 #include "base/hash.h"
 #include "base/resources.h"
+#include "reports/evidence.h"
 
 namespace ctxfuzz {
 namespace {
 
-constexpr int64_t kFormat = 1;
+constexpr int64_t kFormat = 2;
 constexpr std::string_view kFileName = "campaign.db";
 constexpr size_t kMaxNameLength = 200;
 
 constexpr std::string_view kLastingTables[] = {"jobs", "sightings"};
-constexpr std::string_view kNightlyTables[] = {"mutes", "builds", "sources", "lines",
-                                               "transitions"};
+constexpr std::string_view kNightlyTables[] = {"mutes",       "builds", "sources", "lines",
+                                               "transitions", "asked",  "evidence"};
+// How many of those format 1 has.
+constexpr size_t kFirstNightlyTables = 5;
+constexpr char kLatestNight[] =
+    "(SELECT night FROM main.runs GROUP BY night ORDER BY min(started) DESC, night DESC LIMIT 1)";
+
+std::string SchemaFile(const std::string& name) {
+  return std::string(*FindResource("reports/templates/" + name));
+}
+
+// 0 for a file with nothing in it.
+Result<int64_t> ReadFormat(const Database& database, const std::string& file) {
+  ASSIGN_OR_RETURN(const int64_t tables, database.Integer("SELECT count(*) FROM sqlite_schema"));
+  if (tables == 0) return 0;
+  ASSIGN_OR_RETURN(const int64_t format, database.Integer("PRAGMA user_version"));
+  if (format < 1 || format > kFormat) {
+    return Fail("'{}' has format {}, and this ctxfuzz reads formats 1 to {}", file, format,
+                kFormat);
+  }
+  // A damaged page can read as rows that are simply not there.
+  std::string verdict;
+  RETURN_IF_ERROR(
+      database.Run("PRAGMA quick_check(1)", {}, [&](SqlRow& row) { verdict = row.Text(); }));
+  if (verdict != "ok") return DamagedStore(file, ReplaceAll(verdict, "\n", " "));
+  return format;
+}
 
 Status DropOldNights(const Database& database) {
   for (const std::string_view table : kNightlyTables) {
     RETURN_IF_ERROR(
-        database.Run(fmt::format("DELETE FROM main.{} WHERE night <> (SELECT night FROM main.runs "
-                                 "GROUP BY night ORDER BY min(started) DESC, night DESC LIMIT 1)",
-                                 table)));
+        database.Run(fmt::format("DELETE FROM main.{} WHERE night <> {}", table, kLatestNight)));
   }
   return Ok();
 }
@@ -73,7 +98,29 @@ Status RecordNightly(const Database& database, const std::string& night, const J
   return Ok();
 }
 
-Status MergeAttached(const Database& database) {
+Status RecordEvidence(const Database& database, const RunRecord& run, const JobRecord& job) {
+  if (job.search.empty() && job.doubts.empty()) return Ok();
+  Json content = EvidenceToJson(job.ledger);
+  content["doubts"] = job.doubts;
+  content["notes"] = job.notes;
+  return database.Run("INSERT INTO evidence VALUES (?, ?, ?, ?, ?)",
+                      {run.night, run.id, job.number, job.search, FormatJson(content)});
+}
+
+Status RecordAsked(const Database& database, const RunRecord& run) {
+  RETURN_IF_ERROR(
+      database.Run("DELETE FROM asked WHERE night = ? AND shard = ?", {run.night, run.shard}));
+  for (const auto& [topic, names] :
+       {std::pair("search", &run.searches), std::pair("target", &run.targets)}) {
+    for (const std::string& name : *names) {
+      RETURN_IF_ERROR(database.Run("INSERT INTO asked VALUES (?, ?, ?, ?)",
+                                   {run.night, run.shard, std::string(topic), name}));
+    }
+  }
+  return Ok();
+}
+
+Status MergeAttached(const Database& database, int64_t format) {
   RETURN_IF_ERROR(database.Script(R"(
       INSERT INTO main.runs SELECT * FROM other.runs WHERE true ON CONFLICT DO UPDATE
         SET last_alive = excluded.last_alive, ending = excluded.ending
@@ -91,11 +138,10 @@ Status MergeAttached(const Database& database) {
     RETURN_IF_ERROR(
         database.Run(fmt::format("INSERT OR IGNORE INTO main.{0} SELECT * FROM other.{0}", table)));
   }
-  for (const std::string_view table : kNightlyTables) {
-    RETURN_IF_ERROR(database.Run(fmt::format(
-        "INSERT OR IGNORE INTO main.{0} SELECT * FROM other.{0} WHERE night = (SELECT night FROM "
-        "main.runs GROUP BY night ORDER BY min(started) DESC, night DESC LIMIT 1)",
-        table)));
+  for (size_t i = 0; i < (format == 1 ? kFirstNightlyTables : std::size(kNightlyTables)); ++i) {
+    RETURN_IF_ERROR(database.Run(
+        fmt::format("INSERT OR IGNORE INTO main.{0} SELECT * FROM other.{0} WHERE night = {1}",
+                    kNightlyTables[i], kLatestNight)));
   }
   return DropOldNights(database);
 }
@@ -121,25 +167,35 @@ bool IsPlainName(std::string_view name) {
 }
 
 Result<CampaignStore> CampaignStore::Open(const Path& folder) {
-  if (Exists(folder / kFileName)) return OpenOrCreate(folder);
-  return Fail("'{}' is not a campaign: it has no {}. Give the --out folder of `ctxfuzz run`",
-              folder.string(), kFileName);
+  const Path file = folder / kFileName;
+  if (!Exists(file)) {
+    return Fail("'{}' is not a campaign: it has no {}. Give the --out folder of `ctxfuzz run`",
+                folder.string(), kFileName);
+  }
+  ASSIGN_OR_RETURN(const Database database, Database::Open(file));
+  ASSIGN_OR_RETURN(const int64_t format, ReadFormat(database, file));
+  if (format == 0) return DamagedStore(file, "it is empty");
+  if (format == 1) {
+    RETURN_IF_ERROR(
+        database.Script(ReplaceAll(SchemaFile("schema2.sql"), "CREATE", "CREATE TEMP")));
+  }
+  return CampaignStore(folder, database, format);
 }
 
 Result<CampaignStore> CampaignStore::OpenOrCreate(const Path& folder) {
   RETURN_IF_ERROR(MakeDirectories(folder));
   ASSIGN_OR_RETURN(const Database database, Database::Open(folder / kFileName));
-  ASSIGN_OR_RETURN(const int64_t tables, database.Integer("SELECT count(*) FROM sqlite_schema"));
-  if (tables == 0) {
-    const std::string schema(*FindResource("reports/templates/schema.sql"));
-    RETURN_IF_ERROR(database.Transaction([&] { return database.Script(schema); }));
+  ASSIGN_OR_RETURN(const int64_t format, ReadFormat(database, folder / kFileName));
+  // A write-ahead log, which a database browser may have turned on for good, needs shared memory
+  // and so does not work on a network file system.
+  RETURN_IF_ERROR(database.Script("PRAGMA journal_mode = DELETE"));
+  if (format < kFormat) {
+    const std::string script =
+        fmt::format("{}{}PRAGMA user_version = {}", format == 0 ? SchemaFile("schema.sql") : "",
+                    SchemaFile("schema2.sql"), kFormat);
+    RETURN_IF_ERROR(database.Transaction([&] { return database.Script(script); }));
   }
-  ASSIGN_OR_RETURN(const int64_t format, database.Integer("PRAGMA user_version"));
-  if (format != kFormat) {
-    return Fail("'{}' has format {}, and this ctxfuzz reads format {}",
-                (folder / kFileName).string(), format, kFormat);
-  }
-  return CampaignStore(folder, database);
+  return CampaignStore(folder, database, kFormat);
 }
 
 Path CampaignStore::File() const { return folder_ / kFileName; }
@@ -156,6 +212,16 @@ Path CampaignStore::WorkFolder() const { return Absolute(folder_ / ".ctxfuzz-wor
 
 Status CampaignStore::BeginRun(const RunRecord& run, const KnownIssues& known_issues) const {
   return database_.Transaction([&]() -> Status {
+    ASSIGN_OR_RETURN(
+        const int64_t over,
+        database_.Integer(
+            fmt::format("SELECT count(*) FROM runs WHERE night = ? AND night <> {}", kLatestNight),
+            {run.night}));
+    // A run that is dated 0 is not meant to be the latest.
+    if (over != 0 && run.started != 0) {
+      return Fail("the night '{}' is over, since a later one has begun. Give another --night",
+                  run.night);
+    }
     RETURN_IF_ERROR(database_.Run("INSERT INTO runs VALUES (?1, ?2, ?3, ?4, ?5, ?5, '')",
                                   {run.id, run.night, run.shard, run.seed, run.started}));
     RETURN_IF_ERROR(database_.Run("DELETE FROM mutes WHERE night = ?", {run.night}));
@@ -163,6 +229,7 @@ Status CampaignStore::BeginRun(const RunRecord& run, const KnownIssues& known_is
       RETURN_IF_ERROR(
           database_.Run("INSERT INTO mutes VALUES (?, ?, ?)", {run.night, signature, reason}));
     }
+    RETURN_IF_ERROR(RecordAsked(database_, run));
     return DropOldNights(database_);
   });
 }
@@ -195,6 +262,7 @@ Status CampaignStore::Record(const RunRecord& run, const JobRecord& job) const {
                         {sighting.signature, run.id, job.number, Now(), sighting.hits}));
       if (!sighting.files.empty()) RETURN_IF_ERROR(KeepIfBest(database_, sighting));
     }
+    RETURN_IF_ERROR(RecordEvidence(database_, run, job));
     return RecordNightly(database_, run.night, job);
   });
 }
@@ -202,7 +270,8 @@ Status CampaignStore::Record(const RunRecord& run, const JobRecord& job) const {
 Status CampaignStore::Merge(const CampaignStore& other) const {
   const std::string file = Absolute(other.File());
   RETURN_IF_ERROR(database_.Run("ATTACH ? AS other", {file}));
-  const Status merged = database_.Transaction([&] { return MergeAttached(database_); });
+  const Status merged =
+      database_.Transaction([&] { return MergeAttached(database_, other.format_); });
   RETURN_IF_ERROR(database_.Run("DETACH other"));
   return merged;
 }

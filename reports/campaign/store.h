@@ -14,8 +14,10 @@ namespace ctxfuzz {
 
 class CampaignStore {
  public:
-  // Both refuse a store of another format.
+  // Both refuse a store that is damaged or of a later format. This one, for reading, changes
+  // nothing.
   static Result<CampaignStore> Open(const Path& folder);
+  // Migrates an earlier format.
   static Result<CampaignStore> OpenOrCreate(const Path& folder);
 
   const Path& folder() const { return folder_; }
@@ -26,7 +28,8 @@ class CampaignStore {
   // Scratch space, which the holder of the folder's lock may empty.
   Path WorkFolder() const;
 
-  // Also drops the details that only the latest night keeps.
+  // Refuses a night that a later one has followed, since reports are of the latest. Also drops the
+  // details that only the latest night keeps.
   Status BeginRun(const RunRecord& run, const KnownIssues& known_issues) const;
   Status EndRun(const RunRecord& run, const std::string& ending) const;
   Result<std::optional<RunRecord>> LastRun(const std::string& shard) const;
@@ -43,11 +46,12 @@ class CampaignStore {
   Result<std::string> ReproducerHash(const std::string& signature) const;
 
  private:
-  CampaignStore(Path folder, Database database)
-      : folder_(std::move(folder)), database_(std::move(database)) {}
+  CampaignStore(Path folder, Database database, int64_t format)
+      : folder_(std::move(folder)), database_(std::move(database)), format_(format) {}
 
   Path folder_;
   Database database_;
+  int64_t format_;
 };
 
 // Whether a signature or the name of a search is safe as the name of a folder.

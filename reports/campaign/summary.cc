@@ -4,6 +4,9 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
+#include "base/spelling.h"
+#include "reports/campaign/night_ledger.h"
+
 namespace ctxfuzz {
 namespace {
 
@@ -96,6 +99,7 @@ Status LoadFindings(const CampaignStore& store, NightOfRun& nights, const KnownI
       "SELECT signature, content FROM files WHERE name = 'finding.json'", {}, [&](SqlRow& row) {
         const std::string signature = row.Text();
         auto& [tracked, evidence] = entries[signature];
+        // Files are only ever stored along with a sighting.
         if (evidence.empty()) return;
         Result<Finding> finding = ParseFinding(store, signature, row.Text());
         // It stays open: a newer ctxfuzz may know its kind.
@@ -192,6 +196,20 @@ Status LoadChecked(const Database& database, Summary& summary) {
       });
 }
 
+void NoteUnmatchedIssues(const KnownIssues& known_issues, Summary& summary) {
+  Words signatures;
+  for (const TrackedFinding& tracked : summary.findings) {
+    signatures.push_back(tracked.finding.signature);
+  }
+  for (const auto& [signature, reason] : known_issues) {
+    if (HasWord(signatures, signature)) continue;
+    summary.notes.push_back(fmt::format(
+        "the known issue '{}' matched nothing{}", signature,
+        signatures.empty() ? ""
+                           : ". The nearest finding is '" + Nearest(signature, signatures) + "'"));
+  }
+}
+
 Status Load(const CampaignStore& store, const std::optional<KnownIssues>& known_issues,
             Summary& summary) {
   const Database& database = store.database();
@@ -204,7 +222,9 @@ Status Load(const CampaignStore& store, const std::optional<KnownIssues>& known_
   RETURN_IF_ERROR(LoadWork(database, nights, summary));
   RETURN_IF_ERROR(LoadFindings(store, nights, known_issues.value_or(stored), summary));
   RETURN_IF_ERROR(LoadProblems(database, summary));
-  return LoadChecked(database, summary);
+  RETURN_IF_ERROR(LoadChecked(database, summary));
+  NoteUnmatchedIssues(known_issues.value_or(stored), summary);
+  return LoadNightLedger(store, summary);
 }
 
 }  // namespace
@@ -221,12 +241,15 @@ std::string TrackedFinding::Label() const {
   return ReplaceAll(StandingName(standing), "-", " ") + (confirmed ? "" : ", not replayed");
 }
 
+Ledger Summary::ledger() const {
+  Ledger ledger = recorded;
+  ledger.AddDoubt(missing_shards);
+  if (broken) ledger.AddDoubt("the set-up is broken");
+  return ledger;
+}
+
 Verdict Summary::verdict() const {
-  if (std::ranges::any_of(findings, &TrackedFinding::open)) return Verdict::kFindings;
-  const bool all_checked =
-      std::ranges::all_of(searches, [](const auto& search) { return search.second.checked(); });
-  const bool whole = !broken && missing_shards.empty();
-  return !searches.empty() && all_checked && whole ? Verdict::kClean : Verdict::kInconclusive;
+  return ledger().Decide(std::ranges::any_of(findings, &TrackedFinding::open));
 }
 
 std::string Summary::Headline() const {

@@ -60,9 +60,13 @@ struct Summary {
   std::vector<BuildRecord> builds;
   std::vector<SourceCoverage> coverage;
   std::vector<Drawing> monitors;
+  Words notes;      // The jobs' warnings, and known issues that match nothing.
+  Ledger recorded;  // What the store says. See `ledger`.
+  std::map<std::string, Ledger> search_ledgers;
 
   const Night& night() const { return nights.back(); }
-  // Never clean if a search checked nothing.
+  // What the verdict rests on: `recorded`, with `broken` and `missing_shards`.
+  Ledger ledger() const;
   Verdict verdict() const;
   // "2 new, 1 still there, 1 muted", or "no findings".
   std::string Headline() const;

@@ -1,5 +1,6 @@
 #include "reports/html/page.h"
 
+#include "reports/campaign/night_ledger.h"
 #include "reports/html/sections.h"
 
 namespace ctxfuzz {
@@ -45,6 +46,16 @@ Result<std::string> FormatHtml(const Summary& summary, const CampaignStore& stor
   page.texts["unlisted"] = unlisted == 0 ? "" : Plural(unlisted, "more finding");
   for (const std::string& text : summary.problems) {
     page.lists["problems"].push_back({{{"text", text}}});
+  }
+  for (const std::string& text : summary.notes) page.lists["notes"].push_back({{{"text", text}}});
+  for (const Detail& detail : DescribeNight(summary)) {
+    std::vector<View> lines;
+    for (const std::string& text : detail.lines) lines.push_back({{{"text", text}}});
+    if (detail.label == "doubts") {
+      page.lists["doubts"] = lines;
+    } else {
+      page.lists["evidence"].push_back({{{"label", detail.label}}, {{"lines", lines}}});
+    }
   }
   for (const auto& [name, work] : summary.searches) {
     page.lists["searches"].push_back(WorkView(name, work));

@@ -1,5 +1,5 @@
--- Format 1 of campaign.db. It holds facts only, under keys that are unique across machines, so two
--- stores merge by union. Times are milliseconds since 1970.
+-- Format 1 of campaign.db, to which schema2.sql adds. It holds facts only, under keys that are
+-- unique across machines, so two stores merge by union. Times are milliseconds since 1970.
 PRAGMA user_version = 1;
 
 -- One start of `ctxfuzz run`. Shards and resumed runs share their night.

@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Stands in for ctxfuzz as a campaign's job. Files in the working directory say what it does:
 #   faults/NAME   a fault that is present. The file is its reproducer
-#   do-OPTION     the job sources this first, if its search has the option --do=OPTION
+#   do-OPTION     the job sources this first, if its search has the option --do=OPTION. It may set
+#                 `verdict`, and `more` members of the report
 set -eu
 echo "$*" >>calls
-command=$1 findings=() out=. corpus='' minimize=''
+command=$1 findings=() out=. corpus='' minimize='' verdict=clean more=''
 for argument; do
   case $argument in
     --out=*) out=${argument#*=} ;;
@@ -33,7 +34,6 @@ else
     findings+=("$(finding "$name")")
   done
 fi
-verdict=clean
 ((${#findings[@]} == 0)) || verdict=findings
 IFS=,
-printf '{"verdict":"%s","findings":[%s],"stats":{"operations":10}}' "$verdict" "${findings[*]}"
+printf '{"verdict":"%s","findings":[%s],"stats":{"operations":10}%s}' "$verdict" "${findings[*]}" "$more"

@@ -1,0 +1,170 @@
+#include "reports/campaign/night_ledger.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "reports/campaign/folders.h"
+#include "reports/evidence.h"
+
+namespace ctxfuzz {
+namespace {
+
+constexpr size_t kMostSentences = 12;
+constexpr size_t kLongestSentence = 1500;
+
+Status AddJobs(const Database& database, Summary& summary) {
+  std::set<std::string> notes;
+  RETURN_IF_ERROR(
+      database.Run("SELECT search, content FROM evidence WHERE night = ? ORDER BY run, job",
+                   {summary.night().name}, [&](SqlRow& row) {
+                     const std::string search = row.Text();
+                     const Result<Json> json = ParseJson(row.Text());
+                     if (!json.ok())
+                       return summary.recorded.AddDoubt("the evidence of a job is unreadable");
+                     if (!search.empty())
+                       summary.search_ledgers[search].Merge(EvidenceFromJson(*json));
+                     for (const std::string& doubt : JsonWords(*json, "doubts"))
+                       summary.recorded.AddDoubt(doubt);
+                     for (const std::string& note : JsonWords(*json, "notes")) notes.insert(note);
+                   }));
+  Append(summary.notes, {notes.begin(), notes.end()});
+
+  // Searches differ in their kernel or their target, so their code and their policies add up.
+  std::optional<CodeCoverage> sum;
+  Words policies;
+  for (const auto& [search, ledger] : summary.search_ledgers) {
+    summary.recorded.Merge(ledger);
+    if (!ledger.policy.empty() && !HasWord(policies, ledger.policy))
+      policies.push_back(ledger.policy);
+    if (const std::optional<CodeCoverage>& code = ledger.coverage) {
+      const CodeCoverage before = sum.value_or(CodeCoverage());
+      sum = {before.lines + code->lines, before.lines_run + code->lines_run,
+             before.functions + code->functions, before.functions_run + code->functions_run};
+    }
+  }
+  summary.recorded.coverage = sum;
+  summary.recorded.policy = Join(policies, "; ");
+
+  // A night that was stored in format 1 has only these.
+  for (const BuildRecord& build : summary.builds) {
+    const Item item = BuildItem(build.target, build.compiler);
+    if (build.outcome == kBuildSkipped) summary.recorded.Skip(item, build.detail);
+    if (build.outcome == kBuildChecked && summary.recorded.ChecksOf(item) == 0) {
+      summary.recorded.Check(item);
+    }
+  }
+  return Ok();
+}
+
+Status AddSearches(const Database& database, Summary& summary) {
+  Ledger& ledger = summary.recorded;
+  RETURN_IF_ERROR(database.Run("SELECT topic, name FROM asked WHERE night = ?",
+                               {summary.night().name}, [&](SqlRow& row) {
+                                 if (row.Text() == "search") {
+                                   summary.searches.try_emplace(row.Text());
+                                 } else {
+                                   ledger.Require({Topic::kTarget, row.Text()});
+                                 }
+                               }));
+  if (summary.searches.empty()) ledger.AddDoubt("no search ran");
+  for (const auto& [name, work] : summary.searches) {
+    const Item item = {Topic::kSearch, name};
+    ledger.Require(item);
+    if (work.checked()) {
+      ledger.Check(item, work.stats.operations + work.stats.programs != 0
+                             ? work.stats.operations + work.stats.programs
+                             : work.stats.switches);
+    } else if (work.jobs != 0) {
+      ledger.Skip(item, "no job of it checked anything");
+    }
+    if (work.lost_jobs != 0) {
+      ledger.AddGap(
+          fmt::format("{}: {} of {} failed", name, work.lost_jobs, Plural(work.jobs, "job")));
+    }
+  }
+  return Ok();
+}
+
+Status AddShards(const Database& database, Summary& summary) {
+  return database.Run(
+      "SELECT shard, ending, max(started), shard IN (SELECT shard FROM asked WHERE night = ?1) AND "
+      "shard NOT IN (SELECT shard FROM runs JOIN jobs ON run = id "
+      "WHERE night = ?1 AND operations + switches + programs > 0) "
+      "FROM runs WHERE night = ?1 GROUP BY shard",
+      {summary.night().name}, [&](SqlRow& row) {
+        const std::string shard = row.Text();
+        const bool done = row.Text() == kRunDone;
+        row.Integer();
+        const bool alone = shard == "1/1";
+        if (row.Integer() != 0 && !alone) {
+          summary.recorded.AddDoubt("shard " + shard + " checked nothing");
+        } else if (!done) {
+          summary.recorded.AddGap((alone ? "the run" : "shard " + shard) +
+                                  " did not reach its end");
+        }
+      });
+}
+
+// One that is open stays open without its replay. So a replay that is missing is no more than a
+// gap.
+Status AddOldFindings(const CampaignStore& store, Summary& summary) {
+  Ledger& ledger = summary.recorded;
+  std::set<std::string> replayed;
+  RETURN_IF_ERROR(store.database().Run(
+      "SELECT signature FROM sightings JOIN jobs ON jobs.run = sightings.run AND number = job "
+      "WHERE search = '' AND sightings.run IN "
+      "(SELECT id FROM runs WHERE night = ? AND started <> 0)",
+      {summary.night().name}, [&](SqlRow& row) { replayed.insert(row.Text()); }));
+  for (const TrackedFinding& tracked : summary.findings) {
+    const Item item = {Topic::kFinding, tracked.finding.signature};
+    if (replayed.contains(item.name)) {
+      ledger.Check(item);
+    } else if (tracked.standing != Standing::kNew) {
+      ledger.Skip(item, "it was not replayed");
+    }
+  }
+  ASSIGN_OR_RETURN(const StrayFindings strays, FindStrayFindings(store, store.folder()));
+  if (!strays.lost.empty()) {
+    ledger.AddDoubt(fmt::format(
+        "the store is older than findings/, and lacks {}. `ctxfuzz run` takes them back in",
+        Join(strays.lost, ", ")));
+  }
+  if (!strays.foreign.empty()) {
+    ledger.AddGap("in findings/, but not found by this campaign and so not replayed: " +
+                  Join(strays.foreign, ", "));
+  }
+  return Ok();
+}
+
+}  // namespace
+
+Status LoadNightLedger(const CampaignStore& store, Summary& summary) {
+  RETURN_IF_ERROR(AddJobs(store.database(), summary));
+  RETURN_IF_ERROR(AddSearches(store.database(), summary));
+  RETURN_IF_ERROR(AddShards(store.database(), summary));
+  return AddOldFindings(store, summary);
+}
+
+std::vector<Detail> DescribeNight(const Summary& summary) {
+  const Ledger ledger = summary.ledger();
+  const Words doubts = ledger.Doubts();
+  std::vector<Detail> details = DescribeEvidence(ledger);
+  for (Detail& detail : details) {
+    std::erase_if(detail.lines, [&](const std::string& line) { return HasWord(doubts, line); });
+  }
+  details.push_back({"doubts", doubts});
+  std::erase_if(details, [](const Detail& detail) { return detail.lines.empty(); });
+  for (Detail& detail : details) {
+    if (const size_t count = detail.lines.size(); count > kMostSentences) {
+      detail.lines.resize(kMostSentences);
+      detail.lines.push_back(fmt::format("and {} more in summary.json", count - kMostSentences));
+    }
+    for (std::string& line : detail.lines) {
+      if (line.size() > kLongestSentence) line = line.substr(0, kLongestSentence) + " ...";
+    }
+  }
+  return details;
+}
+
+}  // namespace ctxfuzz
