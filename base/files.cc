@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -47,13 +48,19 @@ Status WriteFile(const Path& path, std::string_view content) {
   static std::atomic<uint64_t> serial = 0;
   RETURN_IF_ERROR(MakeDirectories(Absolute(path).parent_path()));
   const Path partial = fmt::format("{}.{}-{}.partial", path.string(), getpid(), serial++);
-  std::ofstream file(partial, std::ios::binary);
-  file << content;
-  file.close();
-  if (file && std::rename(partial.c_str(), path.c_str()) == 0) return Ok();
-  const Error error = Fail("cannot write '{}': {}", path.string(), std::strerror(errno));
+  int cause = 0;
+  if (std::FILE* file = std::fopen(partial.c_str(), "wbe")) {
+    if (!content.empty() && std::fwrite(content.data(), content.size(), 1, file) != 1)
+      cause = errno;
+    // A full disk may show only now.
+    if (std::fclose(file) != 0 && cause == 0) cause = errno;
+  } else {
+    cause = errno;
+  }
+  if (cause == 0 && std::rename(partial.c_str(), path.c_str()) != 0) cause = errno;
+  if (cause == 0) return Ok();
   unlink(partial.c_str());
-  return error;
+  return Fail("cannot write '{}': {}", path.string(), std::strerror(cause));
 }
 
 Status MakeDirectories(const Path& path) {

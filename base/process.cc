@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,9 +22,16 @@ namespace {
 // How soon Ctrl-C and the time limit are noticed.
 constexpr int kPollMilliseconds = 50;
 
+// A socket pair can be written to without SIGPIPE, but cannot be opened as /dev/stdout.
+enum class PipeKind : uint8_t { kPipe, kSocketPair };
+
 class Pipe {
  public:
-  Pipe() { ok_ = pipe2(ends_, O_CLOEXEC) == 0; }
+  explicit Pipe(PipeKind kind = PipeKind::kPipe) {
+    ok_ =
+        (kind == PipeKind::kPipe ? pipe2(ends_, O_CLOEXEC)
+                                 : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends_)) == 0;
+  }
   Pipe(const Pipe&) = delete;
   Pipe& operator=(const Pipe&) = delete;
   ~Pipe() {
@@ -71,11 +79,14 @@ Words EnvironmentWith(const Words& overrides) {
 // vfork, because fork would copy the page tables of every emulator, and posix_spawn cannot set
 // limits. Returns -1 and sets errno on failure.
 [[gnu::noinline]] pid_t Start(const char* program, char** arguments, char** environment,
-                              const ProcessOptions& options, int out, int err) {
+                              const ProcessOptions& options, int in, int out, int err) {
   const rlimit memory{options.memory_limit, options.memory_limit};
   const rlimit no_core{0, 0};
   // Ends a grandchild that spins after we were killed outright.
-  const auto cpu_seconds = static_cast<rlim_t>(options.time_limit.count() * 4) + 10;
+  const auto cpu_seconds =
+      static_cast<rlim_t>(options.time_limit.count() * 4) + 10 +
+      (options.dialogue != nullptr ? static_cast<rlim_t>(options.dialogue->max_extra_time.count())
+                                   : 0);
   const rlimit cpu{cpu_seconds, cpu_seconds};
   volatile int failure = 0;
   const pid_t child = vfork();
@@ -85,7 +96,7 @@ Words EnvironmentWith(const Words& overrides) {
     setrlimit(RLIMIT_CORE, &no_core);
     setrlimit(RLIMIT_CPU, &cpu);
     if (memory.rlim_cur != 0) setrlimit(RLIMIT_AS, &memory);
-    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(in >= 0 ? in : open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(out, STDOUT_FILENO);
     dup2(err, STDERR_FILENO);
     if (options.directory.empty() || chdir(options.directory.c_str()) == 0) {
@@ -106,13 +117,21 @@ bool HasEnded(pid_t child) {
   return waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
+// A child that does not take it has ended, or will reach its time limit.
+void SendToChild(int in, std::string_view text) {
+  send(in, text.data(), text.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
 // Collects output until the child ends, or has to be ended.
-ProcessResult Watch(pid_t child, int out, int err, const ProcessOptions& options) {
+ProcessResult Watch(pid_t child, int in, int out, int err, const ProcessOptions& options) {
   ProcessResult result;
   std::array<pollfd, 2> streams = {{{out, POLLIN, 0}, {err, POLLIN, 0}}};
   const std::array<std::string*, 2> texts = {&result.out, &result.err};
   const Stopwatch stopwatch;
   std::optional<Stopwatch> stopping;
+  const Dialogue* dialogue = options.dialogue;
+  Seconds extra_time{0};
+  if (dialogue != nullptr) SendToChild(in, dialogue->opening);
   while (true) {
     const bool ended = HasEnded(child);
     const bool closed = streams[0].fd < 0 && streams[1].fd < 0;
@@ -124,11 +143,16 @@ ProcessResult Watch(pid_t child, int out, int err, const ProcessOptions& options
       const ssize_t size = read(streams[i].fd, buffer, sizeof buffer);
       if (size <= 0) {
         streams[i].fd = -1;
+      } else if (i == 0 && dialogue != nullptr) {
+        const std::string reply = dialogue->respond({buffer, static_cast<size_t>(size)});
+        if (reply.empty()) continue;
+        SendToChild(in, reply);
+        extra_time = std::min(extra_time + dialogue->time_per_reply, dialogue->max_extra_time);
       } else {
         texts[i]->append(buffer, std::min<size_t>(size, options.output_limit - texts[i]->size()));
       }
     }
-    if (!stopping && (Interrupted() || stopwatch.Elapsed() > options.time_limit)) {
+    if (!stopping && (Interrupted() || stopwatch.Elapsed() > options.time_limit + extra_time)) {
       result.end = Interrupted() ? ProcessResult::End::kInterrupted : ProcessResult::End::kTimedOut;
       stopping.emplace();
       kill(child, SIGTERM);
@@ -147,12 +171,15 @@ Result<ProcessResult> RunProcess(const Words& arguments, const ProcessOptions& o
   // The children of a killed child become ours, so that their CPU time is counted.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   const Words environment = EnvironmentWith(options.environment);
+  std::optional<Pipe> in;
+  if (options.dialogue != nullptr) in.emplace(PipeKind::kSocketPair);
   Pipe out;
   Pipe err;
-  const pid_t child = out.ok() && err.ok()
-                          ? Start(program->c_str(), Pointers(arguments).data(),
-                                  Pointers(environment).data(), options, out.writer(), err.writer())
-                          : -1;
+  const pid_t child =
+      (!in || in->ok()) && out.ok() && err.ok()
+          ? Start(program->c_str(), Pointers(arguments).data(), Pointers(environment).data(),
+                  options, in ? in->reader() : -1, out.writer(), err.writer())
+          : -1;
   if (child < 0) {
     const std::string where = options.directory.empty() ? "" : " in " + options.directory.string();
     return Fail("cannot run '{}'{}: {}", arguments[0], where, std::strerror(errno));
@@ -160,7 +187,7 @@ Result<ProcessResult> RunProcess(const Words& arguments, const ProcessOptions& o
   out.CloseWriter();
   err.CloseWriter();
 
-  ProcessResult result = Watch(child, out.reader(), err.reader(), options);
+  ProcessResult result = Watch(child, in ? in->writer() : -1, out.reader(), err.reader(), options);
   kill(-child, SIGKILL);
   int status = 0;
   rusage usage{};

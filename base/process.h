@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "base/files.h"
@@ -10,6 +11,16 @@
 #include "base/text.h"
 
 namespace ctxfuzz {
+
+// An exchange of short messages with a program, over its standard input and output.
+struct Dialogue {
+  std::string opening;
+  // Takes each piece of the output, which is then not collected. Returns the reply, if any.
+  std::function<std::string(std::string_view)> respond;
+  // Each reply adds this to the time limit, up to `max_extra_time` in all.
+  Seconds time_per_reply{0};
+  Seconds max_extra_time{0};
+};
 
 struct ProcessOptions {
   Path directory;     // Empty for ours.
@@ -20,6 +31,7 @@ struct ProcessOptions {
   // Above zero for a program that has children of its own to end: it gets SIGTERM, and this long
   // before SIGKILL. It also gets SIGTERM when we are killed.
   Seconds time_to_stop{0};
+  const Dialogue* dialogue = nullptr;  // Without one, the program has no input.
 };
 
 struct ProcessResult {
@@ -34,7 +46,7 @@ struct ProcessResult {
   bool succeeded() const { return end == End::kExited && code == 0; }
 };
 
-// Runs `arguments` in a process group of its own, with no input. The whole group is killed at the
+// Runs `arguments` in a process group of its own. The whole group is killed at the
 // time limit and on Ctrl-C. An error means that the program could not be started.
 Result<ProcessResult> RunProcess(const Words& arguments, const ProcessOptions& options = {});
 

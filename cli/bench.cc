@@ -72,6 +72,29 @@ Status CheckOptions(const Arguments& arguments) {
   return CheckUnicorn();
 }
 
+// What the user asked to have measured or compared, and was not.
+void RecordOmissions(const Arguments& arguments, const bench::Results& results, Ledger& ledger) {
+  for (const bench::Entry& entry : results.entries) {
+    const std::string build = fmt::format("{} on {}", entry.compiler, entry.target);
+    if (!entry.failure.empty()) continue;  // Measure has recorded it.
+    const bench::Entry* baseline = results.BaselineOf(entry);
+    Words uncompared;
+    for (const bench::Score& score : entry.scores) {
+      if (!score.problem.empty() && arguments.Has("--scenario")) {
+        ledger.AddDoubt(fmt::format("--scenario {} was not measured for {}: {}", score.scenario,
+                                    build, score.problem));
+      }
+      if (score.problem.empty() &&
+          (baseline == nullptr || !baseline->Figure(score.scenario, "instructions"))) {
+        uncompared.push_back(score.scenario);
+      }
+    }
+    if (!arguments.Has("--baseline") || uncompared.empty()) continue;
+    ledger.AddGap(fmt::format("{} was not compared in {}: the baseline has no such score", build,
+                              baseline == nullptr ? "any scenario" : Join(uncompared, ", ")));
+  }
+}
+
 Result<int> Bench(const Arguments& arguments) {
   RETURN_IF_ERROR(CheckOptions(arguments));
   ASSIGN_OR_RETURN(const double tolerance,
@@ -113,6 +136,7 @@ Result<int> Bench(const Arguments& arguments) {
   bench::Results& results = measurement.results;
   results.WithdrawScores(report.findings);
   results.earlier = std::move(earlier);
+  RecordOmissions(arguments, results, report.ledger);
   if (arguments.Has("--fail-over")) {
     ASSIGN_OR_RETURN(const std::vector<Finding> regressions,
                      bench::FindRegressions(results, tolerance));

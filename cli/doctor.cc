@@ -10,7 +10,7 @@
 namespace ctxfuzz {
 namespace {
 
-struct Item {
+struct Prerequisite {
   std::string name;
   bool found = false;
   std::string detail;
@@ -29,7 +29,7 @@ constexpr Helper kHelpers[] = {
     {"cvise", "cvise", "`reduce` of programs that `frames` did not generate"},
 };
 
-Item UnicornItem() {
+Prerequisite UnicornPrerequisite() {
   std::string detail = fmt::format("{}.{}.{}", UC_API_MAJOR, UC_API_MINOR, UC_API_PATCH);
   if (UC_API_MAJOR == 2 && UC_API_MINOR == 0) {
     detail +=
@@ -39,8 +39,8 @@ Item UnicornItem() {
   return {"unicorn", true, detail};
 }
 
-std::vector<Item> CompilerItems() {
-  std::vector<Item> items;
+std::vector<Prerequisite> CompilerPrerequisites() {
+  std::vector<Prerequisite> items;
   bool has_clang = false;
   for (const Compiler& compiler : InstalledCompilers()) {
     std::string detail = compiler.version;
@@ -62,9 +62,9 @@ std::vector<Item> CompilerItems() {
   return items;
 }
 
-std::vector<Item> Examine() {
-  std::vector<Item> items = CompilerItems();
-  items.insert(items.begin(), UnicornItem());
+std::vector<Prerequisite> Examine() {
+  std::vector<Prerequisite> items = CompilerPrerequisites();
+  items.insert(items.begin(), UnicornPrerequisite());
   for (const Helper& helper : kHelpers) {
     const std::optional<Path> path = FindProgram(helper.program);
     items.push_back(
@@ -84,7 +84,7 @@ Result<int> Doctor(const Arguments& arguments) {
   Json json = {{"targets", targets}};
   std::string text;
   Words lacking;
-  for (const Item& item : Examine()) {
+  for (const Prerequisite& item : Examine()) {
     json["items"].push_back({{"name", item.name},
                              {"found", item.found},
                              {"required", item.required},

@@ -2,8 +2,11 @@
 #include "cli/parser.h"
 
 #include <CLI/CLI.hpp>
+#include <cstdio>
+#include <sstream>
 
 #include "base/interrupt.h"
+#include "base/output.h"
 #include "base/spelling.h"
 #include "cli/manual.h"
 
@@ -41,15 +44,8 @@ Result<int> Run(const Command& command, const CLI::App& app) {
   return command.run(arguments);
 }
 
-int Complain(const std::string& message) {
-  fmt::print(stderr, "ctxfuzz: {}\n", Printable(message));
-  return kErrorStatus;
-}
-
-}  // namespace
-
-int RunCommandLine(const std::vector<Command>& commands, const std::string& version, int argc,
-                   char** argv) {
+Result<int> ParseAndRun(const std::vector<Command>& commands, const std::string& version, int argc,
+                        char** argv) {
   CLI::App app("A differential fuzzer for ARM context switches, schedulers and compilers.",
                "ctxfuzz");
   app.set_version_flag("--version", "ctxfuzz " + version);
@@ -68,28 +64,41 @@ int RunCommandLine(const std::vector<Command>& commands, const std::string& vers
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    std::ostringstream text;
+    const int status = app.exit(request, text);
+    fmt::print("{}", text.str());
+    return status;
   } catch (const CLI::ParseError& error) {
     const std::vector<CLI::App*> chosen = app.get_subcommands();
     if (chosen.empty() && argv[1][0] != '-') {
       Words names;
       for (const Command& command : commands) names.push_back(command.name);
-      return Complain(
-          fmt::format("'{}' is not a command. {}", argv[1], Suggestion(argv[1], names)));
+      return Fail("'{}' is not a command. {}", argv[1], Suggestion(argv[1], names));
     }
-    return Complain(fmt::format("{}. See `ctxfuzz {}--help`", error.what(),
-                                chosen.empty() ? "" : chosen[0]->get_name() + " "));
+    return Fail("{}. See `ctxfuzz {}--help`", error.what(),
+                chosen.empty() ? "" : chosen[0]->get_name() + " ");
   }
   for (const Command& command : commands) {
     if (!app.got_subcommand(command.name)) continue;
-    const Result<int> status = Run(command, *app.get_subcommand(command.name));
-    return status.ok() ? *status : Complain(status.error().message);
+    return Run(command, *app.get_subcommand(command.name));
   }
   if (*man || *completion) {
     fmt::print("{}", *man ? FormatManPage(commands, version) : FormatBashCompletion(commands));
     return 0;
   }
   fmt::print(stderr, "{}", app.help());
+  return kErrorStatus;
+}
+
+}  // namespace
+
+int RunCommandLine(const std::vector<Command>& commands, const std::string& version, int argc,
+                   char** argv) {
+  const Result<int> status =
+      WithCheckedOutput([&] { return ParseAndRun(commands, version, argc, argv); });
+  if (status.ok()) return *status;
+  // Not fmt::print, which throws if standard error is broken too.
+  std::fputs(fmt::format("ctxfuzz: {}\n", Printable(status.error().message)).c_str(), stderr);
   return kErrorStatus;
 }
 

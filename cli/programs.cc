@@ -11,6 +11,8 @@ using programs::Campaign;
 
 constexpr Seconds kDefaultTime{60};
 constexpr uint64_t kDefaultBuilds = 6;
+// Many of Csmith's programs never end, but seldom this many in a row.
+constexpr uint64_t kMaxExtraPrograms = 8;
 
 struct Generator {
   const char* name;
@@ -33,19 +35,24 @@ std::vector<const Target*> TargetsFor(const Generator& generator,
   return targets;
 }
 
-Result<std::vector<Generator>> ChooseGenerators(const Arguments& arguments, Words& notes) {
+Result<std::vector<Generator>> ChooseGenerators(const Arguments& arguments, Ledger& ledger) {
   const Status csmith = programs::FindCsmith();
   const Words wanted = arguments.Has("--port") ? Words{"tasks"} : arguments.List("--generator");
+  for (const std::string& name : arguments.List("--generator")) {
+    if (!HasWord(wanted, name)) return Fail("--port runs only the generator tasks, not {}", name);
+  }
   std::vector<Generator> chosen;
   for (const Generator& generator : kGenerators) {
     if (!wanted.empty() && !HasWord(wanted, generator.name)) continue;
+    const Item item = {Topic::kGenerator, generator.name};
+    wanted.empty() ? ledger.Plan(item) : ledger.Require(item);
     if (TargetsFor(generator, arguments.targets).size() != arguments.targets.size()) {
       if (!wanted.empty())
         return Fail(
             "{} needs Unicorn, which has no cortex-m55. Only `ctxfuzz check` and --generator "
             "frames run it, on QEMU",
             generator.name);
-      notes.push_back(fmt::format("{} does not run on cortex-m55", generator.name));
+      ledger.Skip(item, "it does not run on cortex-m55");
       if (TargetsFor(generator, arguments.targets).empty()) continue;
     }
     if (!generator.needs_csmith || csmith.ok()) {
@@ -53,14 +60,13 @@ Result<std::vector<Generator>> ChooseGenerators(const Arguments& arguments, Word
     } else if (!wanted.empty()) {
       return csmith.error();
     } else {
-      notes.push_back(
-          fmt::format("{} did not run: apt install csmith libcsmith-dev", generator.name));
+      ledger.Skip(item, "Csmith is missing: apt install csmith libcsmith-dev");
     }
   }
   return chosen;
 }
 
-Result<Campaign> ReadCampaign(const Arguments& arguments) {
+Result<Campaign> ReadCampaign(const Arguments& arguments, Ledger& ledger) {
   Campaign campaign = {.builds = arguments.builds.value_or(kDefaultBuilds),
                        .seed = arguments.seed,
                        .jobs = arguments.jobs,
@@ -71,8 +77,13 @@ Result<Campaign> ReadCampaign(const Arguments& arguments) {
   if (!arguments.Has("--target") && arguments.cc.empty() && campaign.port.empty()) {
     campaign.targets.clear();
     for (const Target& target : AllTargets()) {
-      if (target.runs_on_unicorn() || FindProgram("qemu-system-arm"))
+      if (target.runs_on_unicorn() || FindProgram("qemu-system-arm")) {
         campaign.targets.push_back(&target);
+        ledger.Plan({Topic::kTarget, std::string(target.name)});
+      } else {
+        ledger.Skip({Topic::kTarget, std::string(target.name)},
+                    "QEMU is missing: apt install qemu-system-arm");
+      }
     }
   }
   ASSIGN_OR_RETURN(campaign.configs, ChooseConfigs(*campaign.targets[0], arguments.cc, {}, 1, 0));
@@ -80,11 +91,56 @@ Result<Campaign> ReadCampaign(const Arguments& arguments) {
   return campaign;
 }
 
+// Runs single programs until the ledger knows what became of `item`.
+Status Reach(const Item& item, const Generator& generator, Campaign campaign, Report& report) {
+  const auto settled = [&] {
+    const auto& entries = report.ledger.entries();
+    return report.ledger.ChecksOf(item) != 0 ||
+           (entries.contains(item) && !entries.at(item).skipped.empty());
+  };
+  campaign.time.reset();
+  campaign.runs = 1;
+  for (uint64_t i = 0; i < kMaxExtraPrograms && !settled() && !Interrupted(); ++i) {
+    ++campaign.seed;
+    Progress progress;
+    ASSIGN_OR_RETURN(const Report part, generator.hunt(campaign, progress));
+    report.Merge(part);
+  }
+  if (!settled() && !Interrupted())
+    report.ledger.Skip(item, "none of its programs could be judged");
+  return Ok();
+}
+
+// Programs go to builds at random, so a small budget can miss one that the user named.
+Status ReachAllThatWasNamed(const Arguments& arguments, const std::vector<Generator>& generators,
+                            const Campaign& campaign, Report& report) {
+  for (const Target* target : campaign.targets) {
+    // The first generator runs on each target that any does.
+    Campaign one = campaign;
+    one.targets = {target};
+    for (const Config& config : campaign.configs) {
+      one.configs = {config};
+      RETURN_IF_ERROR(Reach(BuildItem(target->name, config.label), generators[0], one, report));
+    }
+    if (campaign.configs.empty() && arguments.Has("--target")) {
+      RETURN_IF_ERROR(
+          Reach({Topic::kTarget, std::string(target->name)}, generators[0], one, report));
+    }
+  }
+  if (!arguments.Has("--generator") && !arguments.Has("--port")) return Ok();
+  for (const Generator& generator : generators) {
+    Campaign own = campaign;
+    own.targets = TargetsFor(generator, campaign.targets);
+    RETURN_IF_ERROR(Reach({Topic::kGenerator, generator.name}, generator, own, report));
+  }
+  return Ok();
+}
+
 Result<int> Programs(const Arguments& arguments) {
   Report report = {.notes = {fmt::format("seed {}", arguments.seed)}};
   ASSIGN_OR_RETURN(const std::vector<Generator> generators,
-                   ChooseGenerators(arguments, report.notes));
-  ASSIGN_OR_RETURN(Campaign campaign, ReadCampaign(arguments));
+                   ChooseGenerators(arguments, report.ledger));
+  ASSIGN_OR_RETURN(Campaign campaign, ReadCampaign(arguments, report.ledger));
   uint64_t shares = 0;
   for (const Generator& generator : generators) shares += generator.share;
   const std::optional<Seconds> time =
@@ -102,6 +158,10 @@ Result<int> Programs(const Arguments& arguments) {
     Progress progress;
     ASSIGN_OR_RETURN(const Report part, generator.hunt(campaign, progress));
     report.Merge(part);
+  }
+  campaign.targets = targets;
+  if (report.findings.empty()) {
+    RETURN_IF_ERROR(ReachAllThatWasNamed(arguments, generators, campaign, report));
   }
   report.stats.measures["child_cpu_seconds"] = ChildCpuSeconds();
   return Finish(report, arguments);

@@ -3,6 +3,8 @@
 #include <cstdlib>
 
 #include "base/process.h"
+#include "emu/qemu_console.h"
+#include "emu/semihosting.h"
 
 namespace ctxfuzz {
 namespace {
@@ -23,10 +25,64 @@ constexpr Board kBoards[] = {
     {"cortex-a15", "none", "cortex-a15"}, {"arm926", "none", "arm926"},
 };
 
+// Each write stops the guest for an exchange of packets. That time is not the guest's, up to a
+// bound that ends one which prints for ever.
+constexpr Seconds kTimePerExchange{0.001};
+constexpr Seconds kMaxTimeForExchanges{60};
+
+// From what `-d int` writes.
+std::string FirstRequestBeyondConsole(const std::string& log) {
+  constexpr std::string_view kMark = "handling as semihosting call ";
+  for (size_t at = log.find(kMark); at != std::string::npos; at = log.find(kMark, at + 1)) {
+    char* end = nullptr;
+    const auto request = static_cast<uint32_t>(std::strtoul(&log[at + kMark.size()], &end, 16));
+    if (*end == '\n' && !IsConsoleRequest(request)) return SemihostingName(request);
+  }
+  return "";
+}
+
+// The only place that starts QEMU.
+Result<QemuRun> RunUnderConsole(const Target& target, const Path& image, Seconds time_limit,
+                                const std::string& command_line, const Words& log_options) {
+  if (!FindProgram(kProgram))
+    return Fail("{0} was not found. Install it: apt install {0}", kProgram);
+  Words command = QemuCommand(target, image, Semihosting::kDebugger, command_line);
+  // With -icount, timers count instructions, and a run is the same every time.
+  Append(command, {"-S", "-gdb", "stdio", "-icount", "shift=5,sleep=off"});
+  Append(command, log_options);
+  QemuConsole console;
+  const Dialogue dialogue = {
+      .opening = QemuConsole::Start(),
+      .respond = [&](std::string_view bytes) { return console.Receive(bytes); },
+      .time_per_reply = kTimePerExchange,
+      .max_extra_time = kMaxTimeForExchanges};
+  // SYS_TMPNAM would tell the guest the user's TMPDIR.
+  ASSIGN_OR_RETURN(const ProcessResult result, RunProcess(command, {.environment = {"TMPDIR=/tmp"},
+                                                                    .time_limit = time_limit,
+                                                                    .dialogue = &dialogue}));
+  if (result.end == ProcessResult::End::kInterrupted) return Fail("interrupted");
+  QemuRun run = {.ended = result.end != ProcessResult::End::kTimedOut,
+                 .status = console.status(),
+                 .output = console.output(),
+                 .refused = FirstRequestBeyondConsole(result.err)};
+  if (run.refused.empty()) run.refused = console.refused();
+  // QEMU aborts when the core locks up. If it exits unasked, that says nothing about the guest.
+  if (result.end == ProcessResult::End::kExited && !run.status && run.refused.empty()) {
+    const Words lines = SplitLines(result.err);
+    return Fail(
+        "QEMU cannot run the program: {}",
+        lines.empty() ? fmt::format("it exited with status {}", result.code) : lines.back());
+  }
+  if (HasWord(log_options, "-dfilter")) run.probes = ParseQemuRegisters(result.err);
+  return run;
+}
+
 }  // namespace
 
-Words QemuCommand(const Target& target, const Path& image, const std::string& command_line) {
-  Words command = {kProgram, "-nodefaults", "-display", "none"};
+Words QemuCommand(const Target& target, const Path& image, Semihosting semihosting,
+                  const std::string& command_line) {
+  // -nodefaults leaves out the monitor, and connects the board's UARTs and Ethernet to nothing.
+  Words command = {kProgram, "-nodefaults", "-no-user-config", "-display", "none"};
   for (const Board& board : kBoards) {
     if (board.target != target.name) continue;
     Append(command, {"-M", board.machine});
@@ -37,34 +93,25 @@ Words QemuCommand(const Target& target, const Path& image, const std::string& co
                        "loader,cpu-num=0,file=" + ReplaceAll(image.string(), ",", ",,")});
     }
   }
-  Append(command, {"-chardev", "stdio,id=out", "-semihosting-config", "enable=on,chardev=out"});
-  if (!command_line.empty()) command.back() += ",arg=" + ReplaceAll(command_line, ",", ",,");
+  // Without `arg`, the guest would be told the path of its image.
+  Append(command,
+         {"-semihosting-config", fmt::format("enable=on,target={},arg={}",
+                                             semihosting == Semihosting::kHost ? "native" : "gdb",
+                                             ReplaceAll(command_line, ",", ",,"))});
   return command;
 }
 
 Result<QemuRun> RunOnQemu(const Target& target, const Path& image, Seconds time_limit,
-                          const std::vector<uint32_t>& probes, const std::string& command_line) {
-  if (!FindProgram(kProgram))
-    return Fail("{0} was not found. Install it: apt install {0}", kProgram);
-  Words command = QemuCommand(target, image, command_line);
-  // Timers then count instructions, and a run is the same every time.
-  Append(command, {"-icount", "shift=5,sleep=off"});
+                          const std::vector<uint32_t>& probes) {
   Words ranges;
   for (const uint32_t address : probes) ranges.push_back(fmt::format("{:#x}+1", address));
-  if (!probes.empty()) {
-    Append(command, {"-singlestep", "-d", "cpu,fpu,nochain", "-dfilter", Join(ranges, ",")});
-  }
-  ASSIGN_OR_RETURN(const ProcessResult result, RunProcess(command, {.time_limit = time_limit}));
-  if (result.end == ProcessResult::End::kInterrupted) return Fail("interrupted");
-  QemuRun run = {.ended = result.end != ProcessResult::End::kTimedOut, .output = result.out};
-  for (const std::string& line : SplitLines(result.err)) {
-    if (result.code == 1 && line.starts_with(kProgram) && !Contains(line, "warning:")) {
-      return Fail("QEMU cannot run the program: {}", line);
-    }
-  }
-  if (result.end == ProcessResult::End::kExited) run.status = result.code;
-  if (!probes.empty()) run.probes = ParseQemuRegisters(result.err);
-  return run;
+  const Words log = {"-singlestep", "-d", "cpu,fpu,nochain", "-dfilter", Join(ranges, ",")};
+  return RunUnderConsole(target, image, time_limit, "program", probes.empty() ? Words() : log);
+}
+
+Result<QemuRun> RunProgramOnQemu(const Target& target, const Path& image, Seconds time_limit,
+                                 const std::string& command_line) {
+  return RunUnderConsole(target, image, time_limit, command_line, {"-d", "int"});
 }
 
 std::vector<RegisterFile> ParseQemuRegisters(std::string_view log) {

@@ -347,6 +347,8 @@ TEST(BugReport, ItsCommandsShowTheBugWithQemuAlone) {
                                     .environment = {std::string("MISCOMPILE=") + kPlanted[4].sed}};
     return Must(RunProcess({"sh", "-c", text}, options)).code;
   };
+  EXPECT_THAT(script, HasSubstr("target=gdb"));
+  EXPECT_THAT(script, Not(HasSubstr("target=native")));
   EXPECT_NE(status(script), 0);
   EXPECT_EQ(status(ReplaceAll(script, "-DCF_INTERRUPT_AT", "-DUNUSED")), 0);
 }

@@ -53,7 +53,8 @@ struct Outcome {
   SubjectBuild build;
   RunCounts counts;
   std::optional<Variant> failing;
-  Sequence sequence;  // That fails.
+  Sequence sequence;    // That fails.
+  std::string unbuilt;  // Why the cooperative variant does not build.
 };
 
 // What the optimiser made of a function, as in "f.constprop.0", goes with the function.
@@ -175,7 +176,11 @@ class Assessor {
     }
     ASSIGN_OR_RETURN(const Variant* prepared, Prepare(SubjectFor(scenario)));
     Variant variant = *prepared;
-    if (variant.build.image == nullptr) return unmeasured(variant.build.artifact.Reason());
+    if (variant.build.image == nullptr) {
+      // A user's kernel may well be configured for fewer tasks.
+      if (!variant.subject.traits.many_tasks) outcome_.unbuilt = variant.build.artifact.Reason();
+      return unmeasured(variant.build.artifact.Reason());
+    }
     variant.subject.traits.integer_only = variant.build.traits.integer_only = true;
 
     std::vector<TimelineEvent> timeline;
@@ -216,6 +221,26 @@ class Assessor {
   std::map<std::pair<bool, bool>, Variant> variants_;
   Outcome outcome_;
 };
+
+// A build that passed its checks but has no score was not benchmarked.
+void RecordScores(const Entry& entry, Ledger& ledger) {
+  const Item build = BuildItem(entry.target, entry.compiler);
+  if (!entry.failure.empty()) {
+    ledger.Check(build);
+    // In case the failure does not repeat, and so makes no finding.
+    ledger.AddDoubt(fmt::format("{} on {} {}", entry.compiler, entry.target, entry.failure));
+    return;
+  }
+  for (const Score& score : entry.scores) {
+    if (score.problem.empty()) {
+      ledger.Check(build);
+    } else {
+      ledger.AddGap(fmt::format("scenario {} was not measured on {}: {}", score.scenario,
+                                entry.target, score.problem));
+    }
+  }
+  if (ledger.ChecksOf(build) == 0) ledger.Skip(build, "no scenario could be measured");
+}
 
 // One finding serves all the builds that fail on its sequence.
 Status AddFindings(const std::vector<Outcome>& outcomes, const SessionOptions& options,
@@ -266,7 +291,9 @@ Result<Measurement> Measure(const Subject& subject, const std::vector<Placement>
       continue;
     }
     ++report.stats.counts["builds"];
-    report.ledger.Check(BuildItem(entry.target, entry.compiler));
+    RecordScores(entry, report.ledger);
+    if (!outcome.unbuilt.empty())
+      report.ledger.Skip(BuildItem(entry.target, entry.compiler), outcome.unbuilt);
     if (!outcome.failing) measurement.sound.push_back(outcome.build);
   }
   if (report.stats.counts["builds"] == 0) return NothingBuilds(outcomes[0].build);

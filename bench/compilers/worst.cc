@@ -33,6 +33,7 @@ struct Climb {
   std::optional<Sequence> failing;
   std::string failure;
   RunCounts counts;
+  uint64_t runs = 0;
 };
 
 // Mutates the sequences that hold a record, and those that added coverage.
@@ -71,6 +72,7 @@ class Climber {
   void Try(const Sequence& sequence) {
     if (climb_.failing) return;
     counters_ = {};
+    ++climb_.runs;
     const Result<Lengths> lengths = meter_->Run(sequence);
     if (!lengths.ok()) {
       climb_.failing = sequence;
@@ -101,6 +103,10 @@ class Climber {
 
   bool Keeps(size_t objective, const Sequence& sequence) {
     const Result<Lengths> lengths = meter_->Run(sequence);
+    if (!lengths.ok() && !climb_.failing) {
+      climb_.failing = sequence;
+      climb_.failure = lengths.error().message;
+    }
     if (!lengths.ok() || (*lengths)[objective] < climb_.records[objective].length) return false;
     climb_.records[objective] = {(*lengths)[objective], sequence};
     return true;
@@ -147,6 +153,7 @@ Status ReplayOn(const Subject& subject, const SubjectBuild& build, size_t object
   ASSIGN_OR_RETURN(const std::unique_ptr<WorstMeter> meter, WorstMeter::Open(build));
   const Result<Lengths> lengths = meter->Run(record.sequence);
   AddCounts(report.stats, meter->runner().counts());
+  report.ledger.Check(BuildItem(build.target->name, build.config.label));
   if (!lengths.ok()) {
     ASSIGN_OR_RETURN(Examiner examiner, Examiner::Open(build));
     const std::optional<Failure> failure = examiner.Judge(record.sequence);
@@ -177,6 +184,7 @@ Result<Json> SearchWorst(const Subject& subject, Measurement& measurement,
                          const SessionOptions& options, Report& report, Progress& progress) {
   const std::vector<SubjectBuild>& builds = measurement.sound;
   const SearchOptions& search = options.search;
+  report.ledger.Require({Topic::kSearch, "worst case"});
   const size_t rounds = (builds.size() + search.jobs - 1) / search.jobs;
   std::vector<Result<Climb>> climbs(builds.size(), Error{});
   ParallelFor(builds.size(), search.jobs, [&](size_t i) {
@@ -193,7 +201,12 @@ Result<Json> SearchWorst(const Subject& subject, Measurement& measurement,
   for (size_t i = 0; i < builds.size(); ++i) {
     ASSIGN_OR_RETURN(const Climb climb, climbs[i]);
     AddCounts(report.stats, climb.counts);
+    report.ledger.Check({Topic::kSearch, "worst case"}, climb.runs);
+    const std::string where =
+        fmt::format("{} on {}", builds[i].config.label, builds[i].target->name);
     if (climb.failing) {
+      // In case the failure does not repeat, and so makes no finding.
+      report.ledger.AddDoubt(fmt::format("{} fails: {}", where, climb.failure));
       RETURN_IF_ERROR(AddFinding(subject, builds, builds[i], *climb.failing, options, report));
       measurement.results.WithdrawScores({{.title = climb.failure,
                                            .target = std::string(builds[i].target->name),
@@ -205,6 +218,8 @@ Result<Json> SearchWorst(const Subject& subject, Measurement& measurement,
                                           builds[i].config.label, width, climb.records[k].length);
       if (climb.records[k].length == 0) {
         lines[k].push_back(row + "  it never happened");
+        report.ledger.AddGap(fmt::format("no worst case of {} for {}, since it never happened",
+                                         kObjectives[k].name, where));
         continue;
       }
       ASSIGN_OR_RETURN(const Json record,
@@ -243,11 +258,17 @@ Result<Report> ReplayWorst(const Path& path, const ReplayOptions& options) {
   ASSIGN_OR_RETURN(const LoadedSubject loaded, LoadSubject(Absolute(file).parent_path(),
                                                            JsonMember(*json, "subject"), options));
   Report report = {.notes = loaded.sources.notes};
+  const Finding origin = {.target = std::string(target->name),
+                          .compilers = {JsonText(*json, "compiler")}};
   ASSIGN_OR_RETURN(const std::vector<Config> configs,
-                   ReplayConfigs({JsonText(*json, "compiler")}, {}, options, report));
+                   ReplayConfigs(origin.compilers, origin, options, report));
   for (const Config& config : configs) {
     ASSIGN_OR_RETURN(const SubjectBuild build, BuildSubject(loaded.subject, *target, config));
-    if (build.image == nullptr) return NothingBuilds(build);
+    if (build.image == nullptr && configs.size() == 1) return NothingBuilds(build);
+    if (build.image == nullptr) {
+      report.ledger.Skip(BuildItem(target->name, config.label), build.artifact.Reason());
+      continue;
+    }
     RETURN_IF_ERROR(ReplayOn(loaded.subject, build, objective - kObjectives.begin(), record,
                              options.trace, report));
   }

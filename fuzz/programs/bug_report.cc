@@ -148,8 +148,8 @@ Result<std::string> RunSection(const Program& program, const Accusation& accusat
   if (!UsesLto(accusation.suspect.config.flags)) {
     ASSIGN_OR_RETURN(commands.emplace_back(), LinkCommand(program, accusation));
   }
-  Words qemu = QemuCommand(*program.target, "program.elf");
-  std::string how = "It prints what the program prints, and exits with its status.";
+  Words qemu = QemuCommand(*program.target, "program.elf", Semihosting::kDebugger);
+  std::string how = "QEMU exits with the program's status.";
   const std::optional<Violation>& violation = accusation.suspect.run.violation;
   if (accusation.interrupt_at != 0) {
     how =
@@ -165,9 +165,21 @@ Result<std::string> RunSection(const Program& program, const Accusation& accusat
   }
   commands.push_back(QuoteWords(qemu));
   ASSIGN_OR_RETURN(const Words listing, Listing(program, accusation));
-  return "## Instructions\n\n" + Fenced("", listing, kMaxCodeLines) +
-         "## Running it on QEMU\n\nIn this folder, which also holds a ready `program.elf`. " + how +
-         "\n\n" + Fenced("sh", commands);
+  std::string text =
+      "## Instructions\n\n" + Fenced("", listing, kMaxCodeLines) +
+      "## Running it on QEMU\n\nIn this folder, which also holds a ready `program.elf`. " + how +
+      "\n\n" + Fenced("sh", commands) +
+      "With `target=gdb` and no debugger, QEMU drops the program's semihosting requests for the "
+      "console, files and commands. Compiling it can still read your files, by `#include` or "
+      "`.incbin`.\n\n";
+  if (accusation.suspect.run.output != accusation.control->run.output) {
+    text +=
+        "`ctxfuzz replay` shows what it prints. So does the next command, but **it allows the "
+        "program to run commands and to read and write files** as you. Use it only on a program "
+        "that you trust.\n\n" +
+        Fenced("", {QuoteWords(QemuCommand(*program.target, "program.elf", Semihosting::kHost))});
+  }
+  return text;
 }
 
 }  // namespace

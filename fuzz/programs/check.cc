@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/programs/describe.h"
+#include "fuzz/programs/limits.h"
 #include "fuzz/programs/stored.h"
 #include "fuzz/programs/witnesses.h"
 #include "guest/runtime/layout.h"
@@ -66,6 +67,38 @@ Result<bool> RunsCodeInRam(const Program& program, const std::vector<Trial>& tri
          std::ranges::all_of(plain, [&](const Trial& t) { return !t.ran() || jumps_to_ram(t); });
 }
 
+// Empty if Unicorn will do.
+Result<std::string> WhyQemuIsNeeded(const Program& program, const std::vector<Trial>& trials) {
+  const auto needs_console = [](const Trial& trial) { return trial.run.needs_console; };
+  if (std::ranges::any_of(trials, needs_console) && FindProgram("qemu-system-arm"))
+    return std::string("it makes semihosting requests of its own");
+  ASSIGN_OR_RETURN(const bool in_ram, RunsCodeInRam(program, trials));
+  return std::string(in_ram ? "it has code in RAM" : "");
+}
+
+// Whether any build that was only compiled had a function to generate code for.
+Result<bool> HasCode(const Program& program, const std::vector<Trial>& trials) {
+  for (const Trial& trial : trials) {
+    if (!trial.build.built()) continue;
+    Recipe recipe = program.recipe;
+    recipe.flags = LenientFlags(trial.config.compiler);
+    Append(recipe.flags, program.recipe.flags);
+    for (Unit unit : program.recipe.units) {
+      if (UsesLto(trial.config.flags)) unit.flags.emplace_back("-fno-lto");
+      ASSIGN_OR_RETURN(const Artifact object, Compile(*program.target, trial.config, recipe, unit));
+      if (!object.built()) continue;
+      ASSIGN_OR_RETURN(const Image image, Image::Load(object.path));
+      // Assembly often gives its functions no type.
+      const auto is_code = [](const Symbol& symbol) {
+        return symbol.defined &&
+               (symbol.is_function || (symbol.global && symbol.size == 0 && !symbol.is_object));
+      };
+      if (std::ranges::any_of(image.symbols(), is_code)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Result<std::vector<Trial>> TryWithSourceOptions(const Program& program, std::vector<Config> configs,
@@ -76,7 +109,8 @@ Result<std::vector<Trial>> TryWithSourceOptions(const Program& program, std::vec
   return TryProgram(program, configs, jobs);
 }
 
-Result<Report> Summarise(const std::vector<Trial>& trials, const Judgement& judgement) {
+Result<Report> Summarise(const Program& program, const std::vector<Trial>& trials,
+                         const Judgement& judgement) {
   if (judgement.accusations.empty() &&
       std::ranges::none_of(trials, [](const Trial& t) { return t.build.built(); })) {
     Words lines = SplitLines(trials[0].build.diagnostics);
@@ -87,6 +121,7 @@ Result<Report> Summarise(const std::vector<Trial>& trials, const Judgement& judg
   }
   Report report = {.ledger = judgement.ledger};
   report.ledger.AddDoubt(judgement.doubt);
+  RecordLimits(program, trials, report.ledger);
   report.stats.programs = judgement.checked != 0 || !judgement.accusations.empty() ? 1 : 0;
   report.stats.counts["builds"] = judgement.checked;
   return report;
@@ -109,18 +144,34 @@ Result<Report> CheckProgram(const Target& target, const CheckOptions& options) {
   Words notes;
   ASSIGN_OR_RETURN(std::vector<Trial> trials,
                    TryWithSourceOptions(program, configs, options.jobs, notes));
-  ASSIGN_OR_RETURN(const bool in_ram, RunsCodeInRam(program, trials));
-  if (in_ram) {
+  // WithSourceOptions has noted each option that it left out.
+  const Words left_out = std::exchange(notes, {});
+  ASSIGN_OR_RETURN(const std::string why_qemu, WhyQemuIsNeeded(program, trials));
+  if (!why_qemu.empty()) {
     program.on_qemu = true;
-    notes.emplace_back("ran on QEMU, since it has code in RAM");
-    ASSIGN_OR_RETURN(trials, TryWithSourceOptions(program, configs, options.jobs, notes));
+    notes.push_back("ran on QEMU, since " + why_qemu);
+    Words repeated;
+    ASSIGN_OR_RETURN(trials, TryWithSourceOptions(program, configs, options.jobs, repeated));
   }
   ASSIGN_OR_RETURN(const Judgement judgement, Judge(program, trials, options.jobs));
-  ASSIGN_OR_RETURN(Report report, Summarise(trials, judgement));
-  if (judgement.checked != 0 && std::ranges::none_of(trials, &Trial::ran)) {
-    notes.emplace_back(program.facts.compile_only ? "only compiled, as its dg-do says"
-                                                  : "only compiled, since it has no main");
+  ASSIGN_OR_RETURN(Report report, Summarise(program, trials, judgement));
+  if (judgement.accusations.empty() && std::ranges::none_of(trials, &Trial::ran)) {
+    ASSIGN_OR_RETURN(const bool has_code, HasCode(program, trials));
+    if (!has_code) {
+      report = {};
+      for (const Trial& trial : trials) {
+        report.ledger.Skip(BuildItem(target.name, trial.config.label),
+                           trial.build.built() ? "it has no code" : trial.build.Reason());
+      }
+      report.ledger.AddDoubt("there is nothing to run or compile: no build has any function");
+    }
   }
+  if (judgement.right && !judgement.compared) {
+    report.ledger.AddGap(fmt::format(
+        "on {}, one build ran, so its output and volatile accesses were compared with nothing",
+        target.name));
+  }
+  for (const std::string& option : left_out) report.ledger.AddGap(option);
   if (options.versions) Append(notes, VersionTable(versions, trials, judgement));
   report.notes = notes;
   for (const Accusation& accusation : judgement.accusations) {

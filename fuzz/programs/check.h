@@ -27,7 +27,9 @@ Result<Report> CheckProgram(const Target& target, const CheckOptions& options);
 Result<std::vector<Trial>> TryWithSourceOptions(const Program& program, std::vector<Config> configs,
                                                 int jobs, Words& notes);
 
-// The work, the skipped builds and the doubt. An error if no compiler accepted the program.
-Result<Report> Summarise(const std::vector<Trial>& trials, const Judgement& judgement);
+// The work, the skipped builds, the gaps and the doubt. An error if no compiler accepted the
+// program.
+Result<Report> Summarise(const Program& program, const std::vector<Trial>& trials,
+                         const Judgement& judgement);
 
 }  // namespace ctxfuzz::programs

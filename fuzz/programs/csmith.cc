@@ -7,6 +7,7 @@
 #include "fuzz/programs/describe.h"
 #include "fuzz/programs/first_look.h"
 #include "fuzz/programs/stored.h"
+#include "fuzz/programs/tally.h"
 #include "toolchain/matrix.h"
 
 namespace ctxfuzz::programs {
@@ -63,6 +64,7 @@ struct Attempt {
   Judgement judgement;
   bool endless = false;
   std::vector<Trial> trials;
+  bool ungenerated = false;
 };
 
 // Empty unless the program never ends, or every build gives the same answer.
@@ -73,6 +75,7 @@ Result<std::optional<Attempt>> LookFirst(const Campaign& campaign, const Program
   lightened.instructions = kFirstBudget;
   std::vector<Trial> trials;
   for (const Config& config : configs) {
+    // Only the builds that were made are recorded.
     if (trials.size() > 1 && campaign.OutOfTime()) break;
     ASSIGN_OR_RETURN(const Trial trial, Glance(lightened, config));
     const Symptom symptom = SymptomOf(trial, trials.empty() ? nullptr : &trials[0].run);
@@ -92,7 +95,7 @@ Result<Attempt> Try(const Campaign& campaign, uint64_t index) {
   Random random(campaign.seed, index);
   const Target& target = *random.Pick(campaign.targets);
   ASSIGN_OR_RETURN(std::optional<Program> program, GenerateCsmithProgram(target, random.Next()));
-  if (!program) return Attempt();
+  if (!program) return Attempt{.ungenerated = true};
   std::vector<Config> configs = campaign.configs;
   if (configs.empty())
     configs = SampleMatrix(target, InstalledCompilers(), {}, campaign.builds, random.Next());
@@ -111,21 +114,36 @@ Result<Attempt> Try(const Campaign& campaign, uint64_t index) {
     ASSIGN_OR_RETURN(trials.emplace_back(), TryProgram(*program, configs[i]));
   }
   // One build alone has nothing to be compared with.
-  ASSIGN_OR_RETURN(Judgement judgement, Judge(*program, trials, 1, trials.size() == 1));
+  const bool alone = std::ranges::count_if(trials, &Trial::ran) == 1;
+  ASSIGN_OR_RETURN(Judgement judgement, Judge(*program, trials, 1, alone));
+  if (judgement.right && !judgement.compared)
+    judgement.doubt = "no second build ran, so its checksum was compared with nothing";
+  for (const Config& config : configs) judgement.ledger.Plan(BuildItem(target.name, config.label));
   return Attempt{*std::move(program), std::move(judgement), false, trials};
 }
 
-Status Record(const Campaign& campaign, const Attempt& attempt, Progress& progress,
+Status Record(const Campaign& campaign, const Attempt& attempt, Progress& progress, Tally& tally,
               Report& report) {
   const Judgement& judgement = attempt.judgement;
-  if (attempt.endless) ++report.stats.counts["endless_programs"];
+  if (attempt.ungenerated) tally.Drop("program", "Csmith failed or ran out of time");
+  if (attempt.endless) {
+    ++report.stats.counts["endless_programs"];
+    tally.Drop("program", fmt::format("the first build did not end within {} instructions",
+                                      WithCommas(kFirstBudget)));
+  }
   if (!judgement.doubt.empty()) {
     ++report.stats.counts["doubtful_programs"];
+    tally.Drop("program", "in doubt, so no compiler could be blamed or cleared");
     progress.Say("dropped: " + judgement.doubt);
   }
   if (judgement.doubt.empty() && judgement.checked != 0) ++report.stats.programs;
   if (judgement.doubt.empty()) report.stats.counts["builds"] += judgement.checked;
-  if (judgement.doubt.empty()) report.ledger.Merge(judgement.ledger);
+  Ledger builds;
+  for (const auto& [build, entry] : judgement.ledger.EntriesOf(Topic::kBuild)) {
+    builds.Check(build, judgement.doubt.empty() ? entry.checks : 0);
+    if (!entry.skipped.empty()) builds.Skip(build, entry.skipped);
+  }
+  tally.Add(builds);
   for (const Accusation& accusation : judgement.accusations) {
     Finding finding = DescribeAccusation(attempt.program, accusation);
     // Until they are reduced, nothing tells two wrong checksums from one build apart.
@@ -171,6 +189,7 @@ Result<std::optional<Program>> GenerateCsmithProgram(const Target& target, uint6
 
 Result<Report> HuntWithCsmith(const Campaign& campaign, Progress& progress) {
   Report report;
+  Tally tally("csmith");
   for (uint64_t first = 0, size = 0; (size = campaign.RoundSize(first)) != 0; first += size) {
     std::vector<Result<Attempt>> attempts(size, Attempt());
     ParallelFor(size, campaign.jobs, [&](size_t i) {
@@ -180,10 +199,12 @@ Result<Report> HuntWithCsmith(const Campaign& campaign, Progress& progress) {
     });
     for (const Result<Attempt>& attempt : attempts) {
       const Status status =
-          attempt.ok() ? Record(campaign, *attempt, progress, report) : attempt.error();
+          attempt.ok() ? Record(campaign, *attempt, progress, tally, report) : attempt.error();
+      // Ctrl-C ends a program's builds with an error. That program is not counted.
       if (!status.ok() && !Interrupted()) return status.error();
     }
   }
+  tally.WriteTo(report.ledger);
   return report;
 }
 

@@ -18,6 +18,21 @@ constexpr uint64_t kHangFactor = 10;
 
 bool Unfinished(const Trial& trial) { return SymptomOf(trial) == Symptom::kHang; }
 
+// Then it ran only in part, through no fault of the compiler's. A generated program makes no such
+// request, so there it comes from a wild jump, and is a failure like any other.
+bool WasRefused(const Program& program, const Trial& trial) {
+  return !trial.run.refused.empty() && program.generator.empty();
+}
+
+// Why `trial` is no evidence, or nothing if it is. `any_ran` is about the program's other builds.
+std::string WhyUnchecked(const Program& program, const Trial& trial, bool any_ran) {
+  if (!trial.build.built()) return trial.build.Reason();
+  if (!trial.ran() && (any_ran || !program.generator.empty())) return "this build has no main";
+  if (!WasRefused(program, trial)) return "";
+  return fmt::format("refused the program's semihosting request {}: it may only print and exit",
+                     trial.run.refused);
+}
+
 // The builds that have a say, and what they say.
 struct Poll {
   std::vector<const Trial*> voters;
@@ -32,7 +47,8 @@ Poll TakePoll(const Program& program, const std::vector<Trial>& trials) {
   Poll poll;
   std::vector<Ballot> ballots;
   for (const Trial& trial : trials) {
-    if (!trial.ran() || (Unfinished(trial) && !ends_quickly)) continue;
+    if (!trial.ran() || WasRefused(program, trial) || (Unfinished(trial) && !ends_quickly))
+      continue;
     poll.voters.push_back(&trial);
     ballots.push_back({static_cast<int>(trial.config.compiler.family), IsOptimised(trial.config),
                        SymptomOf(trial) == Symptom::kNone, trial.run.output, trial.run.volatiles,
@@ -43,12 +59,12 @@ Poll TakePoll(const Program& program, const std::vector<Trial>& trials) {
 }
 
 // Those that fail come first.
-std::vector<const Trial*> Dissenters(const std::vector<Trial>& trials) {
+std::vector<const Trial*> Dissenters(const Program& program, const std::vector<Trial>& trials) {
   std::vector<const Trial*> failing;
   std::vector<const Trial*> differing;
   const Trial* first = nullptr;
   for (const Trial& trial : trials) {
-    if (!trial.ran()) continue;
+    if (!trial.ran() || WasRefused(program, trial)) continue;
     if (SymptomOf(trial) != Symptom::kNone) {
       failing.push_back(&trial);
     } else if (first == nullptr) {
@@ -65,6 +81,7 @@ Status CallWitnesses(Program program, const std::vector<const Trial*>& about,
                      std::string_view level, int jobs, std::vector<Trial>& trials) {
   std::set<Words> meanings;
   std::vector<Config> configs;
+  // A build left without witnesses still votes, so it ends up accused or in doubt.
   for (const Trial* trial : about) {
     if (meanings.size() == kMaxMeanings ||
         !meanings.insert(MeaningFlags(trial->config.flags)).second)
@@ -185,6 +202,16 @@ Status JudgeRuns(const Program& program, const std::vector<Trial>& trials,
     RETURN_IF_ERROR(CallWitnesses(program, about, "-O2", jobs, all));
     poll = TakePoll(program, all);
   }
+  judgement.compared = poll.voters.size() > 1;
+  for (size_t i = 0; i < trials.size(); ++i) {
+    if (!Unfinished(all[i])) continue;
+    const Item build = BuildItem(program.target->name, all[i].config.label);
+    if (std::ranges::count(poll.voters, &all[i]) != 0) {
+      judgement.ledger.Check(build);
+    } else {
+      judgement.ledger.Skip(build, "it did not end (see --instructions)");
+    }
+  }
   if (!poll.decision.right) {
     judgement.doubt = Doubt(program, poll);
     return Ok();
@@ -205,11 +232,6 @@ Status JudgeRuns(const Program& program, const std::vector<Trial>& trials,
     judgement.accusations.resize(crashes);
     break;
   }
-  for (size_t i = 0; i < trials.size(); ++i) {
-    if (!Unfinished(all[i]) || std::ranges::count(poll.voters, &all[i]) != 0) continue;
-    judgement.ledger.Skip(BuildItem(program.target->name, all[i].config.label),
-                          "it did not end (see --instructions)");
-  }
   return Ok();
 }
 
@@ -218,21 +240,29 @@ Status JudgeRuns(const Program& program, const std::vector<Trial>& trials,
 Result<Judgement> Judge(const Program& program, const std::vector<Trial>& trials, int jobs,
                         bool call_witnesses) {
   Judgement judgement;
+  const bool any_ran = std::ranges::any_of(trials, &Trial::ran);
+  std::vector<const Trial*> ended;
   for (const Trial& trial : trials) {
+    const Item build = BuildItem(program.target->name, trial.config.label);
+    judgement.ledger.Plan(build);
     ASSIGN_OR_RETURN(const bool crashed, IsCompilersCrash(program, trial));
     if (crashed) {
       Accuse(trial, nullptr, judgement.accusations);
-    } else if (!trial.build.built()) {
-      judgement.ledger.Skip(BuildItem(program.target->name, trial.config.label),
-                            trial.build.Reason());
+      judgement.ledger.Check(build);
+    } else if (const std::string why = WhyUnchecked(program, trial, any_ran); !why.empty()) {
+      // Even where other builds make no such request, part of the program has not been tried.
+      if (WasRefused(program, trial)) judgement.ledger.AddDoubt(why);
+      judgement.ledger.Skip(build, why);
     } else if (!Unfinished(trial)) {
       ++judgement.checked;
-      judgement.ledger.Check(BuildItem(program.target->name, trial.config.label));
-      if (trial.ran()) judgement.right = trial.run;
+      judgement.ledger.Check(build);
+      if (trial.ran()) ended.push_back(&trial);
     }
   }
-  std::vector<const Trial*> about = Dissenters(trials);
-  if (call_witnesses && trials[0].ran()) about.push_back(trials.data());
+  if (!ended.empty()) judgement.right = ended.back()->run;
+  judgement.compared = ended.size() > 1;
+  std::vector<const Trial*> about = Dissenters(program, trials);
+  if (call_witnesses && !ended.empty()) about.push_back(ended[0]);
   if (!about.empty()) {
     judgement.right.reset();
     RETURN_IF_ERROR(JudgeRuns(program, trials, about, jobs, judgement));

@@ -18,7 +18,8 @@ struct Judgement {
   std::string doubt;                    // Why the program proves nothing, if it does not.
   Ledger ledger;                        // What became of each build.
   std::optional<Execution> right;
-  size_t checked = 0;  // Builds that ran to their end, or that only had to compile.
+  bool compared = false;  // Whether two builds or more had a say, witnesses included.
+  size_t checked = 0;     // Builds that ran to their end, or that only had to compile.
 };
 
 // Only `trials` can be accused, never a witness. `call_witnesses` does so even if all agree.

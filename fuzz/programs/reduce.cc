@@ -147,6 +147,7 @@ Result<std::vector<std::vector<SourceFile>>> Shrink(const Sieve& sieve,
   const Stopwatch stopwatch;
   const InterestingTest interesting = [&](const std::vector<SourceFile>& files) {
     const Result<bool> keeps = sieve.Keeps(files);
+    // Passing over a candidate costs only size. The result is judged again in full.
     if (!keeps.ok() || !*keeps) return false;
     progress.Update(fmt::format("reduce: {:.0f} s, {}", stopwatch.Elapsed().count(),
                                 Plural(CountLines(files), "line")));
@@ -202,7 +203,10 @@ Result<Report> ReduceProgram(const StoredFinding& stored, const ReduceOptions& o
                              Progress& progress) {
   ASSIGN_OR_RETURN(Retrial retrial, Retry(stored, options.replay, options.jobs));
   if (retrial.judgement.accusations.empty()) {
-    retrial.report.notes.emplace_back("the finding does not show, so there is nothing to reduce");
+    retrial.report.notes.emplace_back(
+        retrial.report.verdict() == Verdict::kClean
+            ? "the finding does not show, so there is nothing to reduce"
+            : "the finding could not be judged again, so nothing was reduced");
     return retrial.report;
   }
   const Accusation& accusation = retrial.judgement.accusations[0];

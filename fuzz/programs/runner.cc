@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "emu/semihosting.h"
 #include "guest/programs/program.h"
 
 namespace ctxfuzz::programs {
@@ -10,7 +11,6 @@ namespace {
 
 enum Tag : uint8_t { kHostCall = 1, kMain, kExit, kProgramTask, kOtherTask };
 
-constexpr size_t kMaxOutput = 1 << 20;
 // A Cortex-M's largest frame is 104 bytes, and a handler needs some stack of its own.
 constexpr uint32_t kHandlerStack = 256;
 // Of a larger frame, only this much is overwritten when it is released.
@@ -71,14 +71,17 @@ Execution Runner::Run(const RunOptions& options) {
   steps_ = 0;
   storm_.reset();
   previous_sp_ = CF_PROGRAM_STACK_TOP;
-  took_exception_ = read_device_ = false;
   machine_->SetStepping(true);
 
   const Stop stop = machine_->Run(*this, options.instructions);
+  const bool trapped =
+      stop.reason == StopReason::kBreakpoint || stop.reason == StopReason::kUndefined;
+  if (trapped && IsSemihostingTrap(*image_, stop.pc)) Refuse();
   if (!execution_.stop.is_fault()) execution_.stop = stop;
   if (execution_.stop.is_fault()) execution_.end = Execution::End::kFaulted;
   execution_.instructions = machine_->now();
-  for (size_t i = 0; i < volatiles_.size() && !took_exception_ && !read_device_; ++i) {
+  for (size_t i = 0; i < volatiles_.size() && !execution_.took_exception && !execution_.read_device;
+       ++i) {
     execution_.volatiles[volatiles_[i].name] = counts_[i];
   }
   return execution_;
@@ -95,7 +98,7 @@ void Runner::OnInstruction(uint32_t pc) {
   const uint32_t sp = machine_->Get(kSp);
   if (execution_.interrupts < options_.interrupts) Interrupt(pc, sp);
   // A program's own handlers may switch stacks, and then calls no longer nest.
-  if (calls_ && !execution_.violation && !took_exception_) {
+  if (calls_ && !execution_.violation && !execution_.took_exception) {
     execution_.violation = calls_->Step(*machine_, pc, sp);
   }
   if (execution_.violation) options_.trace = nullptr;
@@ -131,24 +134,61 @@ void Runner::OnReach(uint32_t /*pc*/, uint8_t tag) {
   if (tag == kMain && options_.argc) machine_->Set(0, *std::exchange(options_.argc, std::nullopt));
 }
 
+std::optional<uint8_t> Runner::ByteAt(uint32_t address) const {
+  const uint8_t* byte = machine_->Ram(address, 1);
+  if (byte == nullptr) byte = image_->Bytes(address, 1).data();
+  return byte != nullptr ? std::optional(*byte) : std::nullopt;
+}
+
+uint32_t Runner::WordAt(uint32_t address) const {
+  uint32_t word = 0;
+  for (uint32_t i = 0; i < 4; ++i) word |= uint32_t{ByteAt(address + i).value_or(0)} << (8 * i);
+  return word;
+}
+
+// Unicorn has no semihosting of its own, so this is all that a guest can ask for.
 void Runner::ServeHostCall() {
-  const uint32_t argument = machine_->Get(1);
-  const uint32_t operation = machine_->Get(0);
-  if (operation == CF_HOST_WRITE_CHARACTER && execution_.output.size() < kMaxOutput) {
-    const uint8_t* byte = machine_->Ram(argument, 1);
-    if (byte == nullptr) byte = image_->Bytes(argument, 1).data();
-    if (byte != nullptr) execution_.output += static_cast<char>(*byte);
-  } else if (operation == CF_HOST_EXIT) {
-    const uint8_t* status = machine_->Ram(argument + 4, 1);
-    execution_.end = Execution::End::kExited;
-    execution_.status = status != nullptr ? *status : CF_STATUS_FAULTED;
-    machine_->RequestStop();
+  uint32_t argument = machine_->Get(1);
+  std::string& output = execution_.output;
+  switch (machine_->Get(0)) {
+    case CF_HOST_WRITE_CHARACTER:
+      if (const std::optional<uint8_t> byte = ByteAt(argument);
+          byte && output.size() < kMaxOutput) {
+        output += static_cast<char>(*byte);
+      }
+      return;
+    case CF_HOST_WRITE_STRING:
+      while (output.size() < kMaxOutput) {
+        const uint8_t byte = ByteAt(argument++).value_or(0);
+        if (byte == 0) break;
+        output += static_cast<char>(byte);
+      }
+      return;
+    case CF_HOST_ERRNO:  // Left unanswered, which tells the runtime that this is not QEMU.
+      return;
+    case CF_HOST_EXIT:
+      execution_.end = Execution::End::kExited;
+      execution_.status = WordAt(argument) == CF_HOST_APPLICATION_EXIT
+                              ? ByteAt(argument + 4).value_or(CF_STATUS_FAULTED)
+                              : 1;
+      break;
+    default:
+      Refuse();
   }
+  machine_->RequestStop();
+}
+
+void Runner::Refuse() {
+  if (!execution_.refused.empty()) return;
+  execution_.refused = SemihostingName(machine_->Get(0));
+  execution_.needs_console = IsConsoleRequest(machine_->Get(0));
+  execution_.stop = {.reason = StopReason::kBreakpoint, .pc = machine_->pc()};
 }
 
 void Runner::OnAccess(const MemoryAccess& access) {
   // The start-up code itself writes CPACR and reads CPUID.
-  if (access.address >= kDevices && access.address != kCpuid && !access.write) read_device_ = true;
+  if (access.address >= kDevices && access.address != kCpuid && !access.write)
+    execution_.read_device = true;
   auto scalar =
       std::ranges::lower_bound(volatiles_, access.address + 1, {},
                                [](const VolatileScalar& s) { return s.address + s.size; });
@@ -168,6 +208,15 @@ void Runner::OnReturn(bool to_thread) {
   if (storm_ && to_thread) machine_->SetAlarm(storm_->Between(1, kLongestCalm));
 }
 
-void Runner::OnException(int /*exception*/, Origin /*origin*/) { took_exception_ = true; }
+void Runner::OnException(int exception, Origin /*origin*/) {
+  execution_.took_exception = true;
+  // On a Cortex-M, an SVC is the program's own whatever its number.
+  if (exception != kSvCall || tick_ == kSysTick) return;
+  const uint32_t next = machine_->pc();
+  if (IsSemihostingTrap(*image_, next - (image_->IsThumb(next - 2) ? 2 : 4))) {
+    Refuse();
+    machine_->RequestStop();
+  }
+}
 
 }  // namespace ctxfuzz::programs

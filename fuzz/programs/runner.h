@@ -11,6 +11,7 @@
 #include <string>
 
 #include "base/random.h"
+#include "emu/qemu_console.h"
 #include "emu/trace.h"
 #include "emu/volatiles.h"
 #include "fuzz/programs/call_monitor.h"
@@ -25,6 +26,11 @@ struct Execution {
   int status = 0;  // When it exited.
   Stop stop;       // When it did not.
   std::string output;
+  // The semihosting request that stopped it, which also counts as a fault: "SYS_SYSTEM".
+  std::string refused;
+  bool needs_console = false;  // That request may be for the console, which QEMU has in full.
+  bool took_exception = false;
+  bool read_device = false;
   uint64_t instructions = 0;
   std::optional<Violation> violation;  // The first.
   VolatileCounts volatiles;            // Empty when they may depend on timing.
@@ -34,6 +40,9 @@ struct Execution {
 
   bool exited_cleanly() const { return end == End::kExited && status == 0; }
 };
+
+// What a program prints after this many bytes is dropped.
+constexpr size_t kMaxOutput = QemuConsole::kMaxOutput;
 
 // Stepping is several times slower than running, so it ends after this many instructions.
 constexpr uint64_t kSteppedInstructions = 2'000'000;
@@ -67,6 +76,9 @@ class Runner final : private Observer {
   void OnReturn(bool to_thread) override;
   void Interrupt(uint32_t pc, uint32_t sp);
   void ServeHostCall();
+  void Refuse();
+  std::optional<uint8_t> ByteAt(uint32_t address) const;
+  uint32_t WordAt(uint32_t address) const;
 
   const Image* image_ = nullptr;
   std::unique_ptr<Machine> machine_;
@@ -81,8 +93,6 @@ class Runner final : private Observer {
   int tick_ = 0;
   uint64_t steps_ = 0;
   uint32_t previous_sp_ = 0;
-  bool took_exception_ = false;
-  bool read_device_ = false;
 };
 
 }  // namespace ctxfuzz::programs

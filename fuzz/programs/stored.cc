@@ -54,8 +54,17 @@ Result<Retrial> Retry(const StoredFinding& stored, const ReplayOptions& options,
                    TryWithSourceOptions(program, configs, jobs, asked.notes));
   // A wrong output, or a wrong count of accesses, shows only next to a right one.
   ASSIGN_OR_RETURN(Judgement judgement, Judge(program, trials, jobs, true));
-  ASSIGN_OR_RETURN(Report report, Summarise(trials, judgement));
+  ASSIGN_OR_RETURN(Report report, Summarise(program, trials, judgement));
   report.Merge(asked);
+  const FindingKind kind = stored.finding.kind;
+  const bool at_run_time = kind == FindingKind::kWrongCode || kind == FindingKind::kVolatile ||
+                           kind == FindingKind::kAbi;
+  if (at_run_time && std::ranges::none_of(trials, &Trial::ran)) {
+    report.ledger.AddDoubt("the finding shows in a run, and the program was only compiled");
+  } else if (judgement.right && !judgement.compared &&
+             (kind == FindingKind::kVolatile || !judgement.right->output.empty())) {
+    report.ledger.AddDoubt("no other build ran, so there is no right result to compare with");
+  }
   return Retrial{std::move(program), std::move(judgement), std::move(report)};
 }
 

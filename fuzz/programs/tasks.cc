@@ -8,6 +8,7 @@
 #include "emu/disassemble.h"
 #include "fuzz/programs/csmith.h"
 #include "fuzz/programs/describe.h"
+#include "fuzz/programs/tally.h"
 #include "reports/stored_recipe.h"
 #include "toolchain/matrix.h"
 
@@ -30,6 +31,8 @@ struct Task {
 struct TaskOutcome {
   Report report;
   std::vector<std::vector<Path>> dependencies;
+  std::string dropped;     // Why the program is of no use as a task.
+  std::string port_error;  // When it builds alone, and not with the kernel.
 };
 
 Result<bool> IsPreemptive(const std::vector<Path>& port) {
@@ -101,7 +104,20 @@ Result<TaskOutcome> RunTask(const Task& task, bool with_trace) {
   });
   TaskOutcome outcome;
   ASSIGN_OR_RETURN(const Trial reference, TryProgram(alone, task.config));
-  if (!reference.ran() || SymptomOf(reference) != Symptom::kNone) return outcome;
+  const Item build = BuildItem(task.target->name, task.config.label);
+  outcome.report.ledger.Plan(build);
+  if (!reference.ran()) {
+    outcome.report.ledger.Skip(
+        build, reference.build.built() ? "this build has no main" : reference.build.Reason());
+    return outcome;
+  }
+  if (const Symptom symptom = SymptomOf(reference); symptom != Symptom::kNone) {
+    outcome.dropped = symptom == Symptom::kHang
+                          ? fmt::format("run alone, it did not end within {} instructions",
+                                        WithCommas(kAloneInstructions))
+                          : "it fails even when run alone";
+    return outcome;
+  }
 
   // Calls do not nest across tasks.
   const Program program = {.target = task.target,
@@ -110,12 +126,11 @@ Result<TaskOutcome> RunTask(const Task& task, bool with_trace) {
                            .instructions = kSlowdown * reference.run.instructions};
   Trial trial = {.config = task.config};
   ASSIGN_OR_RETURN(trial.build, BuildProgram(program, task.config));
-  if (!trial.build.built()) {
-    outcome.report.ledger.Skip(BuildItem(task.target->name, task.config.label),
-                               trial.build.Reason());
+  if (trial.build.path.empty()) {
+    outcome.port_error = trial.build.built() ? "this build has no main" : trial.build.Reason();
+    outcome.report.ledger.Skip(build, outcome.port_error);
     return outcome;
   }
-  outcome.report.ledger.Check(BuildItem(task.target->name, task.config.label));
   ASSIGN_OR_RETURN(Image image, Image::Load(trial.build.path));
   trial.image = std::make_shared<const Image>(std::move(image));
   Trace trace(kTaskTraceLength);
@@ -127,6 +142,11 @@ Result<TaskOutcome> RunTask(const Task& task, bool with_trace) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner,
                    Runner::Open(*task.target, *trial.image, {}, std::nullopt));
   const Execution run = runner->Run(options);
+  if (run.turns == 0 && SameResult(run, reference.run)) {
+    outcome.dropped = "it ended before the other task had a turn";
+    return outcome;
+  }
+  outcome.report.ledger.Check(build);
   outcome.report.stats = {.switches = 2 * run.turns, .programs = 1};
   outcome.dependencies = trial.build.dependencies;
   if (SameResult(run, reference.run)) return outcome;
@@ -160,7 +180,10 @@ Result<std::optional<Task>> DrawTask(const Campaign& campaign, uint64_t index) {
   return std::optional(std::move(task));
 }
 
-Status Record(const Campaign& campaign, const Task& task, TaskOutcome& outcome, Report& report) {
+Status Record(const Campaign& campaign, const Task& task, TaskOutcome& outcome, Tally& tally,
+              Report& report) {
+  tally.Add(std::exchange(outcome.report.ledger, {}));
+  if (!outcome.dropped.empty()) tally.Drop("program", outcome.dropped);
   for (Finding& finding : outcome.report.findings) {
     if (std::ranges::count(report.findings, finding.signature, &Finding::signature) != 0) continue;
     FindingFiles files;
@@ -176,6 +199,8 @@ Status Record(const Campaign& campaign, const Task& task, TaskOutcome& outcome, 
 
 Result<Report> HuntWithTasks(const Campaign& campaign, Progress& progress) {
   Report report;
+  Tally tally("tasks");
+  std::string port_error;
   for (uint64_t first = 0, size = 0; (size = campaign.RoundSize(first)) != 0; first += size) {
     std::vector<std::optional<Task>> tasks(size);
     std::vector<Result<TaskOutcome>> outcomes(size, TaskOutcome());
@@ -183,17 +208,27 @@ Result<Report> HuntWithTasks(const Campaign& campaign, Progress& progress) {
       if (campaign.OutOfTime()) return;
       const Result<std::optional<Task>> task = DrawTask(campaign, first + i);
       if (!task.ok()) outcomes[i] = task.error();
+      if (task.ok() && !*task) outcomes[i]->dropped = "Csmith failed or ran out of time";
       if (task.ok() && (tasks[i] = *task)) outcomes[i] = RunTask(*tasks[i], false);
       progress.Update(campaign.StatusLine("tasks", Plural(first + i + 1, "program"), report));
     });
-    for (size_t i = 0; i < size && !Interrupted(); ++i) {
+    for (size_t i = 0; i < size; ++i) {
+      // Ctrl-C ends a program's builds with an error. That program is not counted.
+      if (!outcomes[i].ok() && Interrupted()) continue;
       if (!outcomes[i].ok()) return outcomes[i].error();
-      if (tasks[i]) RETURN_IF_ERROR(Record(campaign, *tasks[i], *outcomes[i], report));
+      if (!tasks[i]) {
+        if (!outcomes[i]->dropped.empty()) tally.Drop("program", outcomes[i]->dropped);
+        continue;
+      }
+      if (!outcomes[i]->port_error.empty())
+        port_error = fmt::format("with {}: {}", tasks[i]->config.label, outcomes[i]->port_error);
+      RETURN_IF_ERROR(Record(campaign, *tasks[i], *outcomes[i], tally, report));
     }
-    if (!campaign.port.empty() && report.stats.programs == 0 && !report.ledger.Gaps().empty()) {
-      return Fail("the port does not build: {}", report.ledger.Gaps()[0]);
+    if (!campaign.port.empty() && report.stats.programs == 0 && !port_error.empty()) {
+      return Fail("the port does not build {}", port_error);
     }
   }
+  tally.WriteTo(report.ledger);
   return report;
 }
 
@@ -209,6 +244,8 @@ Result<Report> ReplayTask(const StoredFinding& stored, const ReplayOptions& opti
     Task task = {target, loaded.recipe, config};
     if (JsonFlag(replay, "preemptive")) task.storm = JsonNumber(replay, "storm");
     ASSIGN_OR_RETURN(const TaskOutcome outcome, RunTask(task, options.trace));
+    if (!outcome.dropped.empty())
+      report.ledger.Skip(BuildItem(target->name, config.label), outcome.dropped);
     report.Merge(outcome.report);
   }
   return report;

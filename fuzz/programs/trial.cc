@@ -79,9 +79,16 @@ Result<Execution> ExecuteOnQemu(const Program& program, const Trial& trial, size
   const bool suite = program.is_qemu_suite();
   ASSIGN_OR_RETURN(
       const QemuRun run,
-      RunOnQemu(*program.target, trial.build.path, limit, {},
-                suite ? fmt::format("@{} {} {}", program.instructions, first, end) : ""));
+      RunProgramOnQemu(
+          *program.target, trial.build.path, limit,
+          suite ? fmt::format("@{} {} {}", program.instructions, first, end) : "program"));
   Execution execution = {.stop = {.reason = StopReason::kBudget}, .output = run.output};
+  if (!run.refused.empty()) {
+    execution.end = Execution::End::kFaulted;
+    execution.stop = {.reason = StopReason::kBadException, .detail = "a refused request on QEMU"};
+    execution.refused = run.refused;
+    return execution;
+  }
   if (suite && run.status == CF_STATUS_UNFINISHED) return execution;
   if (run.status && run.status != CF_STATUS_FAULTED) {
     execution.end = Execution::End::kExited;

@@ -11,9 +11,12 @@
 
 /* Operations of Arm's semihosting interface. */
 #define CF_HOST_WRITE_CHARACTER 0x03
+#define CF_HOST_WRITE_STRING 0x04
 #define CF_HOST_ERRNO 0x13
 #define CF_HOST_COMMAND_LINE 0x15
 #define CF_HOST_EXIT 0x20
+/* The reason for an exit whose status counts. Any other means that the program failed. */
+#define CF_HOST_APPLICATION_EXIT 0x20026
 
 /* Exit statuses, as a shell shows SIGABRT and SIGSEGV. */
 #define CF_STATUS_ABORTED 134

@@ -28,7 +28,8 @@ int main(int argc, char **argv, char **environment);
 
 WEAK void _exit(int status) {
   /* The host keeps only the low byte, which must not turn a failure into a success. */
-  const uint32_t block[] = {0x20026, status != 0 && (status & 255) == 0 ? 255 : status & 255};
+  const uint32_t block[] = {CF_HOST_APPLICATION_EXIT,
+                            status != 0 && (status & 255) == 0 ? 255 : status & 255};
   for (;;) cf_host(CF_HOST_EXIT, block);
 }
 
@@ -38,8 +39,19 @@ WEAK int _getpid(void) { return 1; }
 WEAK void _fini(void) {}
 void cf_fault(void) { _exit(CF_STATUS_FAULTED); }
 
+/* Each request stops QEMU for a moment, so text goes out in pieces. A NUL has to go alone. */
 WEAK int _write(int file, const char *text, int size) {
-  for (int i = 0; i < size; i++) cf_host(CF_HOST_WRITE_CHARACTER, text + i);
+  char piece[128];
+  for (int i = 0; i < size;) {
+    size_t length = 0;
+    while (i < size && text[i] != 0 && length + 1 < sizeof piece) piece[length++] = text[i++];
+    piece[length] = 0;
+    if (length != 0) {
+      cf_host(CF_HOST_WRITE_STRING, piece);
+    } else {
+      cf_host(CF_HOST_WRITE_CHARACTER, text + i++);
+    }
+  }
   return size;
 }
 

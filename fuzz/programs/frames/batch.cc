@@ -92,12 +92,14 @@ Status RunTestsOnQemu(const Batch& batch, const Program& program, const Trial& t
   for (size_t next = 0; next < tests.size() && result.leads.size() < kMaxQemuFailures;) {
     ASSIGN_OR_RETURN(const Execution run, ExecuteOnQemu(program, trial, next, tests.size()));
     next += run.output.size();
-    if (next >= tests.size() || run.exited_cleanly()) {
+    if (next >= tests.size()) {
       result.checked = batch.suite.functions.size();
       break;
     }
     const Test& test = tests[next];
-    result.leads.push_back(LeadFor(batch, test, SymptomOf(run), rendering));
+    // A test that exits has not passed, whatever the status.
+    const Symptom symptom = run.exited_cleanly() ? Symptom::kFailure : SymptomOf(run);
+    result.leads.push_back(LeadFor(batch, test, symptom, rendering));
     result.checked = test.function + 1;
     while (next < tests.size() && tests[next].function == test.function) ++next;
   }
@@ -146,14 +148,19 @@ Execution RightRun(const Suite& suite) { return RunWith(Render(suite).counts[0])
 
 Result<BatchResult> RunBatch(Batch batch, const KnownCrashes& known) {
   BatchResult result;
+  const size_t functions = batch.suite.functions.size();
+  size_t crashes = 0;
   for (int builds = 0; builds < kMaxBuilds && !batch.suite.tests.empty(); ++builds) {
     const Rendering rendering = Render(batch.suite);
     ASSIGN_OR_RETURN(const Program program, ProgramOf(batch, rendering));
     ASSIGN_OR_RETURN(const Trial trial, BuildAndLoad(program, batch.config));
-    if (trial.build.built()) {
+    if (trial.ran()) {
+      result.rejection.clear();
       RETURN_IF_ERROR(RunTests(batch, program, trial, rendering, result));
       break;
     }
+    result.rejection = trial.build.built() ? "this build has no main" : trial.build.Reason();
+    result.partner_rejected = trial.build.unit == 1U;
     std::set<size_t> blamed = BlamedFunctions(trial.build.diagnostics, rendering);
     const std::optional<Crash>& crash = trial.crash;
     const std::set<size_t> prone =
@@ -169,14 +176,15 @@ Result<BatchResult> RunBatch(Batch batch, const KnownCrashes& known) {
       const auto test = std::ranges::find(batch.suite.tests, *blamed.rbegin(), &Test::function);
       result.leads.push_back(LeadFor(batch, *test, Symptom::kCrash, rendering));
       result.leads.back().crash = crash->identity;
+      ++crashes;
       // A crash that names no function is dear to find, and seldom the only one of its kind.
       if (!Contains(trial.build.diagnostics, "function")) break;
     } else if (blamed.empty()) {
-      result.rejection = trial.build.Reason();
       break;
     }
     batch.suite = Select(batch.suite, [&](size_t i) { return !blamed.contains(i); });
   }
+  result.not_run = functions - result.checked - crashes;
   return result;
 }
 

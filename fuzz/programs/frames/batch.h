@@ -26,9 +26,11 @@ struct Lead {
 
 struct BatchResult {
   std::vector<Lead> leads;
-  size_t checked = 0;     // Functions that ran.
-  size_t repeats = 0;     // Of known crashes.
-  std::string rejection;  // When the compiler refused the whole file.
+  size_t checked = 0;             // Functions that ran.
+  size_t repeats = 0;             // Of known crashes.
+  size_t not_run = 0;             // Functions that were taken out, or not got to, and have no lead.
+  std::string rejection;          // Why no function was built, if none was.
+  bool partner_rejected = false;  // Then it is the partner that refused its part.
 };
 
 // The identity of a crash, and features that are enough to cause it.

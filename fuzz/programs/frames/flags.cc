@@ -221,6 +221,7 @@ Result<std::string> PredefinedMacros(const Target& target, const Config& config)
   const std::scoped_lock lock(mutex);
   if (!known.contains(command)) {
     ASSIGN_OR_RETURN(const ProcessResult result, RunProcess(command));
+    // If the compiler refuses the flags, it refuses the file too, and that is recorded.
     known[command] = result.out;
   }
   return known[command];

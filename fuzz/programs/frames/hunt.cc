@@ -11,6 +11,7 @@
 #include "fuzz/programs/frames/triage.h"
 #include "fuzz/programs/investigate.h"
 #include "fuzz/programs/stored.h"
+#include "fuzz/programs/tally.h"
 #include "fuzz/programs/witnesses.h"
 
 namespace ctxfuzz::programs::frames {
@@ -27,7 +28,6 @@ struct Attempt {
   BatchResult result;
   Refusals refusals;
   Ledger ledger;
-  std::pair<std::string, std::string> placement;  // For Report::checked.
 };
 
 // What became of a lead.
@@ -66,9 +66,16 @@ class Hunter {
 
   Result<Report> Run() {
     for (uint64_t first = 0, size = 0; (size = campaign_.RoundSize(first)) != 0; first += size) {
+      // After Ctrl-C, the failures that were being followed stay in `unjudged_`.
       if (const Status status = Round(first, size); !status.ok() && !Interrupted())
         return status.error();
     }
+    if (unjudged_ != 0) {
+      report_.ledger.AddDoubt(fmt::format("frames: the run ended with {} not yet judged",
+                                          Plural(unjudged_, "failure")));
+    }
+    tally_.Drop("failure", "not yet judged when the run ended", unjudged_);
+    tally_.WriteTo(report_.ledger);
     return report_;
   }
 
@@ -105,12 +112,23 @@ class Hunter {
     const std::vector<Config>& given = campaign_.configs;
     const Draw draw = given.empty() ? DrawConfig(target, DrawCompiler(random), refusals_, random)
                                     : Draw{given[index % given.size()]};
+    // Uncommon flags are drawn afresh for each file, so they are no part of the build's name.
+    const Item build = BuildItem(target.name, draw.plain.label);
+    Attempt attempt;
     ASSIGN_OR_RETURN(const Batch batch, MakeBatch(target, draw.Whole(), random));
-    Attempt attempt = {.placement = {std::string(target.name), draw.plain.label}};
     ASSIGN_OR_RETURN(attempt.result, RunBatch(batch, known_crashes_));
-    if (attempt.result.rejection.empty()) return attempt;
-    if (!given.empty())
-      attempt.ledger.Skip(BuildItem(target.name, draw.plain.label), attempt.result.rejection);
+    const BatchResult& result = attempt.result;
+    if (result.rejection.empty()) {
+      if (result.checked > result.leads.size()) {
+        attempt.ledger.Check(build);
+      } else {
+        attempt.ledger.Skip(build, "no function passed its tests");
+      }
+      return attempt;
+    }
+    const bool by_partner = result.partner_rejected && batch.partner && !given.empty();
+    attempt.ledger.Skip(by_partner ? BuildItem(target.name, batch.partner->label) : build,
+                        result.rejection);
     for (const Words& extra : draw.extras) {
       ASSIGN_OR_RETURN(const bool accepted, AcceptsFlags(target, WithFlags(draw.plain, extra)));
       if (!accepted) attempt.refusals.insert(RefusalKey(target, draw.plain, extra));
@@ -125,13 +143,15 @@ class Hunter {
     });
     std::vector<Lead> leads;
     for (Result<Attempt>& attempt : attempts) {
+      // Ctrl-C ends a file's build with an error. That file is not counted.
+      if (!attempt.ok() && Interrupted()) continue;
       if (!attempt.ok()) return attempt.error();
       BatchResult& result = attempt->result;
       refusals_.merge(attempt->refusals);
-      report_.ledger.Merge(attempt->ledger);
+      tally_.Add(attempt->ledger);
+      tally_.Drop("function", "a compiler refused it, or a failure in its file was in the way",
+                  result.not_run);
       if (result.checked != 0) ++report_.stats.programs;
-      if (result.checked != 0)
-        report_.ledger.Check(BuildItem(attempt->placement.first, attempt->placement.second));
       report_.stats.counts["functions"] += result.checked;
       report_.stats.counts["duplicates"] += result.repeats;
       report_.stats.measures["rejected_files"] += result.rejection.empty() ? 0 : 1;
@@ -149,10 +169,13 @@ class Hunter {
   // Leads from different files are followed at the same time, since they are seldom the same bug.
   Status Follow(std::vector<Lead> leads) {
     const size_t width = campaign_.runs ? 4 : campaign_.jobs;
-    // A run that saw a failure must not end as clean.
+    // While this is above zero, the run cannot end as clean.
+    unjudged_ += leads.size();
     while (!Interrupted() && (!campaign_.OutOfTime() || report_.findings.empty())) {
-      report_.stats.counts["duplicates"] +=
-          std::erase_if(leads, [&](const Lead& lead) { return IsKnown(lead); });
+      const size_t known = std::erase_if(leads, [&](const Lead& lead) { return IsKnown(lead); });
+      report_.stats.counts["duplicates"] += known;
+      unjudged_ -= known;
+      tally_.Drop("failure", "like an earlier one, so not judged again", known);
       std::vector<Lead> wave;
       std::erase_if(leads, [&](const Lead& lead) {
         const auto alike = [&](const Lead& other) {
@@ -170,12 +193,15 @@ class Hunter {
       for (size_t i = 0; i < wave.size(); ++i) {
         if (!resolutions[i].ok()) return resolutions[i].error();
         RETURN_IF_ERROR(Record(wave[i], *resolutions[i]));
+        --unjudged_;
         if (resolutions[i]->reduced) continue;
         // Then the file's own main is likely what is wrong, and all its tests fail alike.
-        std::erase_if(leads, [&](const Lead& lead) {
+        const size_t alike = std::erase_if(leads, [&](const Lead& lead) {
           return lead.batch.config.label == wave[i].batch.config.label &&
                  lead.symptom == wave[i].symptom;
         });
+        unjudged_ -= alike;
+        tally_.Drop("failure", "like an earlier one, so not judged again", alike);
       }
     }
     return Ok();
@@ -208,6 +234,7 @@ class Hunter {
   Status Record(const Lead& lead, const Resolution& resolution) {
     if (!resolution.reduced) {
       ++report_.stats.counts["unrepeatable_failures"];
+      tally_.Drop("failure", "it does not repeat alone");
       progress_.Say(fmt::format("dropped: a failure that does not repeat alone ({}, {})",
                                 lead.batch.target->name, lead.batch.config.label));
       return Ok();
@@ -216,6 +243,7 @@ class Hunter {
     Learn(reduced, resolution.investigation);
     if (!resolution.dismissal.empty()) {
       ++report_.stats.counts["dismissed_failures"];
+      tally_.Drop("failure", "no compiler is blamed: see " + (campaign_.out / "dropped").string());
       ASSIGN_OR_RETURN(const Path kept, KeepDismissed(reduced));
       progress_.Say(fmt::format("dropped: {} ({}, {}): {}", resolution.dismissal,
                                 lead.batch.target->name, reduced.batch.config.label,
@@ -273,6 +301,8 @@ class Hunter {
   const Campaign& campaign_;
   Progress& progress_;
   Report report_;
+  Tally tally_{"frames"};
+  size_t unjudged_ = 0;  // Leads.
   Refusals refusals_;
   std::set<std::tuple<std::string, Words, Symptom>> causes_;
   KnownCrashes known_crashes_;
