@@ -67,6 +67,16 @@ TEST(LinuxTrace, ASwitchIsAnEventOfTwoTasksAndEachCpuHasItsIdleTask) {
   EXPECT_EQ(Monitored(kWoken, Ftrace(events), options).Json()["findings"][0]["task"], "6");
 }
 
+TEST(LinuxTrace, ATaskThatWaitsTooLongToRunIsFoundButAnIdleTaskIsNot) {
+  const std::string model = "After(sched_wakeup | sched_switch_preempt) Eventually(sched_switch_in) Within(1us) PerTask";
+  Words events = {"0 sched_wakeup: comm=a pid=5", "0 sched_switch: prev_pid=0 prev_state=R ==> next_pid=5",
+                  "0 other: x", "0 other: x", "0 sched_switch: prev_pid=5 prev_state=S ==> next_pid=6",
+                  "0 other: x", "0 other: x"};
+  EXPECT_EQ(Monitored(model, Ftrace(events)).status, 0);
+  events[4] = "0 sched_switch: prev_pid=5 prev_state=R+ ==> next_pid=6";
+  EXPECT_EQ(Monitored(model, Ftrace(events)).Json()["findings"][0]["task"], "5");
+}
+
 TEST(LinuxTrace, TimeIsInNanosecondsAndEventsCanBeMapped) {
   const std::string trace = Ftrace({"0 req: id=1", "0 other: x", "0 tracing_mark_write: done id=1"});
   const Words mapping = {"--per-task", "--event", "ask=io:req@id", "--event", "answer=done@id"};

@@ -207,7 +207,7 @@ Result<Summary> RunCampaign(const CampaignFolder& folder, const CampaignConfig& 
                            Plural(before.findings.size(), "finding"),
                            Plural(config.searches.size(), "search"), run.seed));
   Recorder recorder(folder, run, config.known_issues, before.findings, progress);
-  if (!folder.recovery().empty()) recorder.AddProblem(folder.recovery());
+  if (!folder.recovery().empty()) recorder.Add({.notes = {folder.recovery()}});
   const std::jthread ticker([&](const std::stop_token& stop) {
     const Stopwatch clock;
     for (; !stop.stop_requested(); std::this_thread::sleep_for(kPoll)) {

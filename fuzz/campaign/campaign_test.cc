@@ -224,7 +224,7 @@ TEST_F(CampaignTest, FindingsOutliveAStoreThatIsLostEmptyOrOld) {
   EXPECT_THAT(Merge("merged", {"out"}), HasSubstr("lost r9"));
   const Summary summary = Night(blind);
   EXPECT_EQ(summary.Headline(), "1 still there, 1 fixed");
-  EXPECT_THAT(summary.problems, ElementsAre(HasSubstr("Taken back in from findings/: r8, r9")));
+  EXPECT_THAT(summary.notes, ElementsAre(HasSubstr("Taken back in from findings/: r8, r9")));
   EXPECT_EQ(Read("out/findings/r9/reproducer"), "steps");
 }
 

@@ -67,6 +67,7 @@ bool TraceReader::ReadLinuxEvent(const LinuxLine& line, const EventSource& sourc
   const std::string_view task = per_task_ ? ValueOfKey(line, source, task_key_) : "";
   // Each CPU has an idle task of its own, and all have the pid 0.
   const bool idle = task == "0" && (task_key_ == "task" || task_key_.ends_with("pid"));
+  if (idle && source.skips_idle) return true;
   if (!task.empty()) {
     event.task = FindTask(idle ? fmt::format("swapper/{}", line.cpu) : std::string(task));
   }

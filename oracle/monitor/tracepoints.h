@@ -25,6 +25,8 @@ struct EventSource {
   uint32_t event;          // An index into the models' events.
   std::string task_field;  // Holds the task that the event is about. Empty for the running one.
   PrevState prev_state = PrevState::kAny;
+  // An idle task never sleeps and may wait for ever, so Linux's scheduler models leave it out.
+  bool skips_idle = false;
 };
 
 // By the name in the trace, in lower case. One line gives its events in this order.

@@ -99,7 +99,7 @@ Status RecordNightly(const Database& database, const std::string& night, const J
 }
 
 Status RecordEvidence(const Database& database, const RunRecord& run, const JobRecord& job) {
-  if (job.search.empty() && job.doubts.empty()) return Ok();
+  if (job.search.empty() && job.doubts.empty() && job.notes.empty()) return Ok();
   Json content = EvidenceToJson(job.ledger);
   content["doubts"] = job.doubts;
   content["notes"] = job.notes;
