@@ -149,7 +149,7 @@ TEST_F(CampaignTest, ASearchThatNeverWorksIsNotCleanAndAllOfThemAreABrokenSetUp)
 
 TEST_F(CampaignTest, TheEvidenceOfJobsIsSummedAndTheirNotesAreRelayed) {
   Say(R"("evidence":{"operations":{"yield":7},"policy":"fifo","gaps":["a stand-in"]},)"
-      R"("notes":["a warning","--mute x matched nothing"])");
+      R"("notes":["a warning","seed 7","--mute x matched nothing"])");
   const Summary summary = Night(std::string("targets = ['cortex-m0', 'cortex-m3']\n") + kSaying);
   EXPECT_EQ(summary.verdict(), Verdict::kClean);
   EXPECT_EQ(summary.ledger().ChecksOf({Topic::kOperation, "yield"}), 14);

@@ -55,10 +55,12 @@ void ReadEvidence(const Json& report, JobRecord& job) {
     const Words said = lasting.Doubts();
     std::erase_if(job.doubts, [&](const std::string& doubt) { return HasWord(said, doubt); });
   }
-  // Each job is given every known issue. The summary says which match nothing in the whole
-  // campaign.
+  // Each job is given every known issue, and the summary says which match nothing in the whole
+  // campaign. The store has each job's seed.
   job.notes = JsonWords(report, "notes");
-  std::erase_if(job.notes, [](const std::string& note) { return note.starts_with("--mute "); });
+  std::erase_if(job.notes, [](const std::string& note) {
+    return note.starts_with("--mute ") || note.starts_with("seed ");
+  });
 }
 
 std::string NameOfSource(const Path& path, const Path& root) {

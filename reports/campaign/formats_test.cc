@@ -23,14 +23,16 @@ const std::string kHostile =
     "\"'></pre><marquee><img src=x onerror=alert(1)>&amp;{{night}}]]> `[a](http://x)` | \x1b[2J";
 
 SightingRecord Sight(const std::string& signature) {
-  Json finding = FindingToJson({.kind = FindingKind::kRegister,
-                                .title = kHostile,
-                                .target = kHostile,
-                                .explanation = {kHostile},
-                                .details = {{kHostile, {kHostile}}},
-                                .compilers = {kHostile},
-                                .caveat = kHostile,
-                                .source = "my port.S:14"});
+  Json finding =
+      FindingToJson({.kind = FindingKind::kRegister,
+                     .title = kHostile,
+                     .target = kHostile,
+                     .explanation = {kHostile},
+                     .details = {{kHostile, {kHostile}},
+                                 {"report", {"/job/findings/" + signature + "/report.md"}}},
+                     .compilers = {kHostile},
+                     .caveat = kHostile,
+                     .source = "my port.S:14"});
   const Json timeline = {
       {"events",
        {{{"step", 1}, {"task", 2}, {"kind", "call"}, {"text", "yield"}},
@@ -76,6 +78,7 @@ TEST_F(FormatsTest, TheTerminalGetsNoControlCharacters) {
   const std::string text = FormatForTerminal(summary_);
   EXPECT_THAT(text, Not(HasSubstr("\x1b")));
   EXPECT_THAT(text, HasSubstr("findings: 1 new, 1 still there, 1 muted, 1 fixed."));
+  EXPECT_THAT(text, HasSubstr((store_.FindingFolder("z-new") / "report.md").string()));
 }
 
 TEST_F(FormatsTest, JunitHasACaseForEachFindingAndSearch) {

@@ -69,6 +69,15 @@ Result<Finding> ParseFinding(const CampaignStore& store, const std::string& sign
   ASSIGN_OR_RETURN(Finding finding, FindingFromJson(json));
   finding.signature = signature;
   finding.path = store.FindingFolder(signature);
+  // The job named files in a folder of its own, which is gone.
+  const std::string folder = "/findings/" + signature + "/";
+  for (Detail& detail : finding.details) {
+    for (std::string& line : detail.lines) {
+      const size_t at = line.find(folder);
+      if (at == std::string::npos || !line.starts_with('/')) continue;
+      line = finding.path + "/" + line.substr(at + folder.size());
+    }
+  }
   return finding;
 }
 
