@@ -8,15 +8,18 @@ namespace ctxfuzz {
 namespace {
 
 using programs::Campaign;
+using programs::Tally;
 
 constexpr Seconds kDefaultTime{60};
 constexpr uint64_t kDefaultBuilds = 6;
 // Many of Csmith's programs never end, but seldom this many in a row.
 constexpr uint64_t kMaxExtraPrograms = 8;
+// A compiler that works refuses few programs, so this many more are enough to tell.
+constexpr uint64_t kMaxExtraRefusals = 2;
 
 struct Generator {
   const char* name;
-  Result<Report> (*hunt)(const Campaign&, Progress&);
+  Result<Report> (*hunt)(const Campaign&, Tally&, Progress&);
   bool needs_csmith;
   bool runs_on_qemu;
   uint64_t share;  // Of the budget, when several run.
@@ -91,47 +94,68 @@ Result<Campaign> ReadCampaign(const Arguments& arguments, Ledger& ledger) {
   return campaign;
 }
 
-// Runs single programs until the ledger knows what became of `item`.
-Status Reach(const Item& item, const Generator& generator, Campaign campaign, Report& report) {
-  const auto settled = [&] {
-    const auto& entries = report.ledger.entries();
-    return report.ledger.ChecksOf(item) != 0 ||
-           (entries.contains(item) && !entries.at(item).skipped.empty());
-  };
-  campaign.time.reset();
-  campaign.runs = 1;
-  for (uint64_t i = 0; i < kMaxExtraPrograms && !settled() && !Interrupted(); ++i) {
-    ++campaign.seed;
+// A generator that takes part in this run.
+struct Hunt {
+  Generator generator;
+  Tally tally;
+
+  Status Run(const Campaign& campaign, Report& report) {
     Progress progress;
-    ASSIGN_OR_RETURN(const Report part, generator.hunt(campaign, progress));
+    ASSIGN_OR_RETURN(const Report part, generator.hunt(campaign, tally, progress));
     report.Merge(part);
+    return Ok();
   }
-  if (!settled() && !Interrupted())
-    report.ledger.Skip(item, "none of its programs could be judged");
-  return Ok();
+
+  // Runs single programs until `item` has checked one.
+  Status Reach(const Item& item, Campaign campaign, Report& report) {
+    campaign.time.reset();
+    campaign.runs = 1;
+    for (uint64_t i = 0; !Interrupted() && report.findings.empty(); ++i) {
+      const LedgerEntry entry = tally.EntryOf(item);
+      if (entry.checks != 0) break;
+      if (!entry.skipped.empty() && i >= kMaxExtraRefusals) break;
+      if (i == kMaxExtraPrograms) {
+        report.ledger.Skip(item, "none of its programs could be judged");
+        break;
+      }
+      ++campaign.seed;
+      RETURN_IF_ERROR(Run(campaign, report));
+    }
+    return Ok();
+  }
+};
+
+// `campaign` leads only to `item`. The first generator runs on each target that any does.
+Status ReachBuildOrTarget(const Item& item, const Campaign& campaign, std::vector<Hunt>& hunts,
+                          Report& report) {
+  bool tried = false;
+  for (Hunt& hunt : hunts) {
+    const LedgerEntry entry = hunt.tally.EntryOf(item);
+    tried = tried || entry.checks != 0 || !entry.skipped.empty();
+    if (!entry.skipped.empty()) RETURN_IF_ERROR(hunt.Reach(item, campaign, report));
+  }
+  return tried ? Ok() : hunts[0].Reach(item, campaign, report);
 }
 
 // Programs go to builds at random, so a small budget can miss one that the user named.
-Status ReachAllThatWasNamed(const Arguments& arguments, const std::vector<Generator>& generators,
-                            const Campaign& campaign, Report& report) {
+Status ReachAllThatWasNamed(const Arguments& arguments, const Campaign& campaign,
+                            std::vector<Hunt>& hunts, Report& report) {
   for (const Target* target : campaign.targets) {
-    // The first generator runs on each target that any does.
     Campaign one = campaign;
     one.targets = {target};
     for (const Config& config : campaign.configs) {
       one.configs = {config};
-      RETURN_IF_ERROR(Reach(BuildItem(target->name, config.label), generators[0], one, report));
+      RETURN_IF_ERROR(ReachBuildOrTarget(BuildItem(target->name, config.label), one, hunts, report));
     }
     if (campaign.configs.empty() && arguments.Has("--target")) {
-      RETURN_IF_ERROR(
-          Reach({Topic::kTarget, std::string(target->name)}, generators[0], one, report));
+      RETURN_IF_ERROR(ReachBuildOrTarget({Topic::kTarget, std::string(target->name)}, one, hunts, report));
     }
   }
   if (!arguments.Has("--generator") && !arguments.Has("--port")) return Ok();
-  for (const Generator& generator : generators) {
+  for (Hunt& hunt : hunts) {
     Campaign own = campaign;
-    own.targets = TargetsFor(generator, campaign.targets);
-    RETURN_IF_ERROR(Reach({Topic::kGenerator, generator.name}, generator, own, report));
+    own.targets = TargetsFor(hunt.generator, campaign.targets);
+    RETURN_IF_ERROR(hunt.Reach({Topic::kGenerator, hunt.generator.name}, own, report));
   }
   return Ok();
 }
@@ -148,6 +172,7 @@ Result<int> Programs(const Arguments& arguments) {
   uint64_t runs = arguments.runs.value_or(0);
   const Stopwatch stopwatch;
   const std::vector<const Target*> targets = campaign.targets;
+  std::vector<Hunt> hunts;
   for (const Generator& generator : generators) {
     campaign.targets = TargetsFor(generator, targets);
     if (time) campaign.time = (*time - stopwatch.Elapsed()) * generator.share / shares;
@@ -155,14 +180,12 @@ Result<int> Programs(const Arguments& arguments) {
     runs -= campaign.runs.value_or(0);
     shares -= generator.share;
     campaign.stopwatch = {};
-    Progress progress;
-    ASSIGN_OR_RETURN(const Report part, generator.hunt(campaign, progress));
-    report.Merge(part);
+    hunts.push_back({generator, Tally(generator.name)});
+    RETURN_IF_ERROR(hunts.back().Run(campaign, report));
   }
   campaign.targets = targets;
-  if (report.findings.empty()) {
-    RETURN_IF_ERROR(ReachAllThatWasNamed(arguments, generators, campaign, report));
-  }
+  RETURN_IF_ERROR(ReachAllThatWasNamed(arguments, campaign, hunts, report));
+  for (const Hunt& hunt : hunts) hunt.tally.WriteTo(report.ledger);
   report.stats.measures["child_cpu_seconds"] = ChildCpuSeconds();
   return Finish(report, arguments);
 }

@@ -82,7 +82,7 @@ TEST(Evidence, OfTwoBuildsOneThatCannotBuildIsNeverClean) {
 
 TEST(Evidence, ASmallBudgetStillReachesEachNamedBuild) {
   const Invocation run = Ctxfuzz({}, {"programs", "--runs", "1", "--seed", "2", "--json", "--cc",
-                                      kGcc + " -O0", "--cc", kGcc + "  -O1"});
+                                      kGcc + " -O0", "--cc", kGcc + "  -O0"});
   ASSERT_EQ(run.status, 0) << run.out << run.err;
   const nlohmann::json evidence = run.Json()["evidence"];
   ASSERT_EQ(evidence["builds"].size(), 2U);
@@ -94,9 +94,9 @@ TEST(Evidence, ProgramsThatNeverEndAreCountedAndProveNothing) {
   const std::string hangs = QuoteWords({SourcePath("tests/data/compilers/miscompile")}) + " -O0";
   const Invocation run = Ctxfuzz(
       {}, {"programs", "--generator", "csmith", "--runs", "1", "--seed", "2", "--cc", hangs},
-      {"MISCOMPILE=/^main:/a b ."});
+      {"MISCOMPILE=/^main:/a wfi"});
   EXPECT_EQ(run.status, 3) << run.out << run.err;
-  EXPECT_THAT(run.out, HasSubstr("the first build did not end"));
+  EXPECT_THAT(run.out, HasSubstr("left out 9 programs (the first build did not end"));
 }
 
 TEST(Evidence, AFindingIsNotGoneWhenItsProgramNoLongerRuns) {

@@ -7,6 +7,7 @@
 
 #include "base/interrupt.h"
 #include "base/process.h"
+#include "fuzz/programs/tally.h"
 #include "reports/progress.h"
 #include "reports/report.h"
 #include "toolchain/config.h"

@@ -166,7 +166,8 @@ Result<Report> CheckProgram(const Target& target, const CheckOptions& options) {
       report.ledger.AddDoubt("there is nothing to run or compile: no build has any function");
     }
   }
-  if (judgement.right && !judgement.compared) {
+  if (const std::optional<Execution>& run = judgement.right;
+ run && !judgement.compared && (!run->output.empty() || !run->volatiles.empty())) {
     report.ledger.AddGap(fmt::format(
         "on {}, one build ran, so its output and volatile accesses were compared with nothing",
         target.name));

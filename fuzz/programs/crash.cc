@@ -57,6 +57,7 @@ std::string PassOf(std::string_view diagnostics) {
 std::optional<Crash> ReadCrash(const Artifact& build) {
   if (build.status == BuildStatus::kRejected) {
     const std::string error = AssemblerError(build.diagnostics);
+    // An error about a symbol is likely the program's. The build then counts as skipped.
     if (error.empty() || Contains(error, "symbol")) return std::nullopt;
     return Crash{error, "assembler",
                  "assembler: " + WithoutNumbers(Before(Before(error, " -- "), " ("))};

@@ -7,7 +7,6 @@
 #include "fuzz/programs/describe.h"
 #include "fuzz/programs/first_look.h"
 #include "fuzz/programs/stored.h"
-#include "fuzz/programs/tally.h"
 #include "toolchain/matrix.h"
 
 namespace ctxfuzz::programs {
@@ -187,9 +186,8 @@ Result<std::optional<Program>> GenerateCsmithProgram(const Target& target, uint6
   return std::optional(std::move(program));
 }
 
-Result<Report> HuntWithCsmith(const Campaign& campaign, Progress& progress) {
+Result<Report> HuntWithCsmith(const Campaign& campaign, Tally& tally, Progress& progress) {
   Report report;
-  Tally tally("csmith");
   for (uint64_t first = 0, size = 0; (size = campaign.RoundSize(first)) != 0; first += size) {
     std::vector<Result<Attempt>> attempts(size, Attempt());
     ParallelFor(size, campaign.jobs, [&](size_t i) {
@@ -204,7 +202,6 @@ Result<Report> HuntWithCsmith(const Campaign& campaign, Progress& progress) {
       if (!status.ok() && !Interrupted()) return status.error();
     }
   }
-  tally.WriteTo(report.ledger);
   return report;
 }
 

@@ -14,6 +14,6 @@ Status FindCsmith();
 // The seed chooses Csmith's options as well as its own seed. Nothing if Csmith gives up.
 Result<std::optional<Program>> GenerateCsmithProgram(const Target& target, uint64_t seed);
 
-Result<Report> HuntWithCsmith(const Campaign& campaign, Progress& progress);
+Result<Report> HuntWithCsmith(const Campaign& campaign, Tally& tally, Progress& progress);
 
 }  // namespace ctxfuzz::programs

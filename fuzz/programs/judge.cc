@@ -29,8 +29,7 @@ std::string WhyUnchecked(const Program& program, const Trial& trial, bool any_ra
   if (!trial.build.built()) return trial.build.Reason();
   if (!trial.ran() && (any_ran || !program.generator.empty())) return "this build has no main";
   if (!WasRefused(program, trial)) return "";
-  return fmt::format("refused the program's semihosting request {}: it may only print and exit",
-                     trial.run.refused);
+  return fmt::format("its semihosting request {} was refused", trial.run.refused);
 }
 
 // The builds that have a say, and what they say.
@@ -251,7 +250,7 @@ Result<Judgement> Judge(const Program& program, const std::vector<Trial>& trials
       judgement.ledger.Check(build);
     } else if (const std::string why = WhyUnchecked(program, trial, any_ran); !why.empty()) {
       // Even where other builds make no such request, part of the program has not been tried.
-      if (WasRefused(program, trial)) judgement.ledger.AddDoubt(why);
+      if (WasRefused(program, trial)) judgement.ledger.AddDoubt("the program may only print and exit, and asks for " + trial.run.refused);
       judgement.ledger.Skip(build, why);
     } else if (!Unfinished(trial)) {
       ++judgement.checked;

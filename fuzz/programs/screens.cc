@@ -251,6 +251,7 @@ Result<Trial> TrySanitized(const Program& program, const Config& plain) {
   return TryProgram(slower, WithFlags(plain, flags), {.address_sanitizer = address});
 }
 
+// Only a screen that ran can excuse a compiler. So one that gives up never hides a failure.
 Result<std::optional<std::string>> ScreenProgram(const Program& accused, Accusation& accusation,
                                                  int jobs) {
   Program program = accused;

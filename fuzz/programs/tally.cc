@@ -37,4 +37,11 @@ void Tally::WriteTo(Ledger& ledger) const {
   }
 }
 
+LedgerEntry Tally::EntryOf(const Item& item) const {
+  Ledger ledger;
+  ledger.Plan(item);
+  WriteTo(ledger);
+  return ledger.entries().at(item);
+}
+
 }  // namespace ctxfuzz::programs

@@ -19,6 +19,8 @@ class Tally {
   // Makes a gap such as "csmith: left out 3 programs (they did not end)".
   void Drop(const std::string& noun, const std::string& why, uint64_t count = 1);
   void WriteTo(Ledger& ledger) const;
+  // What WriteTo would record of `item`.
+  LedgerEntry EntryOf(const Item& item) const;
 
  private:
   struct Outcomes {

@@ -8,7 +8,6 @@
 #include "emu/disassemble.h"
 #include "fuzz/programs/csmith.h"
 #include "fuzz/programs/describe.h"
-#include "fuzz/programs/tally.h"
 #include "reports/stored_recipe.h"
 #include "toolchain/matrix.h"
 
@@ -197,9 +196,8 @@ Status Record(const Campaign& campaign, const Task& task, TaskOutcome& outcome, 
 
 }  // namespace
 
-Result<Report> HuntWithTasks(const Campaign& campaign, Progress& progress) {
+Result<Report> HuntWithTasks(const Campaign& campaign, Tally& tally, Progress& progress) {
   Report report;
-  Tally tally("tasks");
   std::string port_error;
   for (uint64_t first = 0, size = 0; (size = campaign.RoundSize(first)) != 0; first += size) {
     std::vector<std::optional<Task>> tasks(size);
@@ -228,7 +226,6 @@ Result<Report> HuntWithTasks(const Campaign& campaign, Progress& progress) {
       return Fail("the port does not build {}", port_error);
     }
   }
-  tally.WriteTo(report.ledger);
   return report;
 }
 

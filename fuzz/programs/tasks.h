@@ -8,7 +8,7 @@
 namespace ctxfuzz::programs {
 
 // On `campaign.port`, or else on the built-in cooperative and preemptive ports by turns.
-Result<Report> HuntWithTasks(const Campaign& campaign, Progress& progress);
+Result<Report> HuntWithTasks(const Campaign& campaign, Tally& tally, Progress& progress);
 
 Result<Report> ReplayTask(const StoredFinding& stored, const ReplayOptions& options);
 

@@ -11,7 +11,6 @@
 #include "fuzz/programs/frames/triage.h"
 #include "fuzz/programs/investigate.h"
 #include "fuzz/programs/stored.h"
-#include "fuzz/programs/tally.h"
 #include "fuzz/programs/witnesses.h"
 
 namespace ctxfuzz::programs::frames {
@@ -62,7 +61,7 @@ bool CanBeMixed(const Config& config) {
 
 class Hunter {
  public:
-  Hunter(const Campaign& campaign, Progress& progress) : campaign_(campaign), progress_(progress) {}
+  Hunter(const Campaign& campaign, Tally& tally, Progress& progress) : campaign_(campaign), progress_(progress) {}
 
   Result<Report> Run() {
     for (uint64_t first = 0, size = 0; (size = campaign_.RoundSize(first)) != 0; first += size) {
@@ -75,7 +74,6 @@ class Hunter {
                                           Plural(unjudged_, "failure")));
     }
     tally_.Drop("failure", "not yet judged when the run ended", unjudged_);
-    tally_.WriteTo(report_.ledger);
     return report_;
   }
 
@@ -299,9 +297,9 @@ class Hunter {
   }
 
   const Campaign& campaign_;
+  Tally& tally_;
   Progress& progress_;
   Report report_;
-  Tally tally_{"frames"};
   size_t unjudged_ = 0;  // Leads.
   Refusals refusals_;
   std::set<std::tuple<std::string, Words, Symptom>> causes_;
@@ -311,8 +309,8 @@ class Hunter {
 
 }  // namespace
 
-Result<Report> Hunt(const Campaign& campaign, Progress& progress) {
-  return Hunter(campaign, progress).Run();
+Result<Report> Hunt(const Campaign& campaign, Tally& tally, Progress& progress) {
+  return Hunter(campaign, tally, progress).Run();
 }
 
 }  // namespace ctxfuzz::programs::frames
