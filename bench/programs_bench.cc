@@ -35,9 +35,10 @@ void CsmithAgainstShellLoop(benchmark::State& state) {
 
   for ([[maybe_unused]] auto iteration : state) {
     Progress progress;
+    Tally tally("csmith");
     Report report;
     const double our_seconds =
-        CpuTimeOf([&] { report = OrDie(HuntWithCsmith(campaign, progress)); });
+        CpuTimeOf([&] { report = OrDie(HuntWithCsmith(campaign, tally, progress)); });
     const ProcessResult shell = OrDie(RunProcess(loop, {.time_limit = Seconds(3600)}));
     const Words verdicts = SplitLines(shell.out);
     CHECK(shell.succeeded() && !HasWord(verdicts, "differ") && report.findings.empty());

@@ -145,10 +145,12 @@ Status ReachAllThatWasNamed(const Arguments& arguments, const Campaign& campaign
     one.targets = {target};
     for (const Config& config : campaign.configs) {
       one.configs = {config};
-      RETURN_IF_ERROR(ReachBuildOrTarget(BuildItem(target->name, config.label), one, hunts, report));
+      RETURN_IF_ERROR(
+          ReachBuildOrTarget(BuildItem(target->name, config.label), one, hunts, report));
     }
     if (campaign.configs.empty() && arguments.Has("--target")) {
-      RETURN_IF_ERROR(ReachBuildOrTarget({Topic::kTarget, std::string(target->name)}, one, hunts, report));
+      RETURN_IF_ERROR(
+          ReachBuildOrTarget({Topic::kTarget, std::string(target->name)}, one, hunts, report));
     }
   }
   if (!arguments.Has("--generator") && !arguments.Has("--port")) return Ok();

@@ -48,6 +48,23 @@ TEST(Guest, MayPrintAndExitBySemihostingOfItsOwn) {
   EXPECT_THAT(run.out, HasSubstr("ran on QEMU"));
 }
 
+TEST(Guest, PrintingOnQemuTakesNoTicks) {
+  const char* source = R"(
+    #include <stdio.h>
+    volatile int ticks;
+    void SysTick_Handler(void) { ticks++; }
+    int main(void) {
+      volatile unsigned *systick = (unsigned *)0xe000e010;
+      systick[1] = 2000000; systick[2] = 0; systick[0] = 7;
+      for (int i = 0; i < 100; i++) puts("line");
+      if (ticks != 0) return 1;
+      while (ticks == 0) {}
+      return 0;
+    })";
+  const Invocation run = CheckText(source, {"--engine", "qemu", "--cc", kGccO2});
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+}
+
 TEST(Evidence, AFileWithNothingToRunOrCompileProvesNothing) {
   for (const char* source : {"", "\xef\xbb\xbf/* main */\r\n", "#if 0\nint main(void) {}\n#endif\n",
                              "extern int x; int y; int f(void); struct s { int a; };",

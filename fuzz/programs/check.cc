@@ -167,7 +167,7 @@ Result<Report> CheckProgram(const Target& target, const CheckOptions& options) {
     }
   }
   if (const std::optional<Execution>& run = judgement.right;
- run && !judgement.compared && (!run->output.empty() || !run->volatiles.empty())) {
+      run && !judgement.compared && (!run->output.empty() || !run->volatiles.empty())) {
     report.ledger.AddGap(fmt::format(
         "on {}, one build ran, so its output and volatile accesses were compared with nothing",
         target.name));

@@ -250,7 +250,9 @@ Result<Judgement> Judge(const Program& program, const std::vector<Trial>& trials
       judgement.ledger.Check(build);
     } else if (const std::string why = WhyUnchecked(program, trial, any_ran); !why.empty()) {
       // Even where other builds make no such request, part of the program has not been tried.
-      if (WasRefused(program, trial)) judgement.ledger.AddDoubt("the program may only print and exit, and asks for " + trial.run.refused);
+      if (WasRefused(program, trial))
+        judgement.ledger.AddDoubt("the program may only print and exit, and asks for " +
+                                  trial.run.refused);
       judgement.ledger.Skip(build, why);
     } else if (!Unfinished(trial)) {
       ++judgement.checked;

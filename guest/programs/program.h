@@ -18,6 +18,10 @@
 /* The reason for an exit whose status counts. Any other means that the program failed. */
 #define CF_HOST_APPLICATION_EXIT 0x20026
 
+/* QEMU stops the core for each write, and its clock may then skip to the next tick. So SysTick is
+   turned off meanwhile. */
+#define CF_SYSTICK_CONTROL 0xe000e010
+
 /* Exit statuses, as a shell shows SIGABRT and SIGSEGV. */
 #define CF_STATUS_ABORTED 134
 #define CF_STATUS_FAULTED 139

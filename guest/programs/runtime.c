@@ -39,9 +39,14 @@ WEAK int _getpid(void) { return 1; }
 WEAK void _fini(void) {}
 void cf_fault(void) { _exit(CF_STATUS_FAULTED); }
 
+/* Set only on QEMU's Cortex-M. */
+static volatile uint32_t *systick_control;
+
 /* Each request stops QEMU for a moment, so text goes out in pieces. A NUL has to go alone. */
 WEAK int _write(int file, const char *text, int size) {
   char piece[128];
+  const uint32_t control = systick_control ? *systick_control : 0;
+  if (control & 1) *systick_control = control & ~1u;
   for (int i = 0; i < size;) {
     size_t length = 0;
     while (i < size && text[i] != 0 && length + 1 < sizeof piece) piece[length++] = text[i++];
@@ -52,6 +57,7 @@ WEAK int _write(int file, const char *text, int size) {
       cf_host(CF_HOST_WRITE_CHARACTER, text + i++);
     }
   }
+  if (control & 1) *systick_control = control;
   return size;
 }
 
@@ -236,6 +242,7 @@ static void SetVector(int number, Function *handler) {
 static void PrepareQemu(void) {
 #if __ARM_ARCH_PROFILE == 'M'
   const int svc_vector = 11;
+  systick_control = (uint32_t *)CF_SYSTICK_CONTROL;
 #else
   const int svc_vector = 2;
   for (int number = 0; number <= 4; number++) {

@@ -18,7 +18,7 @@ void SysTick_Handler(void) { _exit(CF_STATUS_UNFINISHED); }
 
 /* QEMU is told to take one cycle for each instruction. */
 static void StartBudget(uint32_t instructions) {
-  volatile uint32_t *systick = (uint32_t *)0xe000e010;
+  volatile uint32_t *systick = (uint32_t *)CF_SYSTICK_CONTROL;
   systick[1] = instructions < 0xffffff ? instructions : 0xffffff;
   systick[2] = 0;
   systick[0] = 7;
@@ -43,6 +43,7 @@ __attribute__((constructor)) static void RunSuite(void) {
   while (next != end) {
     StartBudget(budget);
     if (main(next, NULL, NULL) != 0) _exit(1);
+    *(volatile uint32_t *)CF_SYSTICK_CONTROL = 0;
     cf_host(CF_HOST_WRITE_CHARACTER, ".");
     const uint32_t done = next;
     memcpy(data, __bss_end__, __bss_end__ - data);

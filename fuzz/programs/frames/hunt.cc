@@ -61,7 +61,8 @@ bool CanBeMixed(const Config& config) {
 
 class Hunter {
  public:
-  Hunter(const Campaign& campaign, Tally& tally, Progress& progress) : campaign_(campaign), progress_(progress) {}
+  Hunter(const Campaign& campaign, Tally& tally, Progress& progress)
+      : campaign_(campaign), tally_(tally), progress_(progress) {}
 
   Result<Report> Run() {
     for (uint64_t first = 0, size = 0; (size = campaign_.RoundSize(first)) != 0; first += size) {
