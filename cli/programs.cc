@@ -98,6 +98,7 @@ Result<Campaign> ReadCampaign(const Arguments& arguments, Ledger& ledger) {
 struct Hunt {
   Generator generator;
   Tally tally;
+  uint64_t extra_programs = 0;
 
   Status Run(const Campaign& campaign, Report& report) {
     Progress progress;
@@ -110,6 +111,7 @@ struct Hunt {
   Status Reach(const Item& item, Campaign campaign, Report& report) {
     campaign.time.reset();
     campaign.runs = 1;
+    const uint64_t seed = campaign.seed;
     for (uint64_t i = 0; !Interrupted() && report.findings.empty(); ++i) {
       const LedgerEntry entry = tally.EntryOf(item);
       if (entry.checks != 0) break;
@@ -118,7 +120,7 @@ struct Hunt {
         report.ledger.Skip(item, "none of its programs could be judged");
         break;
       }
-      ++campaign.seed;
+      campaign.seed = seed + ++extra_programs;
       RETURN_IF_ERROR(Run(campaign, report));
     }
     return Ok();

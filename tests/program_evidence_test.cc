@@ -113,7 +113,8 @@ TEST(Evidence, ProgramsThatNeverEndAreCountedAndProveNothing) {
       {}, {"programs", "--generator", "csmith", "--runs", "1", "--seed", "2", "--cc", hangs},
       {"MISCOMPILE=/^main:/a wfi"});
   EXPECT_EQ(run.status, 3) << run.out << run.err;
-  EXPECT_THAT(run.out, HasSubstr("left out 9 programs (the first build did not end"));
+  // The one of the budget, 8 more for the named build, and 8 for the named generator.
+  EXPECT_THAT(run.out, HasSubstr("left out 17 programs (the first build did not end"));
 }
 
 TEST(Evidence, AFindingIsNotGoneWhenItsProgramNoLongerRuns) {
