@@ -27,10 +27,21 @@ Result<std::vector<Fault>> ChooseFaults(const Words& names) {
 }
 
 // A miss is the harness's own finding. A fault that cannot be built leaves the question open.
-int Print(const std::vector<FaultTrial>& trials, size_t wanted, Stats stats, bool as_json) {
+int Print(const std::vector<FaultTrial>& trials, const std::vector<Fault>& wanted, Stats stats,
+          bool as_json) {
   using enum FaultTrial::Outcome;
   stats.cpu_seconds = CpuSeconds();
-  Json json = *ParseJson(FormatReportAsJson({.stats = stats}));
+  Report report = {.stats = stats};
+  for (const Fault& fault : wanted) report.ledger.Require({Topic::kFault, fault.name});
+  bool missed = false;
+  for (const FaultTrial& trial : trials) {
+    const Item item = {Topic::kFault, trial.fault.name};
+    report.ledger.Check(item, trial.cpu_seconds.size());
+    if (trial.outcome == kSkipped) report.ledger.Skip(item, trial.detail);
+    missed |= trial.outcome == kMissed || trial.outcome == kWrongKind;
+  }
+  const Verdict verdict = report.ledger.Decide(missed);
+  Json json = *ParseJson(FormatReportAsJson(report));
   std::string table = fmt::format("{:<32} {:<11} {:<10} {:>7} {:>7}  {}\n", "fault", "target",
                                   "outcome", "median", "worst", "reported as");
   std::vector<double> times;
@@ -48,13 +59,9 @@ int Print(const std::vector<FaultTrial>& trials, size_t wanted, Stats stats, boo
   }
   std::ranges::sort(times);
   const size_t caught = std::ranges::count(trials, kCaught, &FaultTrial::outcome);
-  const size_t skipped = std::ranges::count(trials, kSkipped, &FaultTrial::outcome);
-  const Verdict verdict = caught + skipped < trials.size() ? Verdict::kFindings
-                          : caught < wanted                ? Verdict::kInconclusive
-                                                           : Verdict::kClean;
   json["verdict"] = VerdictName(verdict);
   table += fmt::format("\ncaught {} of {}. CPU time to catch: median {:.2f}s, worst {:.2f}s\n",
-                       caught, wanted, Median(times), Worst(times));
+                       caught, wanted.size(), Median(times), Worst(times));
   fmt::print("{}", as_json ? FormatJson(json) : Printable(table));
   return static_cast<int>(verdict);
 }
@@ -79,7 +86,7 @@ Result<int> Selftest(const Arguments& arguments) {
     Progress progress;
     ASSIGN_OR_RETURN(trials, TryFaults(faults, options, stats, progress));
   }
-  return Print(trials, faults.size(), stats, arguments.json);
+  return Print(trials, faults, stats, arguments.json);
 }
 
 }  // namespace

@@ -41,6 +41,18 @@ Status AddMonitors(const Arguments& arguments, KernelTraits& traits) {
   return Ok();
 }
 
+// "all" stands for whichever apply, so those need not all be put to the test.
+void RequireMonitors(const Arguments& arguments, const KernelTraits& traits, Ledger& ledger) {
+  if (!traits.monitors || arguments.Has("--minimize")) return;
+  const Words names = arguments.List("--monitor");
+  for (const monitor::Model& model : traits.monitors->models) {
+    const bool implied = HasWord(names, "all") && !HasWord(names, model.name) &&
+                         HasWord(monitor::BuiltInModels(), model.name);
+    const Item item = {Topic::kMonitor, model.name};
+    implied ? ledger.Plan(item) : ledger.Require(item);
+  }
+}
+
 }  // namespace
 
 std::vector<Option> WithSequenceOptions(std::vector<Option> own) {
@@ -132,6 +144,13 @@ Result<int> FuzzSubject(const Subject& given, const std::vector<Placement>& plac
     subject.traits.priority_bits = static_cast<int>(*bits);
   }
   RETURN_IF_ERROR(AddMonitors(arguments, subject.traits));
+  if (subject.own.units.empty() && !PreprocessorFlags(arguments).empty()) {
+    report.ledger.AddGap("-I and -D were not used, since they apply only to the files of --port");
+  }
+  RequireMonitors(arguments, subject.traits, report.ledger);
+  if (arguments.Has("--minimize") + arguments.Has("--sweep") + arguments.Has("--sensitivity") > 1) {
+    return Fail("give only one of --minimize, --sweep and --sensitivity");
+  }
   if (arguments.Has("--minimize") && !arguments.Has("--corpus"))
     return Fail("--minimize needs --corpus");
   if (!subject.traits.preemptive && (arguments.Has("--sweep") || straight_line)) {
@@ -145,7 +164,7 @@ Result<int> FuzzSubject(const Subject& given, const std::vector<Placement>& plac
     ASSIGN_OR_RETURN(const std::vector<SubjectBuild> builds,
                      BuildAll(subject, placements, arguments.jobs, report, progress));
     if (arguments.Has("--minimize")) {
-      RETURN_IF_ERROR(MinimizeCorpus(builds, options.search.corpus, report));
+      RETURN_IF_ERROR(MinimizeCorpus(subject, builds, options.search, report));
     } else if (arguments.Has("--sweep")) {
       RETURN_IF_ERROR(Sweep(subject, builds, options, report, progress));
     } else if (arguments.Has("--sensitivity")) {

@@ -63,6 +63,7 @@ class CortexM final : public ExceptionModel {
   void Pend(int exception) override { state_.nvic.Pend(exception); }
   bool AnyPending() const override { return state_.nvic.AnyPending(); }
   bool SwitchPending() const override { return state_.nvic.IsPending(kPendSv); }
+  bool SysTickEnabled() const override { return state_.nvic.SysTickEnabled(); }
   int Preempting() override { return AnyPending() ? state_.nvic.Preempting(masks()) : 0; }
   bool CanTake(int exception) override { return state_.nvic.CanPreempt(exception, masks()); }
   bool WouldWake() override {

@@ -8,6 +8,24 @@
 #include "emu/it_block.h"
 
 namespace ctxfuzz {
+namespace {
+
+csh OpenCapstone(const Target& target, bool thumb) {
+  const int mode = (thumb ? CS_MODE_THUMB : CS_MODE_ARM) |
+                   (target.thumb_only() ? CS_MODE_MCLASS | CS_MODE_V8 : 0);
+  csh handle = 0;
+  CHECK(cs_open(CS_ARCH_ARM, static_cast<cs_mode>(mode), &handle) == CS_ERR_OK);
+  return handle;
+}
+
+// Empty for pc, and for no register.
+std::optional<int> NumberOfRegister(int id) {
+  if (id >= ARM_REG_R0 && id <= ARM_REG_R12) return id - ARM_REG_R0;
+  if (id == ARM_REG_SP || id == ARM_REG_LR) return id == ARM_REG_SP ? 13 : 14;
+  return std::nullopt;
+}
+
+}  // namespace
 
 Disassembly Disassemble(const Target& target, const Image& image, uint32_t address,
                         uint8_t it_state) {
@@ -23,10 +41,7 @@ Disassembly Disassemble(const Target& target, const Image& image, uint32_t addre
   code.resize(prefix + 4);
   const Instruction instruction = Fetch(&code[prefix], thumb);
 
-  const int mode = (thumb ? CS_MODE_THUMB : CS_MODE_ARM) |
-                   (target.thumb_only() ? CS_MODE_MCLASS | CS_MODE_V8 : 0);
-  csh handle = 0;
-  CHECK(cs_open(CS_ARCH_ARM, static_cast<cs_mode>(mode), &handle) == CS_ERR_OK);
+  csh handle = OpenCapstone(target, thumb);
   cs_option(handle, CS_OPT_SYNTAX, CS_OPT_SYNTAX_NOREGNAME);
   cs_insn* decoded = nullptr;
   const size_t wanted = prefix == 0 ? 1 : 2;
@@ -41,6 +56,26 @@ Disassembly Disassemble(const Target& target, const Image& image, uint32_t addre
   cs_free(decoded, count);
   cs_close(&handle);
   return {text, instruction.size};
+}
+
+std::optional<MemoryOperand> DecodeMemoryOperand(const Target& target, const Image& image,
+                                                 uint32_t address) {
+  const std::span<const uint8_t> bytes = image.Bytes(address, 4);
+  csh handle = OpenCapstone(target, target.thumb_only() || image.IsThumb(address));
+  cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+  cs_insn* decoded = nullptr;
+  const size_t count = cs_disasm(handle, bytes.data(), bytes.size(), address, 1, &decoded);
+  std::optional<MemoryOperand> result;
+  for (int i = 0; count != 0 && i < decoded->detail->arm.op_count; ++i) {
+    const cs_arm_op& operand = decoded->detail->arm.operands[i];
+    if (operand.type != ARM_OP_MEM || !NumberOfRegister(operand.mem.base)) continue;
+    result = {*NumberOfRegister(operand.mem.base), operand.mem.disp,
+              NumberOfRegister(operand.mem.index), static_cast<int>(operand.shift.value),
+              std::string_view(decoded->mnemonic).find("str") <= 1};
+  }
+  cs_free(decoded, count);
+  cs_close(&handle);
+  return result;
 }
 
 std::string DescribeInstruction(const Target& target, const Image& image, uint32_t address) {

@@ -49,6 +49,7 @@ Result<std::unique_ptr<Engine>> Engine::Open(const Target& target, const Image& 
   if (error == UC_ERR_OK) error = uc_ctl_exits_enable(engine->uc_);
   if (error != UC_ERR_OK) return Fail("Unicorn cannot start: {}", uc_strerror(error));
   engine->UseTunedTlb();
+  if (target.architecture == Architecture::kV7A) engine->LetGuestMaskFiq();
   return engine;
 }
 
@@ -106,6 +107,15 @@ void Engine::UseTunedTlb() {
   CHECK(uc_ctl_tlb_mode(uc_, UC_TLB_VIRTUAL) == UC_ERR_OK);
   AddHook(UC_HOOK_TLB_FILL, fill, this);
 #endif
+}
+
+// Unicorn starts these cores Non-secure, where CPSR.F and CPSR.A can be changed only if SCR says
+// so.
+void Engine::LetGuestMaskFiq() {
+  uc_arm_cp_reg scr = {.cp = 15, .crn = 1, .crm = 1};
+  if (uc_reg_read(uc_, UC_ARM_REG_CP_REG, &scr) != UC_ERR_OK) return;
+  scr.val |= 0x30;  // FW and AW.
+  uc_reg_write(uc_, UC_ARM_REG_CP_REG, &scr);
 }
 
 void Engine::GetMany(std::span<const int> ids, void* slots, size_t stride) const {

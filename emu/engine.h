@@ -101,6 +101,7 @@ class Engine {
   explicit Engine(const Target& target) : target_(target) {}
   uc_err MapMemory(Bus& bus);
   void UseTunedTlb();
+  void LetGuestMaskFiq();
 
   const Target& target_;
   LazyBytes code_{CF_CODE_SIZE + sizeof(uint32_t)};  // `Fetch` reads a word at the last halfword.

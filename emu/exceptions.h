@@ -32,6 +32,7 @@ class ExceptionModel {
   virtual void Pend(int exception) = 0;
   virtual bool AnyPending() const = 0;
   virtual bool SwitchPending() const { return false; }
+  virtual bool SysTickEnabled() const { return false; }
   // The exception to take before the next instruction, or 0.
   virtual int Preempting() = 0;
   virtual bool CanTake(int exception) = 0;

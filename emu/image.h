@@ -40,6 +40,13 @@ struct SourceLine {
   int line = 0;
 };
 
+// The instructions of a line. The range is empty if the linker dropped them.
+struct LineRange {
+  SourceLine line;
+  uint32_t begin = 0;
+  uint32_t end = 0;
+};
+
 class Image {
  public:
   // Also reads an object file, for its symbols.
@@ -72,6 +79,11 @@ class Image {
   void Patch(uint32_t address, std::span<const uint8_t> bytes);
 
   std::optional<SourceLine> LineAt(uint32_t address) const;
+
+  std::vector<LineRange> LineRanges() const;
+
+  // Where each function is defined, be it inlined, dropped or written in assembly.
+  std::vector<SourceLine> FunctionStarts() const;
 
   // "port.S:14", or failing that "ctxSwitch+0x12", or the address.
   std::string Where(uint32_t address) const;

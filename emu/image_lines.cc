@@ -5,6 +5,7 @@
 
 #include "emu/image.h"
 #include "emu/image_file.h"
+#include "guest/runtime/layout.h"
 
 namespace ctxfuzz {
 namespace {
@@ -21,8 +22,7 @@ std::vector<Dwarf_Die> Units(Dwarf* dwarf) {
   return units;
 }
 
-// The linker moves the debug information of code that it dropped to address 0, where it overlaps
-// real code. Nothing real starts there but the vector table.
+// The linker moves the debug information of code that it dropped to address 0. See layout.h.
 bool Covers(Dwarf_Die& unit, uint32_t address) {
   Dwarf_Addr base = 0;
   Dwarf_Addr begin = 0;
@@ -47,6 +47,56 @@ std::optional<SourceLine> Image::LineAt(uint32_t address) const {
     if (file != nullptr) return SourceLine{file, number};
   }
   return std::nullopt;
+}
+
+std::vector<LineRange> Image::LineRanges() const {
+  std::vector<LineRange> ranges;
+  if (file_ == nullptr) return ranges;
+  const std::lock_guard lock(file_->dwarf_mutex);
+  for (Dwarf_Die& unit : Units(file_->dwarf)) {
+    Dwarf_Lines* lines = nullptr;
+    size_t count = 0;
+    if (dwarf_getsrclines(&unit, &lines, &count) != 0) continue;
+    for (size_t i = 0; i + 1 < count; ++i) {
+      Dwarf_Line* row = dwarf_onesrcline(lines, i);
+      Dwarf_Addr begin = 0;
+      Dwarf_Addr end = 0;
+      int number = 0;
+      bool ends_sequence = false;
+      dwarf_lineaddr(row, &begin);
+      dwarf_lineaddr(dwarf_onesrcline(lines, i + 1), &end);
+      dwarf_lineno(row, &number);
+      dwarf_lineendsequence(row, &ends_sequence);
+      const char* file = dwarf_linesrc(row, nullptr, nullptr);
+      if (ends_sequence || number == 0 || file == nullptr) continue;
+      // Of several lines at one address, each counts as run with that instruction.
+      end = std::max(end, begin + 1);
+      if (begin < CF_FIRST_FUNCTION || begin >= CF_CODE_SIZE) begin = end = 0;
+      ranges.push_back({{file, number}, static_cast<uint32_t>(begin), static_cast<uint32_t>(end)});
+    }
+  }
+  return ranges;
+}
+
+std::vector<SourceLine> Image::FunctionStarts() const {
+  std::vector<SourceLine> starts;
+  if (file_ == nullptr) return starts;
+  for (const Symbol& symbol : symbols_) {
+    const std::optional<SourceLine> line =
+        symbol.is_function ? LineAt(symbol.address) : std::nullopt;
+    if (line && (line->file.ends_with(".S") || line->file.ends_with(".s"))) starts.push_back(*line);
+  }
+  const auto collect = [](Dwarf_Die* function, void* data) -> int {
+    int line = 0;
+    const char* file = dwarf_decl_file(function);
+    if (file != nullptr && dwarf_decl_line(function, &line) == 0) {
+      static_cast<std::vector<SourceLine>*>(data)->push_back({file, line});
+    }
+    return DWARF_CB_OK;
+  };
+  const std::lock_guard lock(file_->dwarf_mutex);
+  for (Dwarf_Die& unit : Units(file_->dwarf)) dwarf_getfuncs(&unit, collect, &starts, 0);
+  return starts;
 }
 
 std::string Image::Where(uint32_t address) const {

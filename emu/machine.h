@@ -142,6 +142,8 @@ class Machine {
   virtual bool AnyPending() const = 0;
   // Whether PendSV is.
   virtual bool SwitchPending() const = 0;
+  // Whether the guest has set SysTick up to raise its exception.
+  virtual bool SysTickEnabled() const = 0;
   // Whether `exception` would be taken at once, if it were raised now.
   virtual bool CanTake(int exception) = 0;
 

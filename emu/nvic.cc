@@ -110,6 +110,11 @@ void Nvic::RestartSysTick(uint32_t value, uint64_t now) {
   systick_due_ = runs ? now + (value != 0 ? value : systick_reload_ + 1) : kNever;
 }
 
+bool Nvic::SysTickEnabled() const {
+  constexpr uint32_t kBoth = kSysTickEnable | kSysTickInterrupt;
+  return (systick_control_ & kBoth) == kBoth && systick_reload_ != 0;
+}
+
 void Nvic::AdvanceSysTick(uint64_t now) {
   systick_control_ |= kSysTickCountFlag;
   if ((systick_control_ & kSysTickInterrupt) != 0) Pend(kSysTick);

@@ -56,6 +56,9 @@ class Nvic {
   bool IsActive(int exception) const { return (active_ & Bit(exception)) != 0; }
   bool AnyActive() const { return active_ != 0; }
 
+  // Whether it is set up to raise its exception.
+  bool SysTickEnabled() const;
+
   // When SysTick next reaches zero, or kNever. Call `AdvanceSysTick` then.
   uint64_t systick_due() const { return systick_due_; }
   void AdvanceSysTick(uint64_t now);

@@ -69,6 +69,7 @@ class UnicornMachine final : public Machine, private Bus {
   bool CanTake(int exception) override { return model_->CanTake(exception); }
   bool AnyPending() const override { return model_->AnyPending(); }
   bool SwitchPending() const override { return model_->SwitchPending(); }
+  bool SysTickEnabled() const override { return model_->SysTickEnabled(); }
   uint8_t* Ram(uint32_t address, uint32_t size) const override {
     return engine_->Ram(address, size);
   }

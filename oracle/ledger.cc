@@ -124,6 +124,12 @@ Words Ledger::Gaps() const {
   return gaps;
 }
 
+Words Ledger::ExplainedGaps() const {
+  Ledger explained = *this;
+  std::erase_if(explained.entries_, [](const auto& entry) { return entry.second.skipped.empty(); });
+  return explained.Gaps();
+}
+
 std::vector<std::pair<Item, LedgerEntry>> Ledger::EntriesOf(Topic topic) const {
   std::vector<std::pair<Item, LedgerEntry>> entries;
   for (const auto& entry : entries_) {

@@ -86,6 +86,8 @@ class Ledger {
   Words Doubts() const;
   // All that was not tried, required or not.
   Words Gaps() const;
+  // Without what the run never got to, which says little once a finding has ended it.
+  Words ExplainedGaps() const;
 
   const std::map<Item, LedgerEntry>& entries() const { return entries_; }
   std::vector<std::pair<Item, LedgerEntry>> EntriesOf(Topic topic) const;

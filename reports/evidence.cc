@@ -102,6 +102,7 @@ std::string FormatDetails(const std::vector<Detail>& details) {
 std::string FormatEvidence(const Ledger& ledger, Verdict verdict) {
   const Words doubts = verdict == Verdict::kInconclusive ? ledger.Doubts() : Words();
   std::vector<Detail> details = DescribeEvidence(ledger);
+  if (verdict == Verdict::kFindings) details = {{"gaps", ledger.ExplainedGaps()}};
   for (Detail& detail : details) {
     std::erase_if(detail.lines, [&](const std::string& line) { return HasWord(doubts, line); });
   }

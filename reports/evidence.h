@@ -13,7 +13,8 @@ namespace ctxfuzz {
 // last the gaps. Lines are not wrapped.
 std::vector<Detail> DescribeEvidence(const Ledger& ledger);
 
-// The same for a terminal, wrapped. An inconclusive verdict is followed by its reasons.
+// The same for a terminal, wrapped. An inconclusive verdict is followed by its reasons. Findings
+// speak for themselves, so with them only the gaps are shown.
 std::string FormatEvidence(const Ledger& ledger, Verdict verdict);
 
 // Labelled lines under the heading "evidence", wrapped. Empty if there are none.

@@ -138,6 +138,7 @@ TEST_F(Kernel, OneThatNeverStartsIsNoFinding) {
   const Invocation run = Fuzz();
   EXPECT_EQ(run.status, 2);
   EXPECT_THAT(run.err, HasSubstr("never started"));
+  EXPECT_THAT(run.err, HasSubstr("the peripheral register at 0x40021000"));
   EXPECT_THAT(run.err, HasSubstr("task.c"));
 }
 

@@ -65,20 +65,24 @@ Result<Blame> AssignBlame(const Subject& subject, const std::vector<SubjectBuild
     if (build.target == origin.target) peers.push_back(&build);
   }
   std::vector<std::optional<Sighting>> outcomes(peers.size());
+  Words errors(peers.size());
   ParallelFor(peers.size(), jobs, [&](size_t i) {
     RunCounts counts;
     const auto outcome = peers[i] == &origin ? std::optional(sighting)
                                              : Reproduce(subject, *peers[i], sighting.sequence,
                                                          straight_line, counts);
     if (outcome.ok()) outcomes[i] = *outcome;
+    if (!outcome.ok()) errors[i] = outcome.error().message;
   });
   Blame blame;
-  Words passing;
+  Words others;
   for (size_t i = 0; i < peers.size(); ++i) {
     if (outcomes[i]) blame.failing.push_back({peers[i], outcomes[i]->sequence});
-    if (!outcomes[i]) passing.push_back(peers[i]->config.label);
+    const std::string& label = peers[i]->config.label;
+    if (!errors[i].empty()) others.push_back(fmt::format("untried {}: {}", label, errors[i]));
+    if (errors[i].empty() && !outcomes[i]) others.push_back("passes  " + label);
   }
-  if (passing.empty()) {
+  if (others.empty()) {
     blame.scope =
         peers.size() == 1 ? origin.config.label : fmt::format("all {} builds", peers.size());
     return blame;
@@ -86,7 +90,7 @@ Result<Blame> AssignBlame(const Subject& subject, const std::vector<SubjectBuild
   blame.scope = fmt::format("{} of {} builds", blame.failing.size(), peers.size());
   for (const Blame::Failing& failing : blame.failing)
     blame.lines.push_back("fails   " + failing.build->config.label);
-  for (const std::string& label : passing) blame.lines.push_back("passes  " + label);
+  Append(blame.lines, others);
   ASSIGN_OR_RETURN(const Words cures,
                    Cures(subject, {&origin, sighting.sequence}, straight_line, jobs));
   if (!cures.empty()) {

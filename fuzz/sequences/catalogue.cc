@@ -28,6 +28,7 @@ Result<std::optional<Failure>> Hunt(const Fault& fault, const SubjectBuild& buil
   ASSIGN_OR_RETURN(const Subject subject, FaultSubject(fault));
   if (fault.straight_line) search.runs = kStraightLineRuns;
   ASSIGN_OR_RETURN(SearchResult result, Search(subject, {build}, search, nullptr));
+  if (!result.yields[0].crash.empty()) return Fail("a worker died: {}", result.yields[0].crash);
   std::optional<Failure> failure;
   if (result.hit) {
     ASSIGN_OR_RETURN(Examiner examiner, Examiner::Open(build));

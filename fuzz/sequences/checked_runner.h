@@ -77,8 +77,9 @@ class CheckedRunner final : public Runner, private Observer {
   void SaveSnapshot();
   void SetClock(const Op& op);
   bool Fail(std::optional<Failure> failure);
-  Failure FailureOf(const Stop& stop) const;
-  Failure AssertionFailure(uint32_t pc, std::string how) const;
+  void Hang(StopReason reason);
+  Failure FailureOf(const Stop& stop);
+  void ExplainFailedStart(Failure& failure) const;
   void CheckAlignment(uint32_t pc);
   void Log(TimelineEvent event);
   void Cover(uint32_t kind, uint32_t feature);
@@ -106,6 +107,7 @@ class CheckedRunner final : public Runner, private Observer {
   void OnIdleLoop();
   void OnWatchdog();
   void Idle();
+  void CountStates(const RegisterFile& registers);
   void BeginInterrupt(const OpInterrupt& interrupt, const std::optional<Call>& call);
   bool CheckSp(TaskId id, uint32_t sp, const char* when);
 
@@ -132,6 +134,7 @@ class CheckedRunner final : public Runner, private Observer {
   std::unique_ptr<monitor::Probe> probe_;  // Null without monitors, and while booting.
 
   // Set by booting.
+  bool started_ = false;
   bool booted_ = false;
   std::optional<Failure> boot_failure_;
   std::vector<uint8_t> saved_data_;
@@ -145,6 +148,7 @@ class CheckedRunner final : public Runner, private Observer {
   std::set<const Script*> scripts_used_;
   std::array<TaskRecord, kMaxTasks> tasks_;
   std::optional<Failure> failure_;
+  std::optional<StopReason> hang_;
   uint32_t step_ = 0;
   TaskId last_task_{};   // To come back from a call.
   TaskId dispatched_{};  // To be given the processor.

@@ -1,86 +1,70 @@
 #include "fuzz/sequences/corpus.h"
 
-#include <functional>
-#include <map>
-#include <nlohmann/json.hpp>
-
-#include "base/resources.h"
-#include "fuzz/sequences/stored.h"
+#include "base/hash.h"
+#include "fuzz/sequences/evidence.h"
 #include "fuzz/sequences/worker.h"
 
 namespace ctxfuzz {
 
-Status MinimizeCorpus(const std::vector<SubjectBuild>& builds, const Path& corpus, Report& report) {
-  struct Entry {
-    Path path;
-    Sequence sequence;
-    bool needed = false;
-  };
-  std::vector<Entry> entries;
+Result<std::vector<CorpusEntry>> ReadCorpus(const Path& folder) {
+  std::vector<CorpusEntry> entries;
   std::error_code error;
-  for (const auto& file : std::filesystem::directory_iterator(SequenceFolder(corpus), error)) {
-    ASSIGN_OR_RETURN(const std::string bytes, ReadFile(file.path()));
-    Decode({reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size()},
-           entries.emplace_back(Entry{file.path()}).sequence);
+  for (const auto& file : std::filesystem::recursive_directory_iterator(folder, error)) {
+    const Result<std::string> bytes = ReadFile(file.path());
+    // Another worker's file may have been renamed, or a folder may hold more.
+    if (!bytes.ok() && (!Exists(file.path()) || file.is_directory())) continue;
+    if (!bytes.ok()) return bytes.error();
+    Decode({reinterpret_cast<const uint8_t*>(bytes->data()), bytes->size()},
+           entries.emplace_back(CorpusEntry{file.path()}).sequence);
   }
-  std::ranges::sort(
-      entries, {}, [](const Entry& entry) { return std::pair(entry.sequence.size(), entry.path); });
+  if (error && Exists(folder))
+    return Fail("cannot read '{}': {}", folder.string(), error.message());
+  std::ranges::sort(entries, {}, [](const CorpusEntry& entry) {
+    return std::pair(entry.sequence.size(), entry.path);
+  });
+  return entries;
+}
+
+Status AddToCorpus(const Path& folder, const Sequence& sequence) {
+  const std::span<const uint8_t> bytes = Encode(sequence);
+  const std::string_view content(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  return WriteFile(folder / HexHash(content), content);
+}
+
+Status MinimizeCorpus(const Subject& subject, const std::vector<SubjectBuild>& builds,
+                      const SearchOptions& options, Report& report) {
+  ASSIGN_OR_RETURN(std::vector<CorpusEntry> entries, ReadCorpus(SequenceFolder(options.corpus)));
+  std::set<Path> needed;
+  std::set<Path> failing;
   for (const SubjectBuild& build : builds) {
     std::array<uint8_t, FeatureSet::kCounters> counters;
     FeatureSet features;
+    Mutes mutes(subject, build, options.muted);
     ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner, build.Open({.coverage = counters}));
     // What an earlier build needs is kept anyway, so it goes first.
-    std::stable_partition(entries.begin(), entries.end(), std::mem_fn(&Entry::needed));
-    for (Entry& entry : entries) {
+    std::stable_partition(entries.begin(), entries.end(),
+                          [&](const CorpusEntry& entry) { return needed.contains(entry.path); });
+    for (const CorpusEntry& entry : entries) {
       counters = {};
-      runner->Run(entry.sequence);
-      entry.needed |= features.Add(counters) != 0;
+      const bool fails = runner->Run(entry.sequence).has_value();
+      if (fails && !mutes.Match(entry.sequence)) failing.insert(entry.path);
+      if (fails || features.Add(counters) != 0) needed.insert(entry.path);
     }
     AddCounts(report.stats, runner->counts());
+    RecordChecks(build, runner->counts(), report.ledger);
   }
-  size_t kept = 0;
-  for (const Entry& entry : entries) {
-    if (entry.needed || !std::filesystem::remove(entry.path, error)) ++kept;
+  for (const CorpusEntry& entry : entries) {
+    std::error_code error;
+    if (!needed.contains(entry.path)) std::filesystem::remove(entry.path, error);
+    if (error) return Fail("cannot delete '{}': {}", entry.path.string(), error.message());
   }
-  report.notes.push_back(fmt::format("kept {} of {}", kept, Plural(entries.size(), "sequence")));
+  report.notes.push_back(
+      fmt::format("kept {} of {}", needed.size(), Plural(entries.size(), "sequence")));
+  if (!failing.empty()) {
+    report.ledger.AddDoubt(fmt::format("{} of the corpus failed. Run without --minimize to see how",
+                                       Plural(failing.size(), "sequence")));
+  }
   return Ok();
-}
-
-Status WriteLineCoverage(const std::vector<SubjectBuild>& builds,
-                         const std::vector<BuildYield>& yields, const Path& path) {
-  ASSIGN_OR_RETURN(const Path resources, ResourceDirectory());
-  std::map<Path, std::map<int, bool>> files;
-  for (size_t i = 0; i < builds.size(); ++i) {
-    const Image& image = *builds[i].image;
-    for (const Symbol& function : image.symbols()) {
-      if (!function.is_function || function.weak) continue;
-      const uint32_t step = function.thumb ? 2 : 4;
-      for (uint32_t pc = function.address; pc < function.address + function.size; pc += step) {
-        const std::optional<SourceLine> line = image.IsData(pc) ? std::nullopt : image.LineAt(pc);
-        if (line)
-          files[Path(line->file).lexically_normal()][line->line] |= yields[i].executed.contains(pc);
-      }
-    }
-  }
-  Json json = {{"format", 1}, {"files", Json::array()}};
-  for (const auto& [file, lines] : files) {
-    // The C library was built elsewhere.
-    if (!Exists(file) || IsWithin(file, resources / "guest/harness") ||
-        IsWithin(file, resources / "guest/runtime")) {
-      continue;
-    }
-    Json entry = {{"path", file.string()}};
-    for (const auto& [number, ran] : lines) entry["lines"][std::to_string(number)] = ran;
-    json["files"].push_back(entry);
-  }
-  if (const auto& monitors = builds[0].traits.monitors) {
-    std::vector<uint8_t> taken(monitor::Monitor(monitors->models).transition_count());
-    for (const BuildYield& yield : yields) AddMarks(taken, yield.transitions_taken);
-    for (const Drawing& drawing : monitor::DrawRules(monitors->models, taken)) {
-      json["monitors"].push_back(DrawingToJson(drawing));
-    }
-  }
-  return WriteFile(path, FormatJson(json));
 }
 
 }  // namespace ctxfuzz

@@ -1,4 +1,4 @@
-// What a search leaves for the next: its corpus, and which lines it reached.
+// The sequences that a search leaves for the next, one to a file.
 #pragma once
 
 #include <vector>
@@ -7,12 +7,18 @@
 
 namespace ctxfuzz {
 
-// Deletes each sequence that adds no coverage, on any of `builds`, to the shorter ones.
-Status MinimizeCorpus(const std::vector<SubjectBuild>& builds, const Path& corpus, Report& report);
+struct CorpusEntry {
+  Path path;
+  Sequence sequence;
+};
 
-// {"format": 1, "files": [{"path": "sched.c", "lines": {"12": true, "13": false}}]}, for each line
-// of the code under test that has instructions in some build.
-Status WriteLineCoverage(const std::vector<SubjectBuild>& builds,
-                         const std::vector<BuildYield>& yields, const Path& path);
+// The shortest first.
+Result<std::vector<CorpusEntry>> ReadCorpus(const Path& folder);
+Status AddToCorpus(const Path& folder, const Sequence& sequence);
+
+// Deletes each sequence that adds no coverage, on any of `builds`, to the shorter ones. One that
+// fails is kept.
+Status MinimizeCorpus(const Subject& subject, const std::vector<SubjectBuild>& builds,
+                      const SearchOptions& options, Report& report);
 
 }  // namespace ctxfuzz

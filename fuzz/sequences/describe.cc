@@ -23,6 +23,8 @@ std::string Conditions(const Op& op, const Call& call) {
   if (op.values > Values::kLiteral && op.mask != 0) {
     text += op.values == Values::kEdge ? ", holding edge values" : ", holding random values";
   }
+  if (call.kind == CallKind::kWork && op.kind != OpKind::kCompute && PadsSp(op))
+    text += ", with sp at 4 modulo 8";
   if (op.depth != 0) text += ", deeper in its stack";
   if (call.kind == CallKind::kCreate && op.integer_only != 0) text += ", integer only";
   return text;
@@ -147,6 +149,7 @@ Result<Description> DescribeSighting(const Subject& subject, const SubjectBuild&
              .title = failure.title,
              .target = std::string(build.target->name),
              .explanation = failure.explanation,
+             .caveat = failure.caveat,
              .address = failure.address};
   for (const RegisterChange& change : failure.changes)
     finding.registers.push_back(RegisterName(change.index));

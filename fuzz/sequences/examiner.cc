@@ -36,6 +36,7 @@ const std::function<void(Op&)> kSimplifications[] = {
     [](Op& op) { op.stack_trim = 0; },
     [](Op& op) { op.integer_only = 0; },
     [](Op& op) { op.arg = 1; },
+    [](Op& op) { op.arg = op.kind == OpKind::kWork ? op.arg & 2 : op.arg; },
     [](Op& op) { op.kind = op.kind == OpKind::kLoop ? op.kind : OpKind::kWork; },
     [](Op& op) { op.value = op.kind == OpKind::kLoop ? op.value % kMaxLoopCount / 2 : op.value; },
     [](Op& op) { op.value -= op.kind == OpKind::kLoop ? op.value / 16 : 0; },

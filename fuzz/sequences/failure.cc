@@ -8,7 +8,12 @@ namespace {
 // The explanation shows no more than this many. JSON has them all.
 constexpr size_t kRegistersShown = 2;
 
-// "r4, r9 and d8-d15".
+std::string Hex(int index, uint64_t value) {
+  return fmt::format("{:#0{}x}", value, index >= kD0 ? 18 : 10);
+}
+
+}  // namespace
+
 std::string ListRegisters(RegisterMask mask) {
   Words parts;
   for (int first = 0; first < kRegisterCount; ++first) {
@@ -23,12 +28,6 @@ std::string ListRegisters(RegisterMask mask) {
   parts.pop_back();
   return parts.empty() ? last : Join(parts, ", ") + " and " + last;
 }
-
-std::string Hex(int index, uint64_t value) {
-  return fmt::format("{:#0{}x}", value, index >= kD0 ? 18 : 10);
-}
-
-}  // namespace
 
 Failure RegisterFailure(TaskId task, Across across, const RegisterFile& before,
                         const RegisterFile& after, RegisterMask changed, uint32_t last_step) {

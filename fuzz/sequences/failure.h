@@ -33,12 +33,16 @@ struct Failure {
   std::optional<uint32_t> address;
   // The cause is in how the kernel was handed to us, and this says what to do about it.
   std::string advice;
+  std::string caveat;
   std::shared_ptr<const monitor::Explained> violation;  // Of a monitor.
 
   bool SameAs(const Failure& other) const {
     return kind == other.kind && rule == other.rule && registers == other.registers;
   }
 };
+
+// "r4, r9 and d8-d15".
+std::string ListRegisters(RegisterMask mask);
 
 enum class Across : uint8_t { kCall, kSwitch, kInterrupt };
 

@@ -118,12 +118,16 @@ Result<Guest> FindGuest(const Image& image, bool preemptive) {
   guest.uses_fpu = image.Bytes(Pointer(image, "cf_uses_fpu"), 1)[0] != 0;
   guest.nothing = Pointer(image, "cf_nothing");
   guest.work_float = Pointer(image, "cf_work_float");
+  guest.work_other_state = Pointer(image, "cf_work_other_state");
+  guest.exclusive_begin = Pointer(image, "cf_exclusive_begin") & ~1U;
+  guest.exclusive_end = Pointer(image, "cf_exclusive_end") & ~1U;
   guest.compute = Pointer(image, "cf_compute");
   guest.increment = Pointer(image, "cf_increment");
   guest.mailboxes = Pointer(image, "cf_mailboxes");
   guest.first_task = Pointer(image, "cf_first_task");
   guest.heap_break = Pointer(image, "cf_break");
   guest.tick_counter = FindVariable(image, guest.binding.tick_counter);
+  if (guest.tick_counter && guest.tick_counter->size > sizeof(uint64_t)) guest.tick_counter.reset();
   return guest;
 }
 

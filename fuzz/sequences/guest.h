@@ -25,8 +25,11 @@ struct Guest {
   std::array<uint32_t, kMaxTasks> task_entries;
   uint32_t nothing;
   uint32_t work_float;
+  uint32_t work_other_state;
   uint32_t compute;
   uint32_t increment;
+  uint32_t exclusive_begin;  // Of the instructions in it that run with the monitor open.
+  uint32_t exclusive_end;
 
   uint32_t mailboxes;
   uint32_t first_task;

@@ -11,13 +11,19 @@ constexpr int kMostKernelCalls = 3;
 
 bool CallsKernel(const OpInterrupt& interrupt) { return interrupt.kind < InterruptKind::kPlain; }
 
+}  // namespace
+
 int LineOf(const OpInterrupt& interrupt) {
   if (interrupt.kind == InterruptKind::kTick) return CF_LINE_TICK;
   if (interrupt.kind == InterruptKind::kUrgent) return CF_LINE_URGENT;
   return interrupt.high_line != 0 ? CF_LINE_HIGH : CF_LINE_LOW;
 }
 
-}  // namespace
+void Injector::DropDisabledTicks() {
+  while (AnyWaiting() && state_.queue[state_.next].kind == InterruptKind::kTick && !TickEnabled()) {
+    ++state_.next;
+  }
+}
 
 void Injector::Arm(const Op& op) {
   state_.next = state_.count = state_.repeats = 0;
@@ -40,7 +46,7 @@ void Injector::CountForNext() {
 
 bool Injector::MayRaise(const OpInterrupt& interrupt) const {
   if (state_.lines[LineOf(interrupt)].kind != InterruptKind::kNone) return false;
-  if (interrupt.kind == InterruptKind::kTick && state_.ticks != 0) return false;
+  if (interrupt.kind == InterruptKind::kTick && (state_.ticks != 0 || !TickEnabled())) return false;
   return !CallsKernel(interrupt) || state_.kernel_calls < kMostKernelCalls;
 }
 

@@ -14,9 +14,18 @@
 
 namespace ctxfuzz {
 
+// As mailbox.h numbers them.
+int LineOf(const OpInterrupt& interrupt);
+
 class Injector {
  public:
-  Injector(Machine& machine, const Target& target) : machine_(machine), target_(target) {}
+  // Unless `ticks_regardless`, a tick is raised only while the guest has SysTick enabled.
+  Injector(Machine& machine, const Target& target, bool ticks_regardless)
+      : machine_(machine), target_(target), ticks_regardless_(ticks_regardless) {}
+
+  bool TickEnabled() const { return ticks_regardless_ || machine_.SysTickEnabled(); }
+  // So that whatever is waiting afterwards can wake an idle kernel.
+  void DropDisabledTicks();
 
   void Reset() { state_ = {}; }
 
@@ -75,6 +84,7 @@ class Injector {
 
   Machine& machine_;
   const Target& target_;
+  bool ticks_regardless_;
   State state_;
   std::array<uint64_t, 4> raised_{};
   uint32_t taken_line_ = 0;

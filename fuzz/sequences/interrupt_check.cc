@@ -6,11 +6,12 @@ namespace ctxfuzz {
 
 void InterruptCheck::Reset() { depths_ = {}; }
 
-void InterruptCheck::Record(Machine& machine, TaskId task) {
+const RegisterFile& InterruptCheck::Record(Machine& machine, TaskId task) {
   std::vector<RegisterFile>& snapshots = snapshots_[Slot(task)];
   size_t& depth = depths_[Slot(task)];
   if (depth == snapshots.size()) snapshots.emplace_back();
-  machine.ReadRegisters(snapshots[depth++]);
+  machine.ReadRegisters(snapshots[depth]);
+  return snapshots[depth++];
 }
 
 // Not every return is a resumption. A task may be starting, or coming back from SVC, or the kernel

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "emu/machine.h"
@@ -18,11 +19,12 @@ class InterruptCheck {
   void Reset();
 
   // `task` is the one whose stack is in use, or kNoTask for a Cortex-M's handlers.
-  void Record(Machine& machine, TaskId task);
+  const RegisterFile& Record(Machine& machine, TaskId task);
   std::optional<Failure> Compare(Machine& machine, TaskId task, uint32_t last_step);
 
-  // The task has ended, or was resumed in a way that we could not follow.
-  void Forget(TaskId task) { depths_[Slot(task)] = 0; }
+  // The task has ended, or was resumed in a way that we could not follow. Returns how many of its
+  // records were never compared.
+  size_t Forget(TaskId task) { return std::exchange(depths_[Slot(task)], 0); }
 
  private:
   static int Slot(TaskId task) { return task == kNoTask ? kMaxTasks : Index(task); }

@@ -220,4 +220,37 @@ std::vector<Sequence> SmokeSequences(bool preemptive) {
            {.kind = OpKind::kUnlockMutex}}};
 }
 
+std::vector<Sequence> WorkloadSweeps() {
+  // From the start of a call to the end of the longest workload, which fills 32 FP registers.
+  constexpr int kInstructions = 90;
+  constexpr int kPerSequence = 30;
+  // Task 1 is the most urgent, and waits for the interrupt. Task 2 is more urgent than task 0.
+  const Op waiter = {.kind = OpKind::kCreate, .task = 1, .arg = 3};
+  const Op wait = {.kind = OpKind::kTake, .arg = 3};
+  const Op integer_task = {.kind = OpKind::kCreate, .task = 2, .arg = 2, .integer_only = 1};
+  struct Variant {
+    Op work;
+    bool integer_only;
+    int instructions;
+  };
+  const Variant variants[] = {{{.arg = 2}, false, kInstructions},
+                              {{.arg = 2}, true, kPerSequence},
+                              {{.arg = 12}, false, 2 * kPerSequence},
+                              {{.kind = OpKind::kIncrement}, false, kPerSequence}};
+  std::vector<Sequence> sequences;
+  for (const Variant& variant : variants) {
+    for (int after = 0; after < variant.instructions; ++after) {
+      if (after % kPerSequence == 0) {
+        sequences.push_back({waiter, wait});
+        if (variant.integer_only) sequences.back().push_back(integer_task);
+      }
+      Op work = variant.work;
+      work.interrupts[0] = {.after = static_cast<uint16_t>(after), .kind = InterruptKind::kGive};
+      // The waiter overwrites all that it can before it waits again.
+      sequences.back().insert(sequences.back().end(), {work, {.kind = variant.work.kind}, wait});
+    }
+  }
+  return sequences;
+}
+
 }  // namespace ctxfuzz

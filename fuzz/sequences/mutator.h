@@ -36,4 +36,8 @@ class Mutator {
 // A few plain sequences. They run first, so that a plain fault is reported in the plainest terms.
 std::vector<Sequence> SmokeSequences(bool preemptive);
 
+// Switches a task out at each instruction of each workload, so that no state of an interrupted task
+// is left to luck. For a preemptive kernel.
+std::vector<Sequence> WorkloadSweeps();
+
 }  // namespace ctxfuzz

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "fuzz/sequences/checked_runner.h"
+#include "fuzz/sequences/stops.h"
 
 namespace ctxfuzz {
 namespace {
@@ -47,6 +48,15 @@ RunCounts& RunCounts::operator+=(const RunCounts& more) {
   interrupts += more.interrupts;
   instructions += more.instructions;
   abandoned += more.abandoned;
+  unfollowed += more.unfollowed;
+  unrepeatable += more.unrepeatable;
+  const auto add = [](auto& counts, const auto& others) {
+    std::ranges::transform(counts, others, counts.begin(), std::plus());
+  };
+  add(task_calls, more.task_calls);
+  add(handler_calls, more.handler_calls);
+  add(lines, more.lines);
+  add(states, more.states);
   return *this;
 }
 
@@ -90,7 +100,8 @@ CheckedRunner::CheckedRunner(const Target& target, const Image& image, const Ker
       scheduler_(PolicyOf(traits, guest), Urgency{}),
       planner_(guest_, scheduler_, LimitsOf(traits).ids, traits.preemptive),
       stacks_(*machine_, LimitsOf(traits).stack_size, LimitsOf(traits).stack_reserve),
-      injector_(*machine_, target),
+      injector_(*machine_, target,
+                traits.ticks_regardless || guest.binding.application_starts_tick != 0),
       interrupt_check_(traits.reserved) {
   for (const uint32_t entry : image.ExternalCFunctions()) Watch(entry, kFunction);
   Watch("cf_step", kStep);
@@ -126,16 +137,32 @@ void CheckedRunner::Boot() {
   std::memcpy(machine_->Ram(guest_.first_task, sizeof task), &task, sizeof task);
   scheduler_.Reset(planner_.first_urgency());
   Execute({}, kBootBudget);
-  if (failure_ && !traits_.reference && failure_->advice.empty() &&
-      tasks_[0].doing == TaskRecord::Doing::kStarting) {
-    failure_->advice = "the kernel never started its first task";
+  if (failure_ && !traits_.reference && tasks_[0].doing == TaskRecord::Doing::kStarting) {
+    ExplainFailedStart(*failure_);
   }
+  started_ = true;
   // A delay lets a user's kernel start its own tasks, and shows us where it idles.
   if (!failure_ && !traits_.reference) Execute({{.kind = OpKind::kDelay}}, kBootBudget);
   boot_failure_ = std::move(failure_);
   booted_ = true;
   counts_ = {};
   if (!boot_failure_) SaveSnapshot();
+}
+
+void CheckedRunner::ExplainFailedStart(Failure& failure) const {
+  cf_first_task task{};
+  std::memcpy(&task, machine_->Ram(guest_.first_task, sizeof task), sizeof task);
+  if (task.mistake == CF_CREATE_FAILED || task.mistake == CF_START_RETURNED) {
+    failure.rule = failure.title =
+        task.mistake == CF_CREATE_FAILED ? "cf_create returned 0" : "cf_start returned";
+    failure.explanation.clear();
+    failure.advice =
+        "The kernel never started its first task. cf_start must set it up, call "
+        "cf_create_first_task and start the scheduler";
+  }
+  failure.caveat =
+      "this is before the first task runs. None of the board's start-up code has run, and the NVIC "
+      "has the priority bits that the binding or --priority-bits gives it";
 }
 
 Status CheckedRunner::AttachMonitors() {
@@ -206,7 +233,7 @@ std::optional<Failure> CheckedRunner::Run(const Sequence& sequence,
 }
 
 void CheckedRunner::SetClock(const Op& op) {
-  if (!guest_.tick_counter || guest_.tick_counter->size > sizeof(uint64_t)) return;
+  if (!guest_.tick_counter) return;
   const Symbol& counter = *guest_.tick_counter;
   // Short of the unsigned wrap, or of the signed one.
   const uint64_t wrap = (op.task & 1) == 0 ? 0 : uint64_t{1} << (8 * counter.size - 1);
@@ -221,7 +248,9 @@ void CheckedRunner::Execute(const Sequence& sequence, uint64_t budget) {
   failure_.reset();
   if (probe_) probe_->Begin(true);
   const uint64_t start = machine_->now();
-  const Stop stop = machine_->Run(*this, budget);
+  hang_.reset();
+  Stop stop = machine_->Run(*this, budget);
+  if (hang_) stop.reason = *hang_;
   counts_.instructions += machine_->now() - start;
   counts_.abandoned += scheduler_.gave_up();
   // A stray write comes first: whatever else went wrong may follow from it.
@@ -239,46 +268,23 @@ bool CheckedRunner::Fail(std::optional<Failure> failure) {
   return true;
 }
 
-Failure CheckedRunner::FailureOf(const Stop& stop) const {
-  const Symbol* function = image_.FunctionAt(stop.pc);
-  if (!stop.is_fault()) {
-    if (!traits_.reference && machine_->InterruptsMasked()) {
-      return AssertionFailure(stop.pc, "it loops for ever with interrupts masked");
-    }
-    return {
-        .kind = FindingKind::kHang,
-        .rule = "a call never ends",
-        .title = booted_ ? "the kernel never gets back to a task" : "the first task never starts",
-        .explanation = {fmt::format("it {} in {}",
-                                    stop.reason == StopReason::kAsleep ? "sleeps" : "loops",
-                                    function != nullptr ? function->name : "unknown code")},
-        .pc = stop.pc};
+Failure CheckedRunner::FailureOf(const Stop& stop) {
+  if (stop.is_fault()) return FaultFailure(image_, stop, !traits_.reference);
+  const HangContext context = {!traits_.reference, machine_->InterruptsMasked(), started_};
+  EndlessLoop loop = {.pc = stop.pc};
+  // A cooperative port runs by blocks, which cannot be stepped.
+  if (traits_.preemptive) loop = FollowLoop(target_, image_, *machine_);
+  machine_->SetStepping(NeedsStepping(options_));
+  if (stop.reason == StopReason::kAsleep) {
+    loop.sleeps = true;
+    if (loop.polled.empty()) loop.pc = stop.pc;
   }
-  if (!traits_.reference && stop.reason == StopReason::kBreakpoint) {
-    return AssertionFailure(stop.pc, "it hit a breakpoint instruction");
-  }
-  Failure failure = {
-      .kind = stop.reason == StopReason::kStackLimit ? FindingKind::kStack : FindingKind::kFault,
-      .rule = Describe({.reason = stop.reason, .detail = stop.detail}),
-      .title = Describe(stop),
-      .pc = stop.pc,
-      .address = stop.address != 0 ? stop.address : stop.pc};
-  if (function != nullptr && function->weak && function->name.ends_with("_Handler") &&
-      function->address == stop.pc) {
-    failure.title = fmt::format("the image has no {}", function->name);
-    failure.advice =
-        traits_.reference ? "" : "define it, or map the kernel's own name to it with -D";
-  }
-  return failure;
+  return HangFailure(image_, loop, context);
 }
 
-Failure CheckedRunner::AssertionFailure(uint32_t pc, std::string how) const {
-  return {.kind = FindingKind::kFault,
-          .rule = "assertion at " + image_.Where(pc),
-          .title = "assertion failed at " + image_.Where(pc),
-          .explanation = {std::move(how)},
-          .pc = pc,
-          .address = pc};
+void CheckedRunner::Hang(StopReason reason) {
+  hang_ = reason;
+  machine_->RequestStop();
 }
 
 void CheckedRunner::CheckAlignment(uint32_t pc) {
@@ -309,7 +315,8 @@ void CheckedRunner::OnReach(uint32_t pc, uint8_t tag) {
   }
   if ((tag & kNamed) != 0 && probe_) probe_->OnReach(pc);
   if ((tag & kNamed) != 0 && pc == assertion_pc_) {
-    Fail(AssertionFailure((machine_->Get(kLr) & ~1U) - 4, "it called its assertion handler"));
+    Fail(AssertionFailure(image_, (machine_->Get(kLr) & ~1U) - 4,
+                          "it called its assertion handler"));
   }
   if ((tag & kHandler) != 0) OnHandler(pc);
   if ((tag & kIdleLoop) != 0) OnIdleLoop();
@@ -329,10 +336,9 @@ void CheckedRunner::OnInstruction(uint32_t pc) {
 
 // A real kernel may poke its board now and then, for a watchdog or a trace pin.
 bool CheckedRunner::OnUnmapped(const MemoryAccess& access) {
-  constexpr size_t kMostRemembered = 16;
   const bool peripheral = access.address >= 0x40000000 && access.address < 0x60000000;
   if (traits_.reference || !peripheral) return false;
-  if (peripherals_.size() < kMostRemembered) peripherals_.insert(access.address);
+  if (peripherals_.size() < kMaxPeripherals) peripherals_.insert(access.address);
   return true;
 }
 

@@ -18,6 +18,7 @@
 #include "fuzz/sequences/failure.h"
 #include "fuzz/sequences/guest.h"
 #include "fuzz/sequences/sequence.h"
+#include "fuzz/sequences/task_states.h"
 #include "oracle/scheduler/policy.h"
 
 namespace ctxfuzz {
@@ -34,6 +35,7 @@ struct KernelTraits {
   RegisterMask reserved = 0;                       // By -ffixed-rN.
   std::shared_ptr<const monitor::Setup> monitors;  // Null for none.
   bool integer_only = false;                       // No task touches the FPU.
+  bool ticks_regardless = false;                   // As if the binding had application_starts_tick.
   bool many_tasks = false;  // A user's binding is built for 31 tasks, and not for 8.
 };
 
@@ -86,10 +88,18 @@ struct RunCounts {
   uint64_t switches = 0;  // To another task, the kernel's own included.
   uint64_t interrupts = 0;
   uint64_t instructions = 0;
-  uint64_t abandoned = 0;  // Sequences cut short because too many states were possible.
+  uint64_t abandoned = 0;     // Sequences cut short because too many states were possible.
+  uint64_t unfollowed = 0;    // Interrupts after which a task resumed by no exception return.
+  uint64_t unrepeatable = 0;  // Failures of compiled sequences that needed the others in the file.
+  std::array<uint64_t, kCallKinds> task_calls{};
+  std::array<uint64_t, kCallKinds> handler_calls{};
+  std::array<uint64_t, 4> lines{};             // Interrupts, by the lines of mailbox.h.
+  std::array<uint64_t, kTaskStates> states{};  // In which they found a task.
 
   RunCounts& operator+=(const RunCounts& more);
 };
+
+inline constexpr size_t kMaxPeripherals = 16;
 
 class Runner {
  public:

@@ -1,5 +1,6 @@
 // Exceptions, handlers and idling.
 #include "fuzz/sequences/checked_runner.h"
+#include "fuzz/sequences/stops.h"
 
 namespace ctxfuzz {
 namespace {
@@ -39,8 +40,7 @@ void CheckedRunner::OnWatchdog() {
   masked_looks_ = 0;
   if (traits_.reference || !off_task || machine_->InterruptsMasked() || injector_.AnyRaised() ||
       (machine_->InHandler() && !nothing_ready())) {
-    Fail(FailureOf({.reason = StopReason::kBudget, .pc = machine_->pc()}));
-    return;
+    return Hang(StopReason::kBudget);
   }
   if (!booted_ && !std::exchange(knows_idle_loop_, true)) {
     idle_sp_ = machine_->Get(kSp);
@@ -63,9 +63,7 @@ void CheckedRunner::OnIdleLoop() {
 void CheckedRunner::OnSleep() {
   // A task, or a handler in the middle of its work, may sleep for reasons of its own.
   if (dispatched_ == kNoTask || machine_->InHandler()) return Idle();
-  if (!injector_.AnyWaiting()) {
-    Fail(FailureOf({.reason = StopReason::kAsleep, .pc = machine_->pc()}));
-  }
+  if (!injector_.AnyWaiting()) Hang(StopReason::kAsleep);
 }
 
 void CheckedRunner::Idle() {
@@ -75,11 +73,17 @@ void CheckedRunner::Idle() {
   dispatched_ = kNoTask;
   if (probe_) probe_->OnIdle();
   if (!CheckSchedule(scheduler_.Idle()) || !CheckRest(kNoTask)) return;
+  injector_.DropDisabledTicks();
   if (injector_.AnyWaiting()) {
     ++late_interrupts_;
   } else {
+    // Neither end hides a fault: the oracle agrees that each task is still waiting.
     const std::optional<OpInterrupt> wake_up = planner_.PlanWakeUp();
     if (!wake_up || idle_rests_ == kMostIdleRests) return machine_->RequestStop();
+    if (wake_up->kind == InterruptKind::kTick && !injector_.TickEnabled()) {
+      Fail(StoppedTickFailure(booted_));
+      return;
+    }
     injector_.Add(*wake_up);
   }
   ++idle_rests_;
@@ -119,8 +123,17 @@ void CheckedRunner::OnException(int exception, Origin origin) {
   // SVC is a call, and may change what a call may.
   const bool in_handler = target_.thumb_only() && origin == Origin::kHandler;
   if (exception != kSvCall && (task != kNoTask || in_handler)) {
-    interrupt_check_.Record(*machine_, task);
+    const RegisterFile& registers = interrupt_check_.Record(*machine_, task);
+    if (ours && origin == Origin::kThread) CountStates(registers);
   }
+}
+
+void CheckedRunner::CountStates(const RegisterFile& registers) {
+  TaskStateSet states = StatesOf(target_, registers);
+  const uint32_t pc = machine_->pc();
+  if (guest_.exclusive_begin <= pc && pc < guest_.exclusive_end)
+    states |= Bit(TaskState::kExclusive);
+  for (; states != 0; states &= states - 1) ++counts_.states[std::countr_zero(states)];
 }
 
 void CheckedRunner::OnReturn(bool to_thread) {
@@ -139,7 +152,9 @@ void CheckedRunner::OnReturn(bool to_thread) {
 }
 
 void CheckedRunner::BeginInterrupt(const OpInterrupt& interrupt, const std::optional<Call>& call) {
+  if (interrupt.kind != InterruptKind::kNone) ++counts_.lines[LineOf(interrupt)];
   if (call) {
+    ++counts_.handler_calls[static_cast<int>(call->kind)];
     planner_.NoteBegin(kNoTask, *call);
     scheduler_.Interrupt(*call);
     if (probe_ && call->kind == CallKind::kTick) probe_->OnTick();

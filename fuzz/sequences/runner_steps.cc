@@ -29,6 +29,7 @@ void CheckedRunner::OnStep(bool in_script) {
   if (probe_ && tasks_[index].doing != TaskRecord::Doing::kResting) probe_->OnCallReturn(id);
   if (!CheckReturn(id, in_script) || !CheckRest(id)) return;
   tasks_[index].doing = TaskRecord::Doing::kResting;
+  injector_.DropDisabledTicks();
   if (injector_.AnyWaiting() && !machine_->InterruptsMasked()) {
     ++late_interrupts_;
     // The task comes back to this very instruction.
@@ -126,6 +127,7 @@ bool CheckedRunner::CheckReturn(TaskId id, bool in_script) {
   if (task.doing == kStarting) return CheckStart(id);
   if (!returns) return true;
   ++counts_.operations;
+  ++counts_.task_calls[static_cast<int>(call.kind)];
   planner_.NoteReturn(id, call, succeeded);
   return in_script || CheckWorkload(id);
 }
@@ -154,7 +156,7 @@ bool CheckedRunner::CheckRest(TaskId id) {
     stacks_.Release(First(rest));
   }
   if (id != kNoTask) {
-    interrupt_check_.Forget(id);
+    counts_.unfollowed += interrupt_check_.Forget(id);
     switch_check_.Forget(id);
     idle_rests_ = 0;
     const AbstractTask& task = state[id];
@@ -209,6 +211,7 @@ bool CheckedRunner::Begin(TaskId id, const Call& call, const Op& op, uint32_t* a
   }
   // Such a call never returns to be counted.
   counts_.operations += call.kind == CallKind::kExit;
+  counts_.task_calls[static_cast<int>(CallKind::kExit)] += call.kind == CallKind::kExit;
   planner_.NoteBegin(id, call);
   scheduler_.Begin(call);
   if (probe_) probe_->OnCall(call);
@@ -250,13 +253,21 @@ void CheckedRunner::BeginNext(TaskId id) {
   if (call.kind == CallKind::kWork && special) {
     task.workload = op->kind;
     mailbox.function = op->kind == OpKind::kCompute ? guest_.compute : guest_.increment;
+  } else if (call.kind == CallKind::kWork && WorksInOtherState(*op) && traits_.preemptive &&
+             guest_.work_other_state != 0) {
+    mailbox.function = guest_.work_other_state;
   } else if (call.kind == CallKind::kWork && mailbox.float_use != CF_FLOAT_NONE) {
     mailbox.function = guest_.work_float;
+  }
+  if (call.kind == CallKind::kWork && traits_.preemptive && task.workload != OpKind::kCompute &&
+      PadsSp(*op)) {
+    mailbox.in_sp -= 4;
   }
   if (Begin(id, call, *op, mailbox.arguments)) task.doing = TaskRecord::Doing::kCalling;
 }
 
-// The run ends early if timing has led it to a call that is no longer valid.
+// The run ends early if timing has led it to a call that is no longer valid. What is left of it is
+// not counted.
 void CheckedRunner::BeginScripted(TaskId id) {
   TaskRecord& task = tasks_[Index(id)];
   if (task.script_position == task.script->calls.size()) return machine_->RequestStop();

@@ -73,18 +73,20 @@ size_t CountJobs(size_t builds, const SearchOptions& options) {
   return (builds + options.jobs - 1) / options.jobs * options.jobs;
 }
 
-void Collect(const WorkerStatus& status, const std::string& death, BuildYield& yield) {
-  yield.operations += status.counts.operations;
-  yield.features = std::max(yield.features, status.features);
-  yield.new_features = std::max(yield.new_features, status.features - status.features_at_start);
-  yield.buried |= status.end == WorkerStatus::End::kBuried;
-  if (status.end == WorkerStatus::End::kNotYet) yield.crash = death;
-  yield.executed.insert(status.executed.begin(), status.executed.begin() + status.executed_count);
-  AddMarks(yield.transitions_taken,
-           std::span(status.transitions_taken).first(status.transition_count));
-  for (const uint32_t address : status.peripherals) {
-    if (address != 0) yield.peripherals.insert(address);
-  }
+BuildYield YieldOf(const WorkerStatus& status, const std::string& death) {
+  BuildYield yield = {
+      .counts = status.counts,
+      .features = status.features,
+      .new_features = status.features - status.features_at_start,
+      .executed = {status.executed.begin(), status.executed.begin() + status.executed_count},
+      .peripherals = {status.peripherals.begin(), status.peripherals.end()},
+      .transitions_taken = {status.transitions_taken.begin(),
+                            status.transitions_taken.begin() + status.transition_count},
+      .buried = status.end == WorkerStatus::End::kBuried,
+      .corpus_unread = status.end == WorkerStatus::End::kBudget && status.corpus_unread,
+      .crash = status.end == WorkerStatus::End::kNotYet ? death : ""};
+  yield.peripherals.erase(0);
+  return yield;
 }
 
 }  // namespace
@@ -94,10 +96,34 @@ void AddMarks(std::vector<uint8_t>& marks, std::span<const uint8_t> more) {
   for (size_t i = 0; i < more.size(); ++i) marks[i] |= more[i];
 }
 
+void BuildYield::Merge(BuildYield more) {
+  counts += more.counts;
+  features = std::max(features, more.features);
+  new_features = std::max(new_features, more.new_features);
+  if (!more.samples.empty()) samples = std::move(more.samples);
+  executed.merge(more.executed);
+  peripherals.merge(more.peripherals);
+  AddMarks(transitions_taken, more.transitions_taken);
+  buried |= more.buried;
+  corpus_unread |= more.corpus_unread;
+  if (crash.empty()) crash = more.crash;
+}
+
+BuildYield YieldOf(Runner& runner) {
+  const std::vector<uint32_t> executed = runner.machine().Executed();
+  const std::vector<uint32_t> peripherals = runner.peripherals();
+  const std::span<const uint8_t> transitions = runner.transitions_taken();
+  return {.counts = runner.counts(),
+          .executed = {executed.begin(), executed.end()},
+          .peripherals = {peripherals.begin(), peripherals.end()},
+          .transitions_taken = {transitions.begin(), transitions.end()}};
+}
+
 Result<SearchResult> Search(const Subject& subject, const std::vector<SubjectBuild>& builds,
                             const SearchOptions& options, Progress* progress) {
   const Path corpus = options.corpus.empty() ? Path() : Absolute(SequenceFolder(options.corpus));
   if (!corpus.empty()) RETURN_IF_ERROR(MakeDirectories(corpus));
+  if (options.muted.size() > kMaxMuted) return Fail("at most {} findings can be muted", kMaxMuted);
   SearchResult result;
   result.yields.resize(builds.size());
   const double cpu_before = ChildCpuSeconds();
@@ -132,10 +158,10 @@ Result<SearchResult> Search(const Subject& subject, const std::vector<SubjectBui
       const size_t build = child->job % builds.size();
       result.counts += status.counts;
       result.muted_hits += status.muted_hits;
-      for (size_t i = 0; i < std::min(options.muted.size(), status.latest_muted_hits.size()); ++i) {
-        result.hits_by_signature[options.muted.rbegin()[i]] += status.latest_muted_hits[i];
+      for (size_t i = 0; i < options.muted.size(); ++i) {
+        result.hits_by_signature[options.muted[i]] += status.hits_by_mute[i];
       }
-      Collect(status, *death, result.yields[build]);
+      result.yields[build].Merge(YieldOf(status, *death));
       for (size_t i = 0;
            child->job == build && i < std::min<size_t>(status.sample_count, status.samples.size());
            ++i) {

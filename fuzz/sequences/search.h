@@ -23,7 +23,7 @@ struct SearchOptions {
 
 // What the workers on one build saw.
 struct BuildYield {
-  uint64_t operations = 0;
+  RunCounts counts;
   uint32_t features = 0;
   uint32_t new_features = 0;
   std::vector<Sequence> samples;
@@ -31,8 +31,13 @@ struct BuildYield {
   std::set<uint32_t> peripherals;
   std::vector<uint8_t> transitions_taken;  // Of the monitors.
   bool buried = false;
+  bool corpus_unread = false;
   std::string crash;  // How a worker died, if one did.
+
+  void Merge(BuildYield more);
 };
+
+BuildYield YieldOf(Runner& runner);
 
 struct SearchResult {
   struct Hit {
@@ -43,7 +48,7 @@ struct SearchResult {
   std::optional<Hit> hit;
   RunCounts counts;
   uint64_t muted_hits = 0;
-  std::map<std::string, uint64_t> hits_by_signature;  // Of the latest muted ones.
+  std::map<std::string, uint64_t> hits_by_signature;  // Of the muted ones.
   double cpu_seconds = 0;
   std::vector<BuildYield> yields;  // One for each build.
 };

@@ -67,17 +67,26 @@ Status MeasureSensitivity(const Subject& subject, const std::vector<SubjectBuild
                           const SessionOptions& options, Report& report, Progress& progress) {
   const SearchOptions search = {.runs = options.search.runs.value_or(kDefaultRuns),
                                 .seed = options.search.seed};
+  std::vector<BuildYield> yields(builds.size());
   const Target* previous = nullptr;
-  for (const SubjectBuild& build : builds) {
-    if (std::exchange(previous, build.target) == build.target) continue;
+  for (size_t i = 0; i < builds.size() && !Interrupted(); ++i) {
+    const SubjectBuild& build = builds[i];
     ASSIGN_OR_RETURN(const SearchResult whole, Search(subject, {build}, search, &progress));
     AddCounts(report.stats, whole.counts);
-    if (whole.hit) return AddFinding(subject, builds, build, whole.hit->sequence, options, report);
-    RETURN_IF_ERROR(MeasureBuild(subject, build, search,
-                                 SwitchInstructions(build, whole.yields[0].executed), report,
-                                 progress));
+    yields[i] = whole.yields[0];
+    if (whole.hit) {
+      RETURN_IF_ERROR(AddFinding(subject, builds, build, whole.hit->sequence, options, report));
+      break;
+    }
+    if (std::exchange(previous, build.target) == build.target) {
+      report.ledger.AddGap("instructions were left out only in the first build of each target");
+      continue;
+    }
+    const std::vector<uint32_t> instructions = SwitchInstructions(build, yields[i].executed);
+    if (instructions.empty()) report.ledger.AddDoubt("no instruction of the switch routine ran");
+    RETURN_IF_ERROR(MeasureBuild(subject, build, search, instructions, report, progress));
   }
-  return Ok();
+  return RecordSearch(builds, yields, options.coverage, report);
 }
 
 }  // namespace ctxfuzz

@@ -81,6 +81,11 @@ struct Op {
 };
 static_assert(sizeof(Op) == 24);
 
+// How work in assembly is called, so that interrupts meet the states that no compiler is sure to
+// make.
+inline bool PadsSp(const Op& op) { return (op.arg & 2) != 0; }
+inline bool WorksInOtherState(const Op& op) { return (op.arg & 12) == 12; }
+
 using Sequence = std::vector<Op>;
 
 inline constexpr size_t kMaxOps = 96;

@@ -4,7 +4,7 @@
 
 #include "base/interrupt.h"
 #include "base/parallel.h"
-#include "fuzz/sequences/corpus.h"
+#include "fuzz/sequences/evidence.h"
 #include "fuzz/sequences/stored.h"
 #include "fuzz/sequences/straight_line.h"
 
@@ -14,68 +14,50 @@ namespace {
 // One fault can show in several ways. Past this many, going on only lists more of them.
 constexpr size_t kMostFindings = 8;
 
-void NoteYields(const std::vector<SubjectBuild>& builds, const std::vector<BuildYield>& yields,
-                Report& report) {
-  std::set<uint32_t> peripherals;
-  bool buried = false;
-  for (size_t i = 0; i < builds.size(); ++i) {
-    report.stats.measures["features"] += yields[i].features;
-    report.stats.measures["new_features"] += yields[i].new_features;
-    report.stats.counts["builds"] += yields[i].operations != 0;
-    report.ledger.Check(builds[i].item(), yields[i].operations);
-    peripherals.insert(yields[i].peripherals.begin(), yields[i].peripherals.end());
-    buried |= yields[i].buried;
-    if (yields[i].crash.empty()) continue;
-    report.ledger.Skip(builds[i].item(), "its worker died part way: " + yields[i].crash);
-  }
-  if (!peripherals.empty()) {
-    report.notes.push_back(fmt::format(
-        "the kernel touches peripherals that are not modelled. Reads gave 0 and writes were "
-        "dropped: {:#010x}",
-        fmt::join(peripherals, ", ")));
-  }
-  if (buried)
-    report.notes.emplace_back("a known fault fails most sequences, so the search ended early");
-}
-
-void Merge(std::vector<BuildYield>& all, std::vector<BuildYield> more) {
-  all.resize(more.size());
-  for (size_t i = 0; i < all.size(); ++i) {
-    more[i].operations += all[i].operations;
-    more[i].features = std::max(more[i].features, all[i].features);
-    more[i].new_features = std::max(more[i].new_features, all[i].new_features);
-    more[i].executed.merge(all[i].executed);
-    AddMarks(more[i].transitions_taken, all[i].transitions_taken);
-    more[i].peripherals.merge(all[i].peripherals);
-    if (more[i].crash.empty()) more[i].crash = all[i].crash;
-    all[i] = std::move(more[i]);
-  }
+// A kernel that starts in one build was handed to us rightly.
+bool FailsInEveryBuild(const std::vector<SubjectBuild>& builds, const Sequence& sequence) {
+  return std::ranges::all_of(builds, [&](const SubjectBuild& build) {
+    const Result<std::unique_ptr<Runner>> runner = build.Open();
+    return !runner.ok() || (*runner)->Run(sequence).has_value();
+  });
 }
 
 Status RunStraightLine(const Subject& subject, const std::vector<SubjectBuild>& builds,
-                       const std::vector<BuildYield>& yields, const SessionOptions& options,
-                       Report& report) {
+                       std::vector<BuildYield>& yields, const SessionOptions& options,
+                       std::map<std::string, uint64_t>& muted_hits, Report& report) {
   std::vector<std::optional<Result<std::optional<Sighting>>>> results(builds.size());
   std::vector<RunCounts> counts(builds.size());
   ParallelFor(builds.size(), options.search.jobs, [&](size_t i) {
+    // A build without samples has had no run that passed, which the ledger shows.
     if (yields[i].samples.empty() || Interrupted()) return;
     results[i] = TryStraightLine(subject, builds[i], yields[i].samples, counts[i]);
   });
   for (size_t i = 0; i < builds.size() && !Interrupted(); ++i) {
     if (!results[i]) continue;
+    yields[i].counts += counts[i];
     AddCounts(report.stats, counts[i]);
     report.stats.measures["straight_line_operations"] += static_cast<double>(counts[i].operations);
     if (!results[i]->ok()) {
       report.ledger.Skip(builds[i].item(), results[i]->error().message);
-    } else if (const std::optional<Sighting>& sighting = **results[i];
-               sighting && report.findings.empty() &&
-               !HasWord(options.search.muted, SignatureOf(subject, sighting->failure))) {
-      ASSIGN_OR_RETURN(const Sighting small, ShrinkStraightLine(subject, builds[i], *sighting));
-      ASSIGN_OR_RETURN(const Finding finding,
-                       ReportSighting(subject, builds, builds[i], small, true, options.out,
-                                      options.search.jobs));
-      report.findings.push_back(finding);
+      continue;
     }
+    if (counts[i].unrepeatable != 0) {
+      report.ledger.AddDoubt(fmt::format(
+          "with {}, a sequence failed when it was compiled to direct calls together with others, "
+          "but not on its own",
+          builds[i].config.label));
+    }
+    const std::optional<Sighting>& sighting = **results[i];
+    if (!sighting || !report.findings.empty()) continue;
+    const std::string signature = SignatureOf(subject, sighting->failure);
+    if (HasWord(options.search.muted, signature)) {
+      ++muted_hits[signature];
+      continue;
+    }
+    ASSIGN_OR_RETURN(const Sighting small, ShrinkStraightLine(subject, builds[i], *sighting));
+    ASSIGN_OR_RETURN(
+        report.findings.emplace_back(),
+        ReportSighting(subject, builds, builds[i], small, true, options.out, options.search.jobs));
   }
   return Ok();
 }
@@ -94,9 +76,11 @@ Status AddFinding(const Subject& subject, const std::vector<SubjectBuild>& build
         origin.config.label));
     return Ok();
   }
-  if (!failure->advice.empty()) {
-    return Fail("{} ({}, {}).\n{}", failure->title, origin.config.label,
-                origin.image->Where(failure->pc.value_or(0)), failure->advice);
+  if (!failure->advice.empty() && FailsInEveryBuild(builds, sequence)) {
+    Words lines = {fmt::format("{} ({}, {})", failure->title, origin.config.label,
+                               origin.image->Where(failure->pc.value_or(0)))};
+    Append(lines, failure->explanation);
+    return Fail("{}.\n{}", Join(lines, ": "), failure->advice);
   }
   ASSIGN_OR_RETURN(const Finding finding,
                    ReportSighting(subject, builds, origin, examiner.Shrink({sequence, *failure}),
@@ -108,7 +92,8 @@ Status AddFinding(const Subject& subject, const std::vector<SubjectBuild>& build
 Status FuzzBuilds(const Subject& subject, const std::vector<SubjectBuild>& builds,
                   const SessionOptions& options, Report& report, Progress& progress) {
   SearchOptions search = options.search;
-  std::vector<BuildYield> yields;
+  std::vector<BuildYield> yields(builds.size());
+  std::map<std::string, uint64_t> muted_hits;
   while (true) {
     const Stopwatch stopwatch;
     ASSIGN_OR_RETURN(SearchResult result, Search(subject, builds, search, &progress));
@@ -120,7 +105,8 @@ Status FuzzBuilds(const Subject& subject, const std::vector<SubjectBuild>& build
       uint64_t& hits = finding.numbers.try_emplace("hits", 1).first->second;
       hits += result.hits_by_signature[finding.signature];
     }
-    Merge(yields, std::move(result.yields));
+    for (const auto& [signature, hits] : result.hits_by_signature) muted_hits[signature] += hits;
+    for (size_t i = 0; i < builds.size(); ++i) yields[i].Merge(std::move(result.yields[i]));
     if (!result.hit) break;
     progress.Update("shrinking a failing sequence");
     const size_t known = report.findings.size();
@@ -130,6 +116,9 @@ Status FuzzBuilds(const Subject& subject, const std::vector<SubjectBuild>& build
     if (search.runs) *search.runs /= 2;
     if (!options.keep_going || report.findings.size() == known || known + 1 == kMostFindings ||
         search.time.value_or(Seconds(1)) <= Seconds(0) || search.runs == 0U) {
+      if (options.keep_going && report.findings.size() == kMostFindings) {
+        report.ledger.AddGap(fmt::format("the search stopped at {} findings", kMostFindings));
+      }
       break;
     }
     search.muted.push_back(report.findings.back().signature);
@@ -137,10 +126,16 @@ Status FuzzBuilds(const Subject& subject, const std::vector<SubjectBuild>& build
   }
   if (options.straight_line && report.findings.empty()) {
     progress.Update("compiling sequences to direct calls");
-    RETURN_IF_ERROR(RunStraightLine(subject, builds, yields, options, report));
+    RETURN_IF_ERROR(RunStraightLine(subject, builds, yields, options, muted_hits, report));
+  } else if (!options.straight_line && !subject.traits.reference) {
+    report.ledger.AddGap("no sequence was compiled to direct calls, as --no-straight-line asks");
   }
-  NoteYields(builds, yields, report);
-  return options.coverage.empty() ? Ok() : WriteLineCoverage(builds, yields, options.coverage);
+  for (const BuildYield& yield : yields) {
+    report.stats.measures["features"] += yield.features;
+    report.stats.measures["new_features"] += yield.new_features;
+  }
+  RecordMutes(options.search.muted, muted_hits, report);
+  return RecordSearch(builds, yields, options.coverage, report);
 }
 
 }  // namespace ctxfuzz

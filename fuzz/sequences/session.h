@@ -17,8 +17,8 @@ struct SessionOptions {
   Path coverage;               // Where to write the lines that ran. Empty for nowhere.
 };
 
-// Adds to `report`. An error if the kernel cannot even start, which is no finding but a matter of
-// how it was handed to us.
+// Adds to `report`. An error if the kernel waits for hardware or lacks a handler, which is no
+// finding but a matter of how it was handed to us.
 Status FuzzBuilds(const Subject& subject, const std::vector<SubjectBuild>& builds,
                   const SessionOptions& options, Report& report, Progress& progress);
 

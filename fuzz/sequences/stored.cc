@@ -10,15 +10,6 @@
 
 namespace ctxfuzz {
 
-void AddCounts(Stats& stats, const RunCounts& counts) {
-  stats.operations += counts.operations;
-  stats.switches += counts.switches;
-  stats.counts["sequences"] += counts.sequences;
-  if (counts.interrupts != 0) stats.counts["interrupts"] += counts.interrupts;
-  stats.measures["instructions"] += static_cast<double>(counts.instructions);
-  stats.measures["abandoned_sequences"] += static_cast<double>(counts.abandoned);
-}
-
 Result<Finding> ReportSighting(const Subject& subject, const std::vector<SubjectBuild>& builds,
                                const SubjectBuild& origin, const Sighting& sighting,
                                bool straight_line, const Path& out, int jobs) {
@@ -28,7 +19,7 @@ Result<Finding> ReportSighting(const Subject& subject, const std::vector<Subject
                    AssignBlame(subject, builds, origin, sighting, straight_line, jobs));
   Finding& finding = description.finding;
   finding.scope = blame.scope;
-  finding.caveat = blame.caveat;
+  if (!blame.caveat.empty()) finding.caveat = blame.caveat;
   if (!blame.lines.empty()) finding.details.push_back({"builds", blame.lines});
   Json replay = {{"straight_line", straight_line}, {"origin", origin.config.label}};
   std::vector<const SubjectBuild*> failing_builds;
@@ -61,15 +52,18 @@ Result<Report> ReplaySequence(const StoredFinding& stored, const ReplayOptions& 
   ASSIGN_OR_RETURN(const std::vector<Config> configs,
                    ReplayConfigs(labels, stored.finding, options, report));
   std::vector<Placement> placements;
-  for (const Config& config : configs) placements.emplace_back(target, config);
+  for (const Config& config : configs) {
+    placements.emplace_back(target, config);
+    report.ledger.Require(BuildItem(target->name, config.label));
+  }
   Progress progress;
   ASSIGN_OR_RETURN(const std::vector<SubjectBuild> builds,
                    BuildAll(subject, placements, AvailableCores(), report, progress));
 
   const bool straight_line = JsonFlag(replay, "straight_line");
   const Json& sequences = JsonMember(replay, "sequences");
-  RunCounts counts;
   for (const SubjectBuild& build : builds) {
+    RunCounts counts;
     const std::string& label = sequences.contains(build.config.label) ? build.config.label : origin;
     if (!sequences.contains(label)) return Fail("the finding has no sequence");
     ASSIGN_OR_RETURN(Sequence sequence, FromHex(JsonText(sequences, label)));
@@ -77,7 +71,12 @@ Result<Report> ReplaySequence(const StoredFinding& stored, const ReplayOptions& 
     if (sequence.empty()) sequence = {{.kind = OpKind::kYield}};
     ASSIGN_OR_RETURN(const std::optional<Sighting> sighting,
                      Reproduce(subject, build, sequence, straight_line, counts));
-    report.ledger.Check(build.item());
+    AddCounts(report.stats, counts);
+    RecordChecks(build, counts, report.ledger);
+    if (counts.abandoned == counts.sequences) {
+      report.ledger.Skip(build.item(),
+                         "too many states of the scheduler were possible to judge it");
+    }
     if (!sighting) continue;
     if (report.findings.empty()) {
       ASSIGN_OR_RETURN(const Description description,
@@ -90,7 +89,6 @@ Result<Report> ReplaySequence(const StoredFinding& stored, const ReplayOptions& 
     finding.scope =
         fmt::format("{} of {}", finding.compilers.size(), Plural(builds.size(), "build"));
   }
-  AddCounts(report.stats, counts);
   return report;
 }
 

@@ -1,6 +1,7 @@
 // Findings of `switch` and `kernel` on disk, and their replay.
 #pragma once
 
+#include "fuzz/sequences/evidence.h"
 #include "fuzz/sequences/examiner.h"
 #include "reports/report.h"
 #include "reports/store.h"
@@ -15,7 +16,5 @@ Result<Finding> ReportSighting(const Subject& subject, const std::vector<Subject
 // Builds the sources again, so that a fix counts. If interrupts are part of it and it does not
 // fail, they are also tried at other instructions: a change that only shifts code is no fix.
 Result<Report> ReplaySequence(const StoredFinding& stored, const ReplayOptions& options);
-
-void AddCounts(Stats& stats, const RunCounts& counts);
 
 }  // namespace ctxfuzz

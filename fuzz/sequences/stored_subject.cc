@@ -15,6 +15,8 @@ Result<Subject> SubjectFromJson(const Json& json) {
       .preserve_fpscr = JsonFlag(json, "preserve_fpscr"),
       .priority_bits = static_cast<int>(std::min<uint64_t>(JsonNumber(json, "priority_bits"), 8))};
   subject.traits.integer_only = JsonFlag(json, "integer_only");
+  // A finding without this key was made with ticks that did not depend on SysTick.
+  subject.traits.ticks_regardless = !JsonFlag(json, "tick_needs_systick");
   subject.abi_flags = JsonWords(json, "abi_flags");
   RETURN_IF_ERROR(ScreenFlags(subject.abi_flags));
   subject.traits.policy.name = JsonText(json, "policy_name");
@@ -44,6 +46,7 @@ Result<Json> StoreSubject(const Subject& subject, const std::vector<const Subjec
                {"preserve_fpscr", traits.preserve_fpscr},
                {"priority_bits", traits.priority_bits},
                {"integer_only", traits.integer_only},
+               {"tick_needs_systick", !traits.ticks_regardless},
                {"abi_flags", subject.abi_flags},
                {"policy_name", traits.policy.name}};
   for (const auto& [field, value] : PolicyFields(traits.policy)) json["policy"][field] = value;

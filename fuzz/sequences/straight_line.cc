@@ -93,6 +93,7 @@ Result<std::optional<Sighting>> TryStraightLine(const Subject& subject,
   ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner, compiled.build.Open({.careful = true}));
   std::optional<Sighting> sighting;
   for (size_t i = 0; i < sequences.size() && !sighting; ++i) {
+    // It made no call, so it adds nothing to the counts either.
     if (compiled.scripts[i].empty()) continue;
     const std::optional<Failure> failure = runner->Run(sequences[i], compiled.scripts[i]);
     if (failure && sequences.size() == 1) {
@@ -100,6 +101,7 @@ Result<std::optional<Sighting>> TryStraightLine(const Subject& subject,
     } else if (failure) {
       // What is inlined depends on the rest of the file, and a replay compiles only this one.
       ASSIGN_OR_RETURN(sighting, TryStraightLine(subject, interpreted, {sequences[i]}, counts));
+      counts.unrepeatable += !sighting;
     }
   }
   counts += runner->counts();

@@ -4,7 +4,8 @@
 
 #include "base/interrupt.h"
 #include "base/parallel.h"
-#include "fuzz/sequences/stored.h"
+#include "fuzz/sequences/evidence.h"
+#include "fuzz/sequences/mutes.h"
 #include "fuzz/sequences/survey.h"
 #include "guest/harness/mailbox.h"
 
@@ -22,27 +23,34 @@ constexpr OpInterrupt kProbes[] = {{.kind = InterruptKind::kTick},
 struct Swept {
   std::set<uint32_t> interruptible;
   std::set<uint32_t> hit;
-  RunCounts counts;
+  BuildYield yield;
+  std::map<std::string, uint64_t> muted_hits;
   std::optional<Sequence> failing;
+  bool finished = false;
 };
+
+// Whether a sequence fails in a way that is not muted.
+using FailureTest = std::function<bool(const Sequence&)>;
 
 // The probe goes in the operation's last slot that is in use, or after it. So it also sweeps the
 // handler of an interrupt that the operation has already.
-std::optional<Sequence> SweepOperation(Runner& runner, Sequence sequence, size_t index) {
+std::optional<Sequence> SweepOperation(const Runner& runner, const FailureTest& fails,
+                                       Sequence sequence, size_t index) {
   Op& op = sequence[index];
   OpInterrupt& slot = op.interrupts[op.interrupts[0].kind == InterruptKind::kNone ? 0 : 1];
-  if (runner.Run(sequence)) return sequence;
+  if (fails(sequence)) return sequence;
   const int late = runner.late_interrupts();
   for (const OpInterrupt& probe : kProbes) {
     for (slot = probe; slot.after < kLongestOperation; ++slot.after) {
-      if (runner.Run(sequence)) return sequence;
+      if (fails(sequence)) return sequence;
       if (runner.late_interrupts() > late) break;
     }
   }
   return std::nullopt;
 }
 
-Result<Swept> SweepBuild(const SubjectBuild& build, const SearchOptions& options, Seconds time) {
+Result<Swept> SweepBuild(const Subject& subject, const SubjectBuild& build,
+                         const SearchOptions& options, Seconds time) {
   Swept swept;
   ASSIGN_OR_RETURN(const Mutator mutator, TuneMutator(build));
   ASSIGN_OR_RETURN(
@@ -54,6 +62,13 @@ Result<Swept> SweepBuild(const SubjectBuild& build, const SearchOptions& options
                        swept.interruptible.insert(machine.pc());
                    }}));
   swept.interruptible.clear();  // Nothing is raised while the kernel boots.
+  Mutes mutes(subject, build, options.muted);
+  const FailureTest fails = [&](const Sequence& sequence) {
+    if (!runner->Run(sequence)) return false;
+    const std::optional<size_t> mute = mutes.Match(sequence);
+    if (mute) ++swept.muted_hits[options.muted[*mute]];
+    return !mute;
+  };
   std::vector<Sequence> sequences = SmokeSequences(true);
   Random random(options.seed);
   const Stopwatch stopwatch;
@@ -63,19 +78,20 @@ Result<Swept> SweepBuild(const SubjectBuild& build, const SearchOptions& options
     Sequence sequence = i < sequences.size() ? sequences[i] : mutator.Generate(random);
     sequence.resize(std::min(sequence.size(), kLongestSequence));
     for (Op& op : sequence) op.interrupts = {op.interrupts[0]};
-    stepper->Run(sequence);
+    stepper->Run(sequence);  // If it fails, so does the last part below.
+    swept.finished = i + 1 == count;
     for (size_t index = 0; index < sequence.size() && !swept.failing; ++index) {
       // What comes after the next few operations has been swept from elsewhere.
       Sequence part(sequence.begin(), sequence.begin() + std::min(sequence.size(), index + 4));
       // A task that has been lost shows only when the others have nothing to do.
       part.insert(part.end(), 2, Op{.kind = OpKind::kDelay});
-      swept.failing = SweepOperation(*runner, part, index);
+      swept.failing = SweepOperation(*runner, fails, part, index);
       if (swept.failing || part[index].interrupts[0].kind == InterruptKind::kNone) continue;
       part[index].interrupts = {};
-      swept.failing = SweepOperation(*runner, part, index);
+      swept.failing = SweepOperation(*runner, fails, part, index);
     }
   }
-  swept.counts = runner->counts();
+  swept.yield = YieldOf(*runner);
   return swept;
 }
 
@@ -89,17 +105,22 @@ Status Sweep(const Subject& subject, const std::vector<SubjectBuild>& builds,
   std::vector<std::optional<Result<Swept>>> results(builds.size());
   ParallelFor(builds.size(), search.jobs, [&](size_t i) {
     progress.Update(fmt::format("sweeping build {} of {}", i + 1, builds.size()));
-    results[i] = SweepBuild(builds[i], search, each);
+    results[i] = SweepBuild(subject, builds[i], search, each);
   });
+  std::vector<BuildYield> yields;
+  std::map<std::string, uint64_t> muted_hits;
   for (size_t i = 0; i < builds.size(); ++i) {
     ASSIGN_OR_RETURN(const Swept swept, *results[i]);
-    AddCounts(report.stats, swept.counts);
+    AddCounts(report.stats, swept.yield.counts);
+    yields.push_back(swept.yield);
+    for (const auto& [signature, hits] : swept.muted_hits) muted_hits[signature] += hits;
     if (swept.failing) {
       if (report.findings.empty()) {
         RETURN_IF_ERROR(AddFinding(subject, builds, builds[i], *swept.failing, options, report));
       }
       continue;
     }
+    if (!swept.finished) report.ledger.AddGap("the time ended before all sequences were swept");
     const auto under_test = [&](uint32_t pc) { return !InHarness(*builds[i].image, pc); };
     const auto total = std::ranges::count_if(swept.interruptible, under_test);
     const auto hit = std::ranges::count_if(
@@ -109,7 +130,8 @@ Status Sweep(const Subject& subject, const std::vector<SubjectBuild>& builds,
     report.notes.push_back(fmt::format("{}, {}: interrupted {} of {} interruptible instructions",
                                        builds[i].target->name, builds[i].config.label, hit, total));
   }
-  return Ok();
+  RecordMutes(search.muted, muted_hits, report);
+  return RecordSearch(builds, yields, options.coverage, report);
 }
 
 }  // namespace ctxfuzz

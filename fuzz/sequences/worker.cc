@@ -4,10 +4,9 @@
 #include <unistd.h>
 
 #include <cstring>
-#include <map>
 
 #include "base/interrupt.h"
-#include "fuzz/sequences/examiner.h"
+#include "fuzz/sequences/corpus.h"
 #include "fuzz/sequences/survey.h"
 
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*test)(const uint8_t*, size_t));
@@ -19,25 +18,31 @@ namespace {
 [[gnu::section("__libfuzzer_extra_counters"),
   gnu::aligned(64)]] uint8_t counters[FeatureSet::kCounters];
 
+// libFuzzer tells the counts 1, 2, 3, 4-7, 8-15, 16-31, 32-127 and 128-255 apart.
+uint8_t Bucket(uint8_t count) {
+  if (count < 4) return 1 << (count - 1);
+  return count >= 128 ? 128 : 2 * std::bit_floor(std::min<uint8_t>(count, 32));
+}
+
 class Worker {
  public:
-  Worker(const WorkOrder& order, WorkerStatus& status) : order_(order), status_(status) {}
+  Worker(const WorkOrder& order, WorkerStatus& status)
+      : order_(order), status_(status), mutes_(*order.subject, *order.build, order.muted) {}
 
   Status Start();
   void Test(std::span<const uint8_t> bytes);
-  size_t Mutate(uint8_t* bytes, size_t size, uint32_t seed);
+  size_t Mutate(uint8_t* bytes, size_t size, size_t most, uint32_t seed);
   [[noreturn]] void End(WorkerStatus::End end);
+  [[noreturn]] void End(const Error& error);
 
  private:
-  bool IsMuted();
-
   const WorkOrder& order_;
   WorkerStatus& status_;
   std::unique_ptr<Runner> runner_;
   std::optional<Mutator> mutator_;
-  std::optional<Examiner> examiner_;
-  // With the place of its signature from the end of the muted ones.
-  std::map<std::pair<FindingKind, std::string>, size_t> muted_rules_;
+  Mutes mutes_;
+  std::vector<CorpusEntry> corpus_;
+  size_t corpus_next_ = 0;
   FeatureSet features_;
   Sequence sequence_;
   Stopwatch stopwatch_;
@@ -49,32 +54,18 @@ Worker* the_worker = nullptr;
 
 Status Worker::Start() {
   ASSIGN_OR_RETURN(runner_, order_.build->Open({.coverage = counters}));
-  for (const Sequence& sequence : SmokeSequences(order_.build->traits.preemptive)) {
+  if (!order_.corpus.empty()) {
+    ASSIGN_OR_RETURN(corpus_, ReadCorpus(order_.corpus));
+  }
+  const bool preemptive = order_.build->traits.preemptive;
+  std::vector<Sequence> first = SmokeSequences(preemptive);
+  if (preemptive) std::ranges::copy(WorkloadSweeps(), std::back_inserter(first));
+  for (const Sequence& sequence : first) {
     std::ranges::fill(counters, 0);
     Test(Encode(sequence));
   }
   ASSIGN_OR_RETURN(mutator_, TuneMutator(*order_.build));
   return Ok();
-}
-
-// Equal values can hide some of a fault's registers, so other sets of them are taken for the same.
-bool Worker::IsMuted() {
-  if (order_.muted.empty()) return false;
-  if (!examiner_) examiner_.emplace(*Examiner::Open(*order_.build));
-  const std::optional<Failure> failure = examiner_->Judge(sequence_);
-  if (!failure) return true;
-  auto rule = muted_rules_.find({failure->kind, failure->rule});
-  if (rule == muted_rules_.end()) {
-    const Failure shrunk =
-        failure->registers == 0 ? *failure : examiner_->Shrink({sequence_, *failure}).failure;
-    const auto muted =
-        std::find(order_.muted.rbegin(), order_.muted.rend(), SignatureOf(*order_.subject, shrunk));
-    if (muted == order_.muted.rend()) return false;
-    rule = muted_rules_.emplace_hint(rule, std::pair(failure->kind, failure->rule),
-                                     muted - order_.muted.rbegin());
-  }
-  if (rule->second < status_.latest_muted_hits.size()) ++status_.latest_muted_hits[rule->second];
-  return true;
 }
 
 void Worker::Test(std::span<const uint8_t> bytes) {
@@ -84,25 +75,45 @@ void Worker::Test(std::span<const uint8_t> bytes) {
   const bool failed = runner_->Run(sequence_).has_value();
   const RunCounts& counts = status_.counts = runner_->counts();
   if (failed) {
-    if (!IsMuted()) End(kFailure);
+    const std::optional<size_t> mute = mutes_.Match(sequence_);
+    if (!mute) End(kFailure);
+    ++status_.hits_by_mute[*mute];
     std::ranges::fill(counters, 0);
+    counters[0] = 1;  // libFuzzer exits if its first input has no coverage.
     if (++status_.muted_hits > 200 && status_.muted_hits > counts.sequences / 2) End(kBuried);
   } else if (const uint32_t added = features_.Add(counters); added != 0) {
     status_.features += added;
     if (!mutating_) status_.features_at_start = status_.features;
     status_.samples[status_.sample_count++ % status_.samples.size()].Set(sequence_);
+    if (mutating_ && !order_.corpus.empty()) {
+      if (const Status saved = AddToCorpus(order_.corpus, sequence_); !saved.ok())
+        End(saved.error());
+    }
   }
   const bool late =
       order_.time && counts.sequences % 16 == 0 && stopwatch_.Elapsed() >= *order_.time;
   if (late || counts.sequences >= order_.runs.value_or(UINT64_MAX) || Interrupted()) End(kBudget);
 }
 
-size_t Worker::Mutate(uint8_t* bytes, size_t size, uint32_t seed) {
-  mutating_ = true;
-  Random random(seed);
-  Decode({bytes, size}, sequence_);
-  mutator_->Mutate(sequence_, random);
+// The corpus comes in as the first mutations, and leaves through Test. Given a folder, libFuzzer
+// would write to it in place and ignore errors.
+size_t Worker::Mutate(uint8_t* bytes, size_t size, size_t most, uint32_t seed) {
+  mutating_ = corpus_next_ == corpus_.size();
+  if (mutating_) {
+    Random random(seed);
+    Decode({bytes, size}, sequence_);
+    mutator_->Mutate(sequence_, random);
+  } else {
+    sequence_ = std::move(corpus_[corpus_next_++].sequence);
+  }
+  // libFuzzer takes no empty input.
+  sequence_.resize(std::clamp<size_t>(sequence_.size(), 1, most / sizeof(Op)));
   return std::ranges::copy(Encode(sequence_), bytes).out - bytes;
+}
+
+void Worker::End(const Error& error) {
+  error.message.copy(status_.error.data(), status_.error.size() - 1);
+  End(WorkerStatus::End::kError);
 }
 
 void Worker::End(WorkerStatus::End end) {
@@ -115,6 +126,7 @@ void Worker::End(WorkerStatus::End end) {
     status_.transition_count = runner_->transitions_taken().size();
     std::ranges::copy(runner_->transitions_taken(), status_.transitions_taken.begin());
   }
+  status_.corpus_unread = corpus_next_ < corpus_.size();
   status_.end = end;
   _exit(0);
 }
@@ -141,7 +153,7 @@ uint32_t FeatureSet::Add(std::span<const uint8_t, kCounters> counters) {
         const int byte = std::countr_zero(rest) / 8;
         rest &= ~(uint64_t{0xff} << 8 * byte);
         const size_t i = line + 8 * word + byte;
-        const uint8_t bucket = std::bit_floor(counters[i]);
+        const uint8_t bucket = Bucket(counters[i]);
         added += (seen_[i] & bucket) == 0;
         seen_[i] |= bucket;
       }
@@ -156,23 +168,28 @@ void RunWorker(const WorkOrder& order, WorkerStatus& status) {
   dup2(null, STDERR_FILENO);
   Worker worker(order, status);
   the_worker = &worker;
-  if (const Status started = worker.Start(); !started.ok()) {
-    started.error().message.copy(status.error.data(), status.error.size() - 1);
-    worker.End(WorkerStatus::End::kError);
-  }
+  if (const Status started = worker.Start(); !started.ok()) worker.End(started.error());
   // No timers, threads or signal handlers of libFuzzer's: they would make runs differ.
   // Its entropic schedule would take a quarter of the time.
-  Words words = {"ctxfuzz",         fmt::format("-seed={}", std::max(order.seed, 1U)),
-                 "-len_control=0",  fmt::format("-max_len={}", kMaxOps * sizeof(Op)),
-                 "-verbosity=0",    "-reload=0",
-                 "-timeout=0",      "-rss_limit_mb=0",
-                 "-cross_over=0",   "-reduce_inputs=0",
-                 "-use_cmp=0",      "-use_memmem=0",
-                 "-mutate_depth=2", "-entropic=0"};
-  for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz"}) {
+  Words words = {"ctxfuzz",
+                 fmt::format("-seed={}", std::max(order.seed, 1U)),
+                 "-len_control=0",
+                 fmt::format("-max_len={}", kMaxOps * sizeof(Op)),
+                 "-verbosity=0",
+                 "-reload=0",
+                 "-timeout=0",
+                 "-rss_limit_mb=0",
+                 "-cross_over=0",
+                 "-reduce_inputs=0",
+                 "-use_cmp=0",
+                 "-use_memmem=0",
+                 "-mutate_depth=2",
+                 "-entropic=0",
+                 "-report_slow_units=1000000"};
+  for (const char* signal :
+       {"segv", "bus", "abrt", "ill", "fpe", "int", "term", "xfsz", "usr1", "usr2"}) {
     words.push_back(fmt::format("-handle_{}=0", signal));
   }
-  if (!order.corpus.empty()) words.push_back(order.corpus);
   std::vector<char*> pointers;
   for (std::string& word : words) pointers.push_back(word.data());
   int count = static_cast<int>(pointers.size());
@@ -187,6 +204,6 @@ void RunWorker(const WorkOrder& order, WorkerStatus& status) {
 
 }  // namespace ctxfuzz
 
-extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* bytes, size_t size, size_t, unsigned seed) {
-  return ctxfuzz::the_worker->Mutate(bytes, size, seed);
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* bytes, size_t size, size_t most, unsigned seed) {
+  return ctxfuzz::the_worker->Mutate(bytes, size, most, seed);
 }

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "fuzz/monitor/signals.h"
+#include "fuzz/sequences/mutes.h"
 #include "fuzz/sequences/subject.h"
 
 namespace ctxfuzz {
@@ -17,7 +18,7 @@ struct WorkOrder {
   uint32_t seed;
   std::optional<uint64_t> runs;
   std::optional<Seconds> time;
-  Path corpus;  // The folder that libFuzzer reads and adds to. Empty for none.
+  Path corpus;  // The folder to start from and add to. Empty for none.
   Words muted;  // Signatures.
 };
 
@@ -37,16 +38,17 @@ struct WorkerStatus {
   End end;  // kBuried: a muted fault fails most sequences, which hides all else.
   RunCounts counts;
   uint64_t muted_hits;
-  // By the signature's place from the end of WorkOrder::muted, where a search's own findings are.
-  std::array<uint64_t, 16> latest_muted_hits;
+  std::array<uint64_t, kMaxMuted> hits_by_mute;
+  bool corpus_unread;
   uint32_t features;
   uint32_t features_at_start;
   StoredSequence current;
   uint32_t sample_count;  // Of the latest sequences that added coverage.
   std::array<StoredSequence, 24> samples;
   std::array<char, 512> error;
-  std::array<uint32_t, 16> peripherals;
+  std::array<uint32_t, kMaxPeripherals> peripherals;
   uint32_t executed_count;
+  // Past this many the share of lines that ran is understated, and nothing else changes.
   std::array<uint32_t, 1 << 16> executed;
   uint32_t transition_count;
   std::array<uint8_t, monitor::kMaxLiveTransitions> transitions_taken;

@@ -47,6 +47,7 @@ CONTROL_BLOCKS(mutex_blocks, "mutex", MutexBlock, CF_MUTEXES);
 const struct cf_binding cf_binding = {.least_urgent = osPriorityLow,
                                       .most_urgent = osPriorityRealtime7,
                                       .semaphore_limit = 1000,
+                                      .application_starts_tick = CF_APPLICATION_STARTS_TICK,
                                       SETTINGS};
 
 static osThreadId_t threads[CF_KERNEL_TASKS];

@@ -13,6 +13,7 @@ const struct cf_binding cf_binding = {
     .least_urgent = tskIDLE_PRIORITY + 1,
     .most_urgent = configMAX_PRIORITIES - 1,
     .semaphore_limit = SEMAPHORE_LIMIT,
+    .application_starts_tick = CF_APPLICATION_STARTS_TICK,
     CF_FREERTOS_SETTINGS,
 };
 

@@ -30,6 +30,11 @@ CF_HANDLER(SysTick_Handler, xPortSysTickHandler);
 #define CF_FREERTOS_CEILING 0
 #endif
 
+#if configOVERRIDE_DEFAULT_TICK_CONFIGURATION
+#undef CF_APPLICATION_STARTS_TICK
+#define CF_APPLICATION_STARTS_TICK 1
+#endif
+
 #define CF_FREERTOS_SETTINGS                                                           \
   .slice_ticks = configUSE_PREEMPTION && configUSE_TIME_SLICING,                       \
   .never_preempts = !configUSE_PREEMPTION, .priority_bits = CF_FREERTOS_PRIORITY_BITS, \

@@ -11,6 +11,7 @@ const struct cf_binding cf_binding = {
     .slice_ticks = SLICE_TICKS,
     .max_call_priority = KERNEL_CEILING,
     .tick_counter = "tickCount",
+    .application_starts_tick = 1,
 };
 
 void cf_start(void) { cf_create_first_task(); }

@@ -19,6 +19,7 @@ const struct cf_binding cf_binding = {
     .slice_ticks = SLICE_TICKS,
     .max_call_priority = CEILING,
     .tick_counter = "_tx_timer_system_clock",
+    .application_starts_tick = 1, /* In the board's _tx_initialize_low_level. */
 };
 
 static TX_THREAD threads[CF_KERNEL_TASKS];

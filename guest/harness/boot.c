@@ -19,6 +19,7 @@ const uint32_t cf_uses_fpu = 0;
 void cf_create_first_task(void) {
   if (!cf_create(0, cf_first_task.priority, cf_task_0, (void*)cf_first_task.stack,
                  cf_first_task.size)) {
+    cf_first_task.mistake = CF_CREATE_FAILED;
     cf_assertion_failed();
   }
 }
@@ -53,5 +54,6 @@ void cf_boot(void) {
   *(volatile uint32_t*)0xe000e100 = 1 << CF_LINE_LOW | 1 << CF_LINE_HIGH | 1 << CF_LINE_URGENT;
 #endif
   cf_start();
+  cf_first_task.mistake = CF_START_RETURNED;
   cf_assertion_failed();
 }

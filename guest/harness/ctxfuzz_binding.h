@@ -14,6 +14,11 @@
 #define CF_MUTEXES 3
 #define CF_FOREVER 0xffffffffu
 
+/* For the built-in bindings of kernels that normally start SysTick themselves. */
+#ifndef CF_APPLICATION_STARTS_TICK
+#define CF_APPLICATION_STARTS_TICK 0
+#endif
+
 /* Names a symbol that only assembly refers to, which link-time optimisation would drop. */
 #define CF_KEEP(symbol) const char cf_keep_##symbol = 0
 
@@ -30,6 +35,8 @@ struct cf_binding {
   uint32_t max_call_priority; /* The most urgent NVIC priority (0-255) that may call the kernel. */
   uint32_t semaphore_limit;   /* The most that a semaphore can count. 0 for no limit. */
   char tick_counter[32];      /* A variable to set, so that time can start just short of a wrap. */
+  /* 1 if the kernel does not start SysTick itself. Ticks then come whether or not it runs. */
+  uint32_t application_starts_tick;
 };
 extern const struct cf_binding cf_binding;
 

@@ -29,6 +29,10 @@
 #define CF_LINE_URGENT 2
 #define CF_LINE_TICK 3
 
+/* Values of mistake. */
+#define CF_CREATE_FAILED 1
+#define CF_START_RETURNED 2
+
 #ifndef __ASSEMBLER__
 #include <stdint.h>
 
@@ -55,6 +59,7 @@ struct cf_first_task {
   int32_t priority;
   uint32_t stack;
   uint32_t size;
+  uint32_t mistake; /* The guest sets this if the binding cannot start the kernel. */
 };
 #endif
 

@@ -29,7 +29,7 @@
     end_function cf_work_float
 #endif
 
-    function cf_work
+    .macro work
     push {r4, lr}
     /* r12 and lr. */
     adds r3, r3, r0
@@ -67,15 +67,61 @@
     adc r2, r2, r3
 #endif
     pop {r4, pc}
+    .endm
+
+    function cf_work
+    work
     end_function cf_work
+
+#if __ARM_ARCH_PROFILE != 'M'
+/* Work in the instruction set that the build does not use, with the FIQ mask turned round. */
+    .macro turn_fiq_mask
+    mrs r4, cpsr
+    eor r4, r4, #0x40
+    msr cpsr_c, r4
+    .endm
+
+    .arm
+    function cf_work_other_state
+    push {r4, lr}
+    turn_fiq_mask
+    ldr r12, =cf_work_other_set
+    blx r12
+    turn_fiq_mask
+    pop {r4, pc}
+    end_function cf_work_other_state
+
+#if !CF_THUMB
+    .thumb
+#endif
+    function cf_work_other_set
+#if __ARM_ARCH_ISA_THUMB > 1
+    work
+#else
+    adds r3, r3, r0
+    adcs r1, r2
+    sbcs r2, r3
+    rors r3, r1
+    bx lr
+#endif
+    end_function cf_work_other_set
+#if CF_THUMB
+    .thumb
+#else
+    .arm
+#endif
+#endif
 
 #if __ARM_FEATURE_LDREX & 4
 /* Adds 1 to a shared counter and returns the sum. If two tasks get the same, an update was lost. */
     function cf_increment
     ldr r1, =cf_counter
 1:  ldrex r0, [r1]
+    .global cf_exclusive_begin, cf_exclusive_end
+cf_exclusive_begin:
     add r0, r0, #1
     strex r2, r0, [r1]
+cf_exclusive_end:
     cmp r2, #0
     bne 1b
     ldrex r2, [r1] /* Leave the monitor open, as a compare-and-swap that fails does. */

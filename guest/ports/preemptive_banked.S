@@ -50,7 +50,8 @@
     mov r0, lr
     mrs r1, spsr
     msr cpsr_c, #SYSTEM_MODE
-    strd r0, r1, [sp, #56]
+    str r0, [sp, #56]           /* Not STRD, which needs 8-byte alignment here. */
+    str r1, [sp, #60]
 #endif
     .endm
 
@@ -96,7 +97,8 @@
     pop {r0-r12, lr}
     rfeia sp!
 #else
-    ldrd r0, r1, [sp, #56]      /* Only a mode with an SPSR can return. */
+    ldr r0, [sp, #56]           /* Only a mode with an SPSR can return. */
+    ldr r1, [sp, #60]
     msr cpsr_c, #SVC_MODE
     mov lr, r0
     msr spsr_cxsf, r1

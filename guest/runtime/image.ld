@@ -9,6 +9,7 @@ MEMORY {
 SECTIONS {
   .text : {
     KEEP(*(.cf_vectors))
+    . = 0x2000;
     *(.text .text.*)
     KEEP(*(.init))
     KEEP(*(.fini))

@@ -8,6 +8,10 @@
 #define CF_RAM_BASE 0x20000000
 #define CF_RAM_SIZE 0x00400000
 
+/* GNU ld moves the line tables of the functions that it drops to address 0. Code starts above
+   them, so that no instruction gets a dropped function's line. */
+#define CF_FIRST_FUNCTION 0x2000
+
 /* External interrupt lines. On a Cortex-M, line n is exception 16 + n. */
 #define CF_IRQ_LINES 32
 

@@ -27,6 +27,8 @@ const struct cf_binding cf_binding = {
     .max_call_priority = 0,
     /* The most that a semaphore can count: 1 if it is binary, 0 for no limit. */
     .semaphore_limit = 0,
+    /* 1 if the kernel leaves it to the application to start SysTick, or uses another timer. */
+    .application_starts_tick = 0,
 };
 
 /* Required. */
