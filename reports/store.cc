@@ -12,10 +12,25 @@ constexpr std::string_view kFileName = "finding.json";
 
 }  // namespace
 
+Words FilesBelow(const Path& folder) {
+  Words names;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder, error)) {
+    if (entry.is_regular_file(error)) names.push_back(entry.path().lexically_relative(folder));
+  }
+  return names;
+}
+
 Status SaveFinding(const Path& out, Finding& finding, std::string_view command, const Json& replay,
                    const FindingFiles& files) {
   CHECK(!finding.signature.empty() && !Contains(finding.signature, "/"));
   const Path folder = out / "findings" / finding.signature;
+  // A source left by an earlier finding could hide one of these.
+  for (const std::string& name : FilesBelow(folder / "sources")) {
+    std::error_code error;
+    if (!files.contains("sources/" + name))
+      std::filesystem::remove(folder / "sources" / name, error);
+  }
   for (const auto& [name, content] : files) RETURN_IF_ERROR(WriteFile(folder / name, content));
   Json json = FindingToJson(finding);
   json.erase("path");

@@ -21,6 +21,9 @@ namespace ctxfuzz {
 // Content by path, relative to the finding's folder.
 using FindingFiles = std::map<std::string, std::string>;
 
+// Relative to `folder`.
+Words FilesBelow(const Path& folder);
+
 // Writes the folder, over an earlier one of the same signature, and sets `finding.path`.
 Status SaveFinding(const Path& out, Finding& finding, std::string_view command, const Json& replay,
                    const FindingFiles& files);

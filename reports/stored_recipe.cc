@@ -9,6 +9,7 @@
 
 #include "base/hash.h"
 #include "base/resources.h"
+#include "toolchain/inputs.h"
 #include "toolchain/screen.h"
 
 namespace ctxfuzz {
@@ -85,8 +86,34 @@ Result<Recipe> RecipeFromJson(const Json& json) {
   for (const Json& unit : JsonMember(json, "units")) {
     recipe.units.push_back({JsonText(unit, "source"), JsonWords(unit, "flags")});
     RETURN_IF_ERROR(ScreenFlags(recipe.units.back().flags));
+    const std::string& language = recipe.units.back().language = JsonText(unit, "language");
+    if (!HasWord({"", "c", "c++", "assembler", "assembler-with-cpp"}, language)) {
+      return Fail("the finding has a file in the unknown language '{}'", language);
+    }
   }
   return recipe;
+}
+
+// The other files below `home` that an #include of one of `names` could find. Relative to `home`,
+// which is `root` or a copy of it.
+std::set<std::string> Namesakes(const Recipe& recipe, const Path& root, const Path& home,
+                                const Words& names) {
+  std::set<Path> folders;
+  MapPaths(recipe, [&](const Path& path) {
+    if (IsWithin(path, root)) folders.insert(path.lexically_relative(root));
+    return path;
+  });
+  for (const std::string& name : names) folders.insert(Path(name).parent_path());
+  std::set<std::string> found;
+  for (const std::string& name : names) {
+    for (const std::string& tail : PathTails("/" + name)) {
+      for (const Path& folder : folders) {
+        const std::string other = (folder / tail).lexically_normal();
+        if (!HasWord(names, other) && Exists(home / other)) found.insert(other);
+      }
+    }
+  }
+  return found;
 }
 
 struct Choice {
@@ -96,16 +123,40 @@ struct Choice {
   bool all_originals = true;
 };
 
-Result<Choice> ChooseFiles(const Path& copies, const Path& root, const Json& files, bool stored) {
-  Choice choice;
-  for (const Json& file : files) {
-    const std::string name = JsonText(file, "name");
+Result<Choice> ChooseFiles(const Path& copies, const Path& root, const Recipe& recipe,
+                           const Json& json, bool stored) {
+  Words names;
+  for (const Json& file : JsonMember(json, "files")) {
+    const std::string& name = names.emplace_back(JsonText(file, "name"));
     if (!IsWithin(Absolute(name, copies), copies) || Contains("/" + name, "/../")) {
       return Fail("the finding names a file outside its folder: '{}'", name);
     }
+  }
+  Choice choice;
+  // A new header that hides a stored one is a change like any other.
+  Words hidden;
+  for (const std::string& name : Namesakes(recipe, root, root, stored ? Words() : names)) {
+    ASSIGN_OR_RETURN(choice.content[name], ReadFile(root / name));
+    hidden.push_back(Path(name).filename());
+    if (!HasWord(JsonWords(json, "namesakes"), name))
+      choice.changed_originals.push_back(root / name);
+  }
+  for (const std::string& name : Namesakes(recipe, root, copies, names)) {
+    ASSIGN_OR_RETURN(choice.content[name], ReadFile(copies / name));
+    choice.edited_copies.push_back(copies / name);
+    choice.all_originals = false;
+  }
+  for (const Json& file : JsonMember(json, "files")) {
+    const std::string name = JsonText(file, "name");
     ASSIGN_OR_RETURN(const std::string copy, ReadFile(copies / name));
     const bool edited = HexHash(copy) != JsonText(file, "hash");
     const Result<std::string> original = ReadFile(root / name);
+    // So is deleting a header that hid another.
+    if (!original.ok() && !edited && LanguageOfSuffix(name).empty() &&
+        HasWord(hidden, Path(name).filename().string())) {
+      choice.changed_originals.push_back(root / name);
+      continue;
+    }
     const bool use_copy = stored || edited || !original.ok();
     choice.content[name] = use_copy ? copy : *original;
     choice.all_originals = choice.all_originals && !use_copy;
@@ -136,13 +187,16 @@ Result<Json> StoreRecipe(const Recipe& recipe, const std::vector<std::vector<Pat
                {"same_enum_abi", portable.same_enum_abi}};
   for (const Unit& unit : portable.units) {
     json["units"].push_back({{"source", unit.source.string()}, {"flags", unit.flags}});
+    if (!unit.language.empty()) json["units"].back()["language"] = unit.language;
   }
+  Words names;
   for (const Path& path : own) {
     ASSIGN_OR_RETURN(const std::string content, ReadFile(path));
-    const std::string name = path.lexically_relative(root);
+    const std::string& name = names.emplace_back(path.lexically_relative(root));
     files["sources/" + name] = content;
     json["files"].push_back({{"name", name}, {"hash", HexHash(content)}});
   }
+  json["namesakes"] = Namesakes(portable, root, root, names);
   return json;
 }
 
@@ -153,8 +207,7 @@ Result<LoadedRecipe> LoadRecipe(const Path& folder, const Json& json,
   const Path root = JsonText(json, "root");
   if (!root.is_absolute() || original.units.empty()) return Fail("the finding has no recipe");
   const Path copies = Absolute("sources", folder);
-  ASSIGN_OR_RETURN(const Choice choice,
-                   ChooseFiles(copies, root, JsonMember(json, "files"), options.stored));
+  ASSIGN_OR_RETURN(const Choice choice, ChooseFiles(copies, root, original, json, options.stored));
 
   LoadedRecipe loaded;
   for (const std::string& path : choice.edited_copies) {

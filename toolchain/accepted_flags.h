@@ -4,12 +4,13 @@
 #include "base/result.h"
 #include "base/text.h"
 #include "emu/target.h"
-#include "toolchain/config.h"
+#include "toolchain/build.h"
 
 namespace ctxfuzz {
 
-// Moves those of `flags` that the compiler of `config` rejects to `dropped`, unless they are there
-// already. Each compiler is asked about each flag once. Safe to call from several threads.
-Status DropRejectedFlags(const Target& target, const Config& config, Words& flags, Words& dropped);
+// Moves those of the unit's flags that the compiler of `config` rejects to `dropped`, unless they
+// are there already. Each compiler is asked about each flag once. Safe to call from several
+// threads.
+Status DropRejectedFlags(const Target& target, const Config& config, Unit& unit, Words& dropped);
 
 }  // namespace ctxfuzz

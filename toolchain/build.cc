@@ -4,6 +4,17 @@
 
 namespace ctxfuzz {
 
+std::string LanguageOfSuffix(const Path& source) {
+  const std::string suffix = Lowercase(source.extension().string());
+  if (HasWord({".c", ".i"}, suffix)) return "c";
+  if (HasWord({".cc", ".cp", ".cpp", ".cxx", ".c++", ".ii"}, suffix)) return "c++";
+  return HasWord({".s", ".sx", ".asm"}, suffix) ? "assembler-with-cpp" : "";
+}
+
+bool Unit::is_cxx() const {
+  return (language.empty() ? LanguageOfSuffix(source) : language) == "c++";
+}
+
 std::string Artifact::Reason() const {
   switch (status) {
     case BuildStatus::kBuilt:

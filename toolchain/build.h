@@ -18,11 +18,17 @@
 namespace ctxfuzz {
 
 struct Unit {
-  Path source;     // C, or assembly (.s, .S, .sx, .asm), in any letter case.
+  Path source;     // C, C++ or assembly.
   Words flags;     // For this unit alone.
   Path directory;  // What relative paths in `source` and the flags start from. Empty for ours.
   bool harness = false;  // Not under test, so GCC may build it in CompCert's place.
+  std::string language;  // As -x takes it. Empty to go by the suffix.
+
+  bool is_cxx() const;
 };
+
+// "c", "c++" or "assembler-with-cpp", by the suffix in any letter case. Empty for other files.
+std::string LanguageOfSuffix(const Path& source);
 
 // A unit's command line has the target's flags, the recipe's, the unit's, and the configuration's.
 // Later ones win, except that a unit's -fno-lto always holds.
@@ -61,7 +67,7 @@ struct Artifact {
 // files, and with Reset_Handler as the entry. Safe to call from several threads.
 Result<Artifact> Build(const Target& target, const Config& config, const Recipe& recipe);
 
-// The two halves of Build. Both ignore `recipe.units`.
+// The two halves of Build. Link looks at `recipe.units` only to see whether there is C++.
 Result<Artifact> Compile(const Target& target, const Config& config, const Recipe& recipe,
                          const Unit& unit);
 Result<Artifact> Link(const Target& target, const Config& config, const Recipe& recipe,

@@ -32,6 +32,8 @@ Result<Path> StoreInCache(const std::string& key, std::string_view content) {
   return Folder() / key;
 }
 
+bool IsInCache(const Path& path) { return path.parent_path() == Folder(); }
+
 std::optional<Artifact> FindArtifact(const std::string& key) {
   const std::optional<Path> path = FindInCache(key);
   const Result<std::string> seconds = ReadFile(FindInCache(key + ".time").value_or(""));

@@ -21,6 +21,8 @@ constexpr uint64_t kCacheBytes = 1 << 30;
 std::optional<Path> FindInCache(const std::string& key);
 Result<Path> StoreInCache(const std::string& key, std::string_view content);
 
+bool IsInCache(const Path& path);
+
 // The same for an object or an image, with the time that making it took.
 std::optional<Artifact> FindArtifact(const std::string& key);
 // Moves `artifact`, which is built, into the cache.

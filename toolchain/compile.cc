@@ -1,15 +1,18 @@
 // Compiling one unit, through the cache.
 //
 // The headers that a unit reads are known only afterwards. So the cache holds two entries: under
-// the hash of the command and the source, the list of those headers; and under the hash of all
-// that and the headers' content, the object.
+// the hash of the command and the installation, the list of those headers; and under the
+// hash of all that and of toolchain/inputs.h, the object. A failure is never kept.
 #include <algorithm>
 
 #include "base/hash.h"
 #include "toolchain/build.h"
 #include "toolchain/cache.h"
 #include "toolchain/compcert.h"
+#include "toolchain/inputs.h"
+#include "toolchain/installation.h"
 #include "toolchain/libraries.h"
+#include "toolchain/screen.h"
 #include "toolchain/tool.h"
 
 namespace ctxfuzz {
@@ -20,7 +23,7 @@ struct Source {
   std::string content;
   std::string language;  // As -x takes it.
 
-  bool is_assembly() const { return language != "c"; }
+  bool is_assembly() const { return language.starts_with("assembler"); }
 };
 
 // File systems that ignore letter case turn many a .S into a .s.
@@ -38,29 +41,16 @@ Result<Source> ReadSource(const Unit& unit) {
     return Fail("'{}' is saved as UTF-16, which compilers cannot read. Save it as UTF-8",
                 unit.source.string());
   }
-  const std::string suffix = Lowercase(source.path.extension().string());
-  if (suffix == ".c" || suffix == ".i") {
-    source.language = "c";
-  } else if (suffix == ".s" || suffix == ".sx" || suffix == ".asm") {
-    const bool plain = source.path.extension() == ".s" && !NeedsPreprocessor(source.content);
-    source.language = plain ? "assembler" : "assembler-with-cpp";
-  } else {
-    return Fail("'{}' is neither C (.c) nor assembly (.s, .S)", unit.source.string());
+  source.language = unit.language.empty() ? LanguageOfSuffix(source.path) : unit.language;
+  if (source.language.empty()) {
+    return Fail("'{}' is neither C (.c), C++ (.cc, .cpp) nor assembly (.s, .S)",
+                unit.source.string());
+  }
+  if (unit.language.empty() && source.path.extension() == ".s" &&
+      !NeedsPreprocessor(source.content)) {
+    source.language = "assembler";
   }
   return source;
-}
-
-// The files that `.include` and `.incbin` name, which -MD does not list.
-Words AssemblerIncludes(const Source& source, const Path& directory) {
-  Words found;
-  for (const std::string& line : SplitLines(source.content)) {
-    const Words parts = Split(line, '"');
-    if (parts.size() < 2 || (Trim(parts[0]) != ".include" && Trim(parts[0]) != ".incbin")) continue;
-    for (const Path& base : {directory, source.path.parent_path()}) {
-      if (Exists(Absolute(parts[1], base))) found.push_back(Absolute(parts[1], base));
-    }
-  }
-  return found;
 }
 
 // `assembler` takes over from `command`, which is CompCert's.
@@ -82,7 +72,8 @@ Result<Artifact> RunCompCert(Words command, Words assembler, const Path& input, 
   return object;
 }
 
-// Runs the compiler. `inputs` receives every file that it read. Only CompCert has an `assembler`.
+// Runs the compiler. `inputs` receives the source and the headers that it read, as it spelled them.
+// Only CompCert has an `assembler`.
 Result<Artifact> RunCompiler(Words command, const Words& assembler, const Source& source,
                              const Path& directory, Seconds time_limit, Words& inputs) {
   ASSIGN_OR_RETURN(const TempDir scratch, TempDir::Create());
@@ -109,17 +100,14 @@ Result<Artifact> RunCompiler(Words command, const Words& assembler, const Source
   }
   object.diagnostics = ReplaceAll(object.diagnostics, input.string(), source.path.string());
 
-  inputs = AssemblerIncludes(source, directory);
-  if (const Result<std::string> rule = ReadFile(depfile); rule.ok()) {
-    for (const std::string& name : ParseDepfile(*rule)) {
-      std::error_code error;
-      // "link/../x.h" cannot be shortened by its spelling alone.
-      const Path path = Exists(Absolute(name, directory))
-                            ? Absolute(name, directory)
-                            : std::filesystem::weakly_canonical(directory / name, error);
-      if (path != input && !HasWord(inputs, path.string())) inputs.push_back(path);
-    }
+  inputs = {source.path};
+  const Result<std::string> rule = ReadFile(depfile);
+  for (const std::string& name : ParseDepfile(rule.ok() ? *rule : "")) {
+    const Path path = directory / name;
+    if (path != input && !HasWord(inputs, path.string())) inputs.push_back(path);
   }
+  // Without the list of headers, there is no telling when the object goes out of date.
+  if (!rule.ok() && source.language != "assembler") inputs.clear();
   return object;
 }
 
@@ -151,34 +139,80 @@ Config StandIn(const Libraries& libraries, const Config& compcert) {
                    {"-O1", "-fno-short-enums"});
 }
 
+// The source first.
 std::vector<Path> OwnFiles(const Source& source, const Words& inputs, const Libraries& libraries) {
   std::vector<Path> own = {source.path};
-  for (const std::string& input : inputs) {
+  for (const std::string& name : inputs) {
+    std::error_code error;
+    // "link/../x.h" cannot be shortened by its spelling alone.
+    const std::string input = std::filesystem::equivalent(Absolute(name), name, error)
+                                  ? Absolute(name)
+                                  : std::filesystem::weakly_canonical(name, error);
     const bool system = IsWithin(input, libraries.include) || input.starts_with("/usr/include/") ||
                         Contains(input, "/lib/gcc") || Contains(input, "/lib/clang/") ||
                         Contains(input, "/arm-none-eabi/include/");
-    if (!system) own.emplace_back(input);
+    if (!system && std::ranges::count(own, Path(input)) == 0) own.emplace_back(input);
   }
   return own;
 }
 
-std::string ObjectKey(const std::string& source_key, const Words& inputs) {
-  std::string hashes = source_key;
-  for (const std::string& input : inputs) {
-    const Result<std::string> content = ReadFile(input);
-    hashes += input + (content.ok() ? HexHash(*content) : "gone");
+const Installation& InstallationFor(const Target& target, const Compiler& compiler,
+                                    const Words& command, const Source& source) {
+  Words driver = compiler.command;
+  Append(driver, TargetFlags(target, compiler));
+  for (const std::string& flag : command) {
+    if (!LastFlag({flag}, {"--target=", "-specs=", "--specs="}).empty()) driver.push_back(flag);
   }
-  return HexHash(hashes) + ".o";
+  return CompilerInstallation(compiler, driver, source.language == "c++" ? "c++" : "c");
 }
 
-std::optional<Artifact> FindObject(const std::string& source_key, Words& inputs) {
-  const std::optional<Path> list = FindInCache(source_key);
-  if (!list) return std::nullopt;
-  const Result<std::string> names = ReadFile(*list);
-  if (!names.ok()) return std::nullopt;
-  inputs = SplitLines(*names);
-  return FindArtifact(ObjectKey(source_key, inputs));
-}
+// One unit's place in the cache.
+class ObjectEntry {
+ public:
+  ObjectEntry(const Compiler& compiler, const Installation& installation, const Words& command,
+              const Source& source, const Path& directory, bool own_directory) {
+    const Words flags(command.begin() + std::ssize(compiler.command), command.end());
+    search_ = SearchPathOf(flags, installation.include_folders, directory);
+    // Flags that name no relative path mean the same in every folder.
+    const bool anywhere = !own_directory && std::ranges::none_of(flags, [](const auto& word) {
+      return !word.starts_with('-') && !word.starts_with('/') && word != "include";
+    });
+    // A flag that may load a plugin or more flags can make the result depend on anything.
+    const bool plain = ScreenFlags(flags).ok();
+    key_ = HexHash(Join({compiler.identity, installation.identity, plain ? "" : ProcessIdentity(),
+                         QuoteWords(command), QuoteWords(search_.folders),
+                         anywhere ? "" : directory, source.path, source.language, source.content},
+                        "\n"));
+  }
+
+  std::optional<Artifact> Find(Words& inputs) const {
+    const Result<std::string> names = ReadFile(FindInCache(key_).value_or(""));
+    if (!names.ok()) return std::nullopt;
+    inputs = SplitLines(*names);
+    const std::optional<std::string> hash = HashInputs(search_, inputs);
+    return hash ? FindArtifact(ObjectKey(*hash)) : std::nullopt;
+  }
+
+  Status Store(const Words& inputs, Artifact& object) const {
+    const std::optional<std::string> hash = HashInputs(search_, inputs);
+    // The compiler may have seen another version of a file that was saved meanwhile.
+    const auto changed = [&](const std::string& input) {
+      std::error_code error;
+      return std::filesystem::last_write_time(input, error) > start_;
+    };
+    if (inputs.empty() || !hash || std::ranges::any_of(inputs, changed)) return Ok();
+    RETURN_IF_ERROR(StoreArtifact(ObjectKey(*hash), object));
+    RETURN_IF_ERROR(StoreInCache(key_, Join(inputs, "\n")));
+    return Ok();
+  }
+
+ private:
+  std::string ObjectKey(const std::string& hash) const { return HexHash(key_ + hash) + ".o"; }
+
+  std::filesystem::file_time_type start_ = std::filesystem::file_time_type::clock::now();
+  SearchPath search_;
+  std::string key_;
+};
 
 }  // namespace
 
@@ -198,6 +232,16 @@ Result<Words> CompileCommand(const Target& target, const Config& config, const R
   Append(command, unit.flags);
   Append(command, config.flags);
   if (HasWord(unit.flags, "-fno-lto")) command.emplace_back("-fno-lto");
+  if (unit.is_cxx()) {
+    // A configuration's standard of C is for the files in C.
+    std::erase_if(command, [](const auto& flag) {
+      return flag.starts_with("-std=") && !Contains(flag, "++");
+    });
+    if (compiler.is_clang()) command.emplace_back("-nostdinc++");
+    for (const std::string& folder : CxxIncludeFolders(libraries)) {
+      if (compiler.is_clang() || compiler.for_linux) Append(command, {"-isystem", folder});
+    }
+  }
   // After the compiler's own headers, as in a bare-metal GCC.
   if (compiler.is_clang()) command.emplace_back("-nostdlibinc");
   Append(command, {"-idirafter", libraries.include});
@@ -220,25 +264,25 @@ Result<Artifact> Compile(const Target& target, const Config& config, const Recip
                       .diagnostics = mismatch,
                       .dependencies = {{source.path}}};
     }
-    if (unit.harness || source.is_assembly()) {
+    if (unit.harness || source.language != "c") {
       return Compile(target, StandIn(libraries, config), recipe, unit);
     }
     assembler = libraries.gcc.command;
     Append(assembler, libraries.abi_flags);
   }
   const Path directory = Absolute(".", unit.directory);
-  // Flags that name no relative path mean the same in every folder.
-  const bool anywhere =
-      unit.directory.empty() && std::ranges::none_of(command, [](const auto& word) {
-        return word.starts_with("-I") ? !word.starts_with("-I/") && word != "-I"
-                                      : !word.starts_with('-') && !word.starts_with('/');
-      });
-  const std::string source_key =
-      HexHash(Join({config.compiler.identity, QuoteWords(command), anywhere ? "" : directory,
-                    source.path, source.content},
-                   "\n"));
+  std::optional<ObjectEntry> entry;
+  if (recipe.cache) {
+    Installation installation = InstallationFor(target, config.compiler, command, source);
+    // GNU as may step in for Clang's assembler.
+    if (source.is_assembly()) {
+      installation.identity += InstallationFor(target, libraries.gcc, {}, source).identity;
+    }
+    entry.emplace(config.compiler, installation, command, source, directory,
+                  !unit.directory.empty());
+  }
   Words inputs;
-  if (auto cached = recipe.cache ? FindObject(source_key, inputs) : std::nullopt) {
+  if (auto cached = entry ? entry->Find(inputs) : std::nullopt) {
     cached->dependencies = {OwnFiles(source, inputs, libraries)};
     return *cached;
   }
@@ -249,11 +293,11 @@ Result<Artifact> Compile(const Target& target, const Config& config, const Recip
     ASSIGN_OR_RETURN(object, RunCompiler(GnuAssemblerCommand(libraries, command), {}, source,
                                          directory, recipe.time_limit, inputs));
   }
+  if (object.built() && entry) RETURN_IF_ERROR(entry->Store(inputs, object));
+  Words folders = SearchPathOf(command, {"."}, directory).folders;
+  folders.push_back(source.path.parent_path());
+  Append(inputs, AssemblerInputs(folders, inputs));
   object.dependencies = {OwnFiles(source, inputs, libraries)};
-  if (object.built() && recipe.cache) {
-    RETURN_IF_ERROR(StoreArtifact(ObjectKey(source_key, inputs), object));
-    RETURN_IF_ERROR(StoreInCache(source_key, Join(inputs, "\n")));
-  }
   return object;
 }
 

@@ -1,11 +1,7 @@
 #include "toolchain/compiler.h"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
-#include <ctime>
 #include <fstream>
 #include <map>
 #include <mutex>
@@ -14,6 +10,7 @@
 #include "base/parallel.h"
 #include "base/process.h"
 #include "toolchain/compcert.h"
+#include "toolchain/installation.h"
 
 namespace ctxfuzz {
 namespace {
@@ -36,24 +33,13 @@ Error Missing(const std::string& name) {
       name, package);
 }
 
-std::string Macro(std::string_view definitions, std::string_view name) {
-  const std::string start = fmt::format("#define {} ", name);
-  const size_t at = definitions.find(start);
-  if (at == std::string_view::npos) return "";
-  const std::string_view rest = definitions.substr(at + start.size());
-  return std::string(rest.substr(0, rest.find('\n')));
-}
-
 std::string IdentityOf(const Words& command) {
   std::string identity;
   for (const std::string& word : command) {
     const Path file = FindProgram(word).value_or(word);
-    struct stat status {};
-    stat(file.c_str(), &status);
-    identity += fmt::format("{} {} {};", file.string(), status.st_size, status.st_mtime);
+    identity += FileIdentity(file);
     // A script may depend on anything, so what it builds is not reused by a later run.
-    if (std::ifstream(file).get() != 0x7f)
-      identity += fmt::format("{} {};", getpid(), time(nullptr));
+    if (std::ifstream(file).get() != 0x7f) identity += ProcessIdentity();
   }
   return identity;
 }
@@ -80,7 +66,7 @@ Result<Compiler> Probe(const Words& command) {
   Words arguments = compiler.command;
   Append(arguments, {"-dM", "-E", "-x", "c", "/dev/null"});
   ASSIGN_OR_RETURN(const ProcessResult probe, RunProcess(arguments, {.time_limit = Seconds(20)}));
-  const auto macro = [&](std::string_view name) { return Macro(probe.out, name); };
+  const auto macro = [&](std::string_view name) { return MacroValue(probe.out, name); };
   std::optional<Compiler> compcert;
   if (macro("__GNUC__").empty() || Contains(command.back(), "ccomp")) {
     ASSIGN_OR_RETURN(compcert, ProbeCompCert(compiler));
@@ -149,6 +135,14 @@ std::vector<Compiler> Discover() {
 std::string FamilyName(Family family) {
   constexpr const char* kNames[] = {"GCC", "Clang", "CompCert"};
   return kNames[static_cast<size_t>(family)];
+}
+
+std::string MacroValue(std::string_view definitions, std::string_view name) {
+  const std::string start = fmt::format("#define {} ", name);
+  const size_t at = definitions.find(start);
+  if (at == std::string_view::npos) return "";
+  const std::string_view rest = definitions.substr(at + start.size());
+  return std::string(rest.substr(0, rest.find('\n')));
 }
 
 bool IsCompilerName(std::string_view name) {

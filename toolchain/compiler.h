@@ -37,6 +37,9 @@ struct Compiler {
 // Asks `command`, a compiler or a wrapper around one, what it is. The answer is remembered.
 Result<Compiler> ProbeCompiler(const Words& command);
 
+// The value of a macro in what -dM prints. Empty if it is not defined.
+std::string MacroValue(std::string_view definitions, std::string_view name);
+
 // Whether `name` is what a distribution calls an ARM compiler: "clang-19", "arm-none-eabi-gcc".
 bool IsCompilerName(std::string_view name);
 

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "base/process.h"
+#include "toolchain/installation.h"
 
 namespace ctxfuzz {
 namespace {
@@ -73,6 +74,14 @@ Result<Libraries> FindLibraries(const Target& target, const Compiler& compiler,
   libraries.libc_folder = libc.parent_path();
   libraries.libgcc_folder = libgcc.parent_path();
   return known[key] = libraries;
+}
+
+Words CxxIncludeFolders(const Libraries& libraries) {
+  Words command = libraries.gcc.command;
+  Append(command, libraries.abi_flags);
+  Words folders = CompilerInstallation(libraries.gcc, command, "c++").include_folders;
+  std::erase_if(folders, [](const std::string& folder) { return !Contains(folder, "/c++/"); });
+  return folders;
 }
 
 }  // namespace ctxfuzz

@@ -19,4 +19,8 @@ struct Libraries {
 // The libraries for code that `compiler` builds with `flags`. The answer is remembered.
 Result<Libraries> FindLibraries(const Target& target, const Compiler& compiler, const Words& flags);
 
+// The folders of the C++ library's headers. None if it is not installed, which leaves C++ that
+// needs no library buildable.
+Words CxxIncludeFolders(const Libraries& libraries);
+
 }  // namespace ctxfuzz

@@ -2,11 +2,15 @@
 //
 // With LTO the link is where code is generated, so the configuration's own compiler drives it.
 // Otherwise the bare-metal GCC does, whose linker starts faster than lld and is always there.
+#include <algorithm>
+
 #include "base/hash.h"
 #include "base/resources.h"
 #include "toolchain/build.h"
 #include "toolchain/cache.h"
+#include "toolchain/installation.h"
 #include "toolchain/libraries.h"
+#include "toolchain/screen.h"
 #include "toolchain/tool.h"
 
 namespace ctxfuzz {
@@ -45,6 +49,26 @@ Result<Words> LinkDriver(const Target& target, const Config& config, const Recip
   return command;
 }
 
+// What chooses the linker. Other flags are left out, so that few configurations need asking.
+Words LinkerChoice(const Compiler& compiler, const Words& driver) {
+  Words command = compiler.command;
+  for (const std::string& word : driver) {
+    if (!LastFlag({word}, {"--target=", "-fuse-ld", "--ld-path", "-specs", "--specs"}).empty()) {
+      command.push_back(word);
+    }
+  }
+  return command;
+}
+
+// Whether the linker reads nothing but the files on its command line. An object that the cache
+// turned down may be LTO code whose assembly includes a file.
+bool NamesAllInputs(const Words& flags, const std::string& script,
+                    const std::vector<Path>& objects) {
+  return ScreenFlags(flags).ok() && std::ranges::all_of(objects, IsInCache) &&
+         std::ranges::none_of(Words{"INCLUDE", "INPUT", "GROUP", "STARTUP"},
+                              [&](const std::string& word) { return Contains(script, word); });
+}
+
 }  // namespace
 
 Result<Artifact> Link(const Target& target, const Config& config, const Recipe& recipe,
@@ -56,27 +80,38 @@ Result<Artifact> Link(const Target& target, const Config& config, const Recipe& 
   const Path script = recipe.linker_script.empty() ? resources / "guest/runtime/image.ld"
                                                    : Absolute(recipe.linker_script);
   ASSIGN_OR_RETURN(Words command, LinkDriver(target, config, recipe, libraries));
+  const Compiler& driver = UsesLto(flags) ? config.compiler : libraries.gcc;
+  const Words linker = LinkerChoice(driver, command);
   Append(command, {"-nostdlib", "-T", script, "-Wl,--gc-sections", "-Wl,--entry=Reset_Handler",
                    "-Wl,-z,max-page-size=4096", "-Wl,-z,noexecstack"});
   for (const std::string& symbol : recipe.keep) command.push_back("-Wl,-u," + symbol);
 
-  Words tail = recipe.link_flags;
-  if (config.compiler.support_library) tail.push_back(*config.compiler.support_library);
   const bool nano = LastFlag(flags, {"--specs=nano", "-specs=nano"}).ends_with(".specs");
-  Append(tail, {"-Wl,--start-group", libraries.libc_folder / (nano ? "libc_nano.a" : "libc.a"),
-                libraries.libc_folder / "libm.a", libraries.libc_folder / "libnosys.a",
-                libraries.libgcc_folder / "libgcc.a", "-Wl,--end-group"});
+  Words archives = {libraries.libc_folder / (nano ? "libc_nano.a" : "libc.a"),
+                    libraries.libc_folder / "libm.a", libraries.libc_folder / "libnosys.a",
+                    libraries.libgcc_folder / "libgcc.a"};
+  // Without the C++ library, code that needs it fails to link.
+  const Path cxx_library = libraries.libc_folder / (nano ? "libstdc++_nano.a" : "libstdc++.a");
+  if (std::ranges::any_of(recipe.units, &Unit::is_cxx) && Exists(cxx_library)) {
+    archives.insert(archives.begin(), cxx_library);
+  }
+  if (config.compiler.support_library) {
+    archives.insert(archives.begin(), *config.compiler.support_library);
+  }
+  Words tail = recipe.link_flags;
+  tail.emplace_back("-Wl,--start-group");
+  Append(tail, archives);
+  tail.emplace_back("-Wl,--end-group");
 
+  ASSIGN_OR_RETURN(const std::string script_text, ReadFile(script));
+  Append(flags, recipe.link_flags);
   std::string key;
-  if (recipe.cache) {
-    key =
-        config.compiler.identity + libraries.gcc.identity + QuoteWords(command) + QuoteWords(tail);
-    std::vector<Path> inputs = objects;
-    inputs.push_back(script);
-    for (const Path& input : inputs) {
-      ASSIGN_OR_RETURN(const std::string content, ReadFile(input));
-      key += HexHash(content);
-    }
+  if (recipe.cache && NamesAllInputs(flags, script_text, objects)) {
+    key = driver.identity + LinkerInstallation(driver, linker).identity + QuoteWords(command) +
+          QuoteWords(tail) + script_text;
+    // An object's name in the cache is the hash of all that went into it.
+    for (const Path& object : objects) key += object.filename();
+    for (const std::string& archive : archives) key += FileIdentity(archive);
     key = HexHash(key) + ".elf";
     if (const std::optional<Artifact> cached = FindArtifact(key)) return *cached;
   }
@@ -85,7 +120,7 @@ Result<Artifact> Link(const Target& target, const Config& config, const Recipe& 
   Append(command, tail);
   ASSIGN_OR_RETURN(const TempDir scratch, TempDir::Create());
   ASSIGN_OR_RETURN(Artifact image, RunTool(command, {}, scratch, recipe.time_limit));
-  if (image.built() && recipe.cache) RETURN_IF_ERROR(StoreArtifact(key, image));
+  if (image.built() && !key.empty()) RETURN_IF_ERROR(StoreArtifact(key, image));
   return image;
 }
 

@@ -8,13 +8,17 @@ namespace {
 using Prefixes = std::initializer_list<std::string_view>;
 
 // The next word is a macro, a symbol, a setting, or a file that is only read.
-const Words kTakeValue = {"-D",         "-U",       "-I",       "-isystem", "-iquote",
-                          "-idirafter", "-include", "-imacros", "--param",  "-u"};
+const Words kTakeValue = {"-D",      "-U",         "-I",          "-isystem",
+                          "-iquote", "-idirafter", "-include",    "-imacros",
+                          "--param", "-u",         "-iwithprefix"};
 const Words kPlain = {"-w",
                       "-ansi",
                       "-pipe",
                       "-static",
                       "-nostdinc",
+                      "-nostdinc++",
+                      "-nostdlibinc",
+                      "-Qunused-arguments",
                       "-nostdlib",
                       "-nostartfiles",
                       "-specs=nano.specs",

@@ -39,7 +39,7 @@ struct Probe {
   // `symbols` stays empty if it does not compile.
   Result<Artifact> Run(Unit unit, ObjectSymbols& symbols) const {
     Words dropped;
-    RETURN_IF_ERROR(DropRejectedFlags(*target, config, unit.flags, dropped));
+    RETURN_IF_ERROR(DropRejectedFlags(*target, config, unit, dropped));
     unit.flags.emplace_back("-fno-lto");
     ASSIGN_OR_RETURN(const Artifact object, Compile(*target, config, {}, unit));
     if (!object.built()) return object;

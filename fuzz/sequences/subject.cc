@@ -43,6 +43,7 @@ Status AddReferenceKernel(Recipe& recipe, const Subject& subject, const Path& gu
 // The extension comes first on the command line, and the binding by way of -include.
 Status Extend(Unit& binding, const BindingExtension& extension, const TempDir& folder) {
   Append(binding.flags, {"-include", Absolute(binding.source, binding.directory)});
+  if (binding.is_cxx()) binding.language = "c++";
   binding.source = folder.path() / "straight_line.c";
   return WriteFile(binding.source, extension.source);
 }
@@ -89,7 +90,7 @@ Result<SubjectBuild> BuildSubject(const Subject& subject, const Target& target,
   build.traits.reserved = ReservedRegisters(config.flags);
   Recipe recipe = subject.own;
   for (Unit& unit : recipe.units) {
-    RETURN_IF_ERROR(DropRejectedFlags(target, config, unit.flags, build.dropped_flags));
+    RETURN_IF_ERROR(DropRejectedFlags(target, config, unit, build.dropped_flags));
     build.traits.reserved |= ReservedRegisters(unit.flags);
   }
   if (subject.traits.many_tasks) recipe.units.back().flags.emplace_back("-DCF_KERNEL_TASKS=31");

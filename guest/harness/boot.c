@@ -45,6 +45,15 @@ __attribute__((weak, used)) void* _sbrk(int size) {
   return start;
 }
 
+/* image.ld puts .init_array right after .preinit_array. */
+extern void (*const __preinit_array_start[])(void);
+extern void (*const __init_array_end[])(void);
+
+static void run_constructors(void) {
+  void (*const* volatile next)(void) = __preinit_array_start;
+  for (; next != __init_array_end; ++next) (*next)();
+}
+
 void cf_boot(void) {
 #if __ARM_ARCH_PROFILE == 'M'
   /* The low line is half way between the high one and the least urgent. The urgent one stays 0. */
@@ -53,6 +62,7 @@ void cf_boot(void) {
                                                                                 << 8 * CF_LINE_HIGH;
   *(volatile uint32_t*)0xe000e100 = 1 << CF_LINE_LOW | 1 << CF_LINE_HIGH | 1 << CF_LINE_URGENT;
 #endif
+  run_constructors();
   cf_start();
   cf_first_task.mistake = CF_START_RETURNED;
   cf_assertion_failed();

@@ -15,6 +15,15 @@
     udf #1
     end_function cf_assertion_failed
 
+/* For a task of the application's, such as its idle task. */
+    function cf_sleeps
+1:
+#if __ARM_ARCH >= 7 || __ARM_ARCH_PROFILE == 'M'
+    wfi
+#endif
+    b 1b
+    end_function cf_sleeps
+
 /* For hooks. */
     function cf_returns_zero
     movs r0, #0
@@ -22,7 +31,7 @@
     end_function cf_returns_zero
 
     .balign 4
-    .irp name, _write, _read, _close, _lseek, _fstat, _isatty, _kill, _getpid
+    .irp name, _write, _read, _close, _lseek, _fstat, _isatty, _kill, _getpid, _init, _fini
     weak_function \name
     .endr
     movs r0, #0

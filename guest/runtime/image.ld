@@ -59,6 +59,7 @@ SECTIONS {
   cf_stack_top = ORIGIN(ram) + LENGTH(ram);
 
   /* What kernels expect of a firmware's own start-up file and linker script. */
+  PROVIDE(__dso_handle = 0);
   PROVIDE(_vectors = ORIGIN(code));
   PROVIDE(__Vectors = ORIGIN(code));
   PROVIDE(g_pfnVectors = ORIGIN(code));
