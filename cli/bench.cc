@@ -158,6 +158,7 @@ Result<int> Bench(const Arguments& arguments) {
   RETURN_IF_ERROR(WriteFile(arguments.out / "bench.csv", bench::FormatCsv(results)));
   RETURN_IF_ERROR(WriteFile(arguments.out / "bench.html", bench::FormatPage(results)));
 
+  report.ledger.Merge(chosen.ledger);
   Words notes = chosen.notes;
   if (!arguments.json) {
     Append(notes,

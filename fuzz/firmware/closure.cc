@@ -22,18 +22,25 @@ const Words kHarnessDefaults = {"SystemCoreClock",
                                 "__assert",
                                 "__assert_func",
                                 "__stack_chk_fail",
-                                "__stack_chk_guard"};
+                                "__stack_chk_guard",
+                                "_init",
+                                "_fini",
+                                "__dso_handle",
+                                "_vectors",
+                                "__Vectors",
+                                "g_pfnVectors",
+                                "__isr_vector",
+                                "_estack",
+                                "__StackTop"};
 
 bool Mentions(const std::string& name, std::initializer_list<std::string_view> parts) {
   return std::ranges::any_of(
       parts, [lower = Lowercase(name)](auto part) { return Contains(lower, part); });
 }
-bool IsAssertion(const std::string& name) {
-  return Mentions(
-      name, {"assert", "panic", "error_handler", "errornotify", "overflowhook", "failedhook"});
-}
+// Such a name says only that the function is the application's, whose file would bring the rest of
+// the application with it. stand_ins.h looks at what the function does.
 bool IsHook(const std::string& name) {
-  return Lowercase(name).ends_with("hook") || IsAssertion(name);
+  return Lowercase(name).ends_with("hook") || IsNamedLikeAssertion(name);
 }
 
 bool StartsFirmware(const ObjectSymbols& object) {
@@ -87,13 +94,55 @@ class Picker {
   std::set<std::string> wanted_;
 };
 
+void FindLeftOut(const ObjectSymbols& binding, const std::vector<ObjectSymbols>& objects,
+                 const Picker& picker, Closure& closure) {
+  std::set<std::string> names = picker.wanted();
+  names.insert(kHandlers.begin(), kHandlers.end());
+  std::set<std::string> overridable = binding.optional;
+  for (const size_t i : picker.members()) {
+    overridable.insert(objects[i].weak.begin(), objects[i].weak.end());
+    overridable.insert(objects[i].optional.begin(), objects[i].optional.end());
+  }
+  names.insert(overridable.begin(), overridable.end());
+  for (const std::string& name : names) {
+    bool in_kernel = false;
+    bool in_application = false;
+    bool beside_main = false;
+    for (size_t i = 0; i < objects.size(); ++i) {
+      (picker.members().contains(i) ? in_kernel : in_application) |=
+          objects[i].strong.contains(name);
+      beside_main |= StartsFirmware(objects[i]) && objects[i].Defines(name);
+    }
+    if (in_kernel || name.starts_with("cf_")) continue;
+    if (binding.Defines(name) || IsHarnessDefault(name) || HasWord(kHandlers, name)) {
+      if (in_application) closure.replaced.push_back(name);
+    } else if (overridable.contains(name) && in_application) {
+      closure.left_out.push_back(name);
+    } else if (picker.wanted().contains(name) && !picker.Defined(name) &&
+               (IsHook(name) || beside_main)) {
+      // Any other name is the C library's, or else the link fails.
+      closure.left_out.push_back(name);
+    }
+  }
+}
+
 }  // namespace
+
+const Words& KernelHandlers() { return kHandlers; }
+
+bool IsHarnessDefault(const std::string& name) { return HasWord(kHarnessDefaults, name); }
+
+bool IsNamedLikeAssertion(const std::string& name) {
+  return Mentions(
+      name, {"assert", "panic", "error_handler", "errornotify", "overflowhook", "failedhook"});
+}
 
 ObjectSymbols SymbolsOf(const Image& object) {
   ObjectSymbols symbols;
   for (const Symbol& symbol : object.symbols()) {
-    if (!symbol.global || (!symbol.defined && symbol.weak)) continue;
-    (!symbol.defined ? symbols.needed
+    symbols.has_constructors |= symbol.name.starts_with("_GLOBAL__sub_I");
+    if (!symbol.global) continue;
+    (!symbol.defined ? (symbol.weak ? symbols.optional : symbols.needed)
      : symbol.weak   ? symbols.weak
                      : symbols.strong)
         .insert(symbol.name);
@@ -101,16 +150,18 @@ ObjectSymbols SymbolsOf(const Image& object) {
   return symbols;
 }
 
-Closure FindClosure(const ObjectSymbols& binding, const std::vector<ObjectSymbols>& objects) {
+Closure FindClosure(const ObjectSymbols& binding, const std::vector<ObjectSymbols>& objects,
+                    const Words& operations) {
   Closure closure;
   Picker picker(binding, objects);
   for (const std::string& name : binding.needed) picker.Need(name);
+  for (const std::string& name : operations) picker.Need(name);
   for (size_t i = 0; i < objects.size(); ++i) {
     const auto replaces = [&](const std::string& name) {
       return picker.HasDefault(name) && !HasWord(kHarnessDefaults, name);
     };
     if (objects[i].chosen && picker.Eligible(objects[i]) &&
-        std::ranges::any_of(objects[i].strong, replaces)) {
+        (objects[i].has_constructors || std::ranges::any_of(objects[i].strong, replaces))) {
       picker.Add(i);
     }
   }
@@ -137,16 +188,7 @@ Closure FindClosure(const ObjectSymbols& binding, const std::vector<ObjectSymbol
       }
     }
   }
-  for (const std::string& name : picker.wanted()) {
-    const auto beside_main = [&](const ObjectSymbols& object) {
-      return object.Defines("main") && object.Defines(name) && !HasWord(kHandlers, name);
-    };
-    if (picker.Defined(name) || name.starts_with("cf_") || HasWord(kHarnessDefaults, name))
-      continue;
-    if (IsHook(name) || std::ranges::any_of(objects, beside_main)) {
-      (IsAssertion(name) ? closure.assertions : closure.hooks).push_back(name);
-    }
-  }
+  FindLeftOut(binding, objects, picker, closure);
   closure.members.assign(picker.members().begin(), picker.members().end());
   return closure;
 }

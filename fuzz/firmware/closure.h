@@ -16,6 +16,8 @@ struct ObjectSymbols {
   std::set<std::string> strong;
   std::set<std::string> weak;
   std::set<std::string> needed;
+  std::set<std::string> optional;  // Weak references.
+  bool has_constructors = false;
   // The user asked for this file, so its hooks and handlers replace our defaults.
   bool chosen = false;
 
@@ -30,11 +32,20 @@ struct Closure {
   std::vector<size_t> members;
   // The vector table's name for a handler, and the kernel's own. From the binding's CF_HANDLER.
   std::map<std::string, std::string> handlers;
-  Words keep;        // From its CF_KEEP.
-  Words hooks;       // Needed from the application. They get a default that does nothing.
-  Words assertions;  // Likewise, but a call to one is a finding.
+  Words keep;  // From its CF_KEEP.
+  // Needed from the application, or defined by it in place of a weak default of the kernel's.
+  Words left_out;
+  Words replaced;  // The firmware defines these, and the binding or the harness does so instead.
 };
 
-Closure FindClosure(const ObjectSymbols& binding, const std::vector<ObjectSymbols>& objects);
+// `operations` are functions of the binding that another file may define.
+Closure FindClosure(const ObjectSymbols& binding, const std::vector<ObjectSymbols>& objects,
+                    const Words& operations = {});
+
+// The entries of the vector table that a kernel fills.
+const Words& KernelHandlers();
+// Whether the harness defines `name`, which a firmware has in a file about its board.
+bool IsHarnessDefault(const std::string& name);
+bool IsNamedLikeAssertion(const std::string& name);
 
 }  // namespace ctxfuzz

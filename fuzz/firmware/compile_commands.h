@@ -10,18 +10,26 @@
 namespace ctxfuzz {
 
 struct FirmwareFile {
-  std::string compiler;  // Its name, without a folder or a launcher such as ccache.
+  std::string compiler;  // Its name or absolute path, without a launcher such as ccache.
+  Path directory;        // Where it runs.
   // Absolute paths. Flags that only steer warnings, outputs and debug information are left out.
   Unit unit;
-  // What must be the same for every file: the core, the float ABI, the level, LTO.
-  Words build_flags;
-  Words refused_flags;  // They could run a program or write a file.
+  Words target_flags;   // What may choose the core, the FPU or the byte order.
+  Words level_flags;    // -O and -flto.
+  Words refused_flags;  // They could run a program or write a file, or bring in unknown flags.
+  bool built_in_other_ways = false;  // Later entries give it other flags.
+  std::string problem;               // Why it cannot be compiled, if that is known.
+
+  bool is_assembly() const;
 };
 
-// `path` is the database or its folder. Only C and assembly files are returned, each once.
+// `path` is the database or its folder. Each file is returned once, as its first entry has it.
 Result<std::vector<FirmwareFile>> ReadCompileCommands(const Path& path);
 
 // `folder` is what a relative "directory" starts from.
 Result<std::vector<FirmwareFile>> ParseCompileCommands(std::string_view text, const Path& folder);
+
+// Whether the file name of `program` is like that of GCC or Clang.
+bool LooksLikeCompiler(const std::string& program);
 
 }  // namespace ctxfuzz

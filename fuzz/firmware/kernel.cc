@@ -6,9 +6,12 @@
 
 #include "base/parallel.h"
 #include "base/resources.h"
+#include "fuzz/firmware/binding_names.h"
 #include "fuzz/firmware/closure.h"
 #include "fuzz/firmware/compile_commands.h"
+#include "fuzz/firmware/firmware_target.h"
 #include "fuzz/firmware/policy_file.h"
+#include "fuzz/firmware/stand_ins.h"
 #include "toolchain/accepted_flags.h"
 
 namespace ctxfuzz {
@@ -18,11 +21,8 @@ const Words kBindings = {"freertos", "threadx", "cmsis-rtos2"};
 // Each is compiled once, to see its symbols.
 constexpr size_t kMostCandidates = 3000;
 
-constexpr std::pair<std::string_view, std::string_view> kCores[] = {
-    {"cortex-m0", "cortex-m0"},   {"cortex-m0plus", "cortex-m0"}, {"cortex-m1", "cortex-m0"},
-    {"cortex-m3", "cortex-m3"},   {"cortex-m4", "cortex-m4f"},    {"cortex-m7", "cortex-m7"},
-    {"cortex-m33", "cortex-m33"}, {"armv6-m", "cortex-m0"},       {"armv6s-m", "cortex-m0"},
-    {"armv7-m", "cortex-m3"},     {"armv7e-m", "cortex-m7"},      {"armv8-m.main", "cortex-m33"}};
+// The others are only counted.
+constexpr size_t kMostNamedFiles = 5;
 
 // The first whose symbols are all there.
 const std::pair<std::string_view, Words> kProfiles[] = {
@@ -36,15 +36,34 @@ struct Probe {
   const Target* target;
   Config config;
 
-  // `symbols` stays empty if it does not compile.
-  Result<Artifact> Run(Unit unit, ObjectSymbols& symbols) const {
+  // Flags that the compiler rejects are listed when the file is built for a run.
+  Result<Artifact> Object(Unit unit, const Words& more = {}) const {
     Words dropped;
     RETURN_IF_ERROR(DropRejectedFlags(*target, config, unit, dropped));
     unit.flags.emplace_back("-fno-lto");
-    ASSIGN_OR_RETURN(const Artifact object, Compile(*target, config, {}, unit));
+    return Compile(*target, WithFlags(config, more), {}, unit);
+  }
+
+  // `symbols` stays empty if it does not compile.
+  Result<Artifact> Run(const Unit& unit, ObjectSymbols& symbols) const {
+    ASSIGN_OR_RETURN(const Artifact object, Object(unit));
     if (!object.built()) return object;
     ASSIGN_OR_RETURN(const Image image, Image::Load(object.path));
     symbols = SymbolsOf(image);
+    return object;
+  }
+
+  // As close to the source as it compiles. Some inline assembly needs the optimiser.
+  Result<Artifact> Unoptimised(Unit unit, const Words& more = {}) const {
+    Append(unit.flags, {"-ffunction-sections", "-fdata-sections", "-fno-jump-tables",
+                        "-fno-stack-protector", "-mno-long-calls"});
+    Words flags = {"-O0"};
+    Append(flags, more);
+    ASSIGN_OR_RETURN(Artifact object, Object(unit, flags));
+    if (!object.built()) {
+      ASSIGN_OR_RETURN(object, Object(unit));
+    }
+    if (!object.built()) return Fail("{}: {}", unit.source.string(), object.Reason());
     return object;
   }
 };
@@ -66,71 +85,77 @@ Result<std::vector<FirmwareFile>> ReadCandidates(const KernelRequest& request,
   if (!request.compile_commands.empty()) {
     ASSIGN_OR_RETURN(files, ReadCompileCommands(request.compile_commands));
   }
+  const auto is_binding = [&](const FirmwareFile& file) { return file.unit.source == binding; };
   try {
     const std::regex filter(request.filter);
     const size_t removed = std::erase_if(files, [&](const FirmwareFile& file) {
-      return !std::regex_search(file.unit.source.string(), filter) || file.unit.source == binding;
+      return !std::regex_search(file.unit.source.string(), filter) && !is_binding(file);
     });
-    if (files.empty() && removed != 0)
+    if (removed != 0 && std::ranges::all_of(files, is_binding))
       return Fail("--filter '{}' matches none of the {}", request.filter, Plural(removed, "file"));
   } catch (const std::regex_error& error) {
     return Fail("--filter '{}' is not a regular expression: {}", request.filter, error.what());
   }
   for (const std::string& source : request.sources) {
     RETURN_IF_ERROR(ReadFile(source));
-    FirmwareFile file = files.empty() ? FirmwareFile() : files[0];
+    // It keeps its own flags if it has an entry, and otherwise borrows those of the first.
+    const auto is_same = [&](const FirmwareFile& file) {
+      return file.unit.source == Absolute(source);
+    };
+    const auto entry = std::ranges::find_if(files, is_same);
+    FirmwareFile file = entry != files.end() ? *entry : FirmwareFile();
+    if (entry == files.end() && !files.empty()) {
+      file = files[0];
+      file.unit.language = file.problem = "";
+      file.built_in_other_ways = false;
+    }
     file.unit.source = Absolute(source);
+    std::erase_if(files, is_same);
     files.push_back(file);
   }
   if (files.empty()) return Fail("name the kernel's files with --compile-commands or --source");
   if (files.size() > kMostCandidates) {
     return Fail("there are more than {} files. Pick the kernel's with --filter", kMostCandidates);
   }
-  for (FirmwareFile& file : files) Append(file.unit.flags, request.flags);
+  for (FirmwareFile& file : files) {
+    Append(file.unit.flags, request.flags);
+    // An assembler looks for .include files in the folder where it runs.
+    if (file.is_assembly() && !file.directory.empty())
+      Append(file.unit.flags, {"-I", file.directory});
+  }
   return files;
 }
 
-// What the most files have, among those that name a core.
-const FirmwareFile& Typical(const std::vector<FirmwareFile>& files) {
-  std::map<Words, size_t> counts;
-  for (const FirmwareFile& file : files) {
-    counts[file.build_flags] +=
-        (LastFlag(file.build_flags, {"-mcpu=", "-march="}).empty() ? 1 : kMostCandidates) *
-        (file.unit.source.extension() == ".c" ? 2 : 1);
-  }
-  return *std::ranges::max_element(
-      files, {}, [&](const FirmwareFile& file) { return counts[file.build_flags]; });
-}
-
-// The compiler that the firmware names, if it is here.
-Result<Config> OwnConfig(const FirmwareFile& file) {
-  const std::vector<Compiler>& installed = InstalledCompilers();
-  if (installed.empty()) return Fail("no ARM compiler is installed. See `ctxfuzz doctor`");
-  Words flags = {LastFlag(file.build_flags, {"-O"}), LastFlag(file.build_flags, {"-flto"})};
+// The compiler that the firmware names, if it is on PATH. A finding must replay with no other.
+Result<Config> OwnConfig(const FirmwareFile& file, Ledger& ledger) {
+  ASSIGN_OR_RETURN(const Compiler compiler, ClosestCompiler(file));
+  Words flags = {LastFlag(file.level_flags, {"-O"})};
   if (flags[0].empty()) flags[0] = file.compiler.empty() ? "-O2" : "-O0";
-  std::erase(flags, "");
-  const Result<Compiler> own =
-      IsCompilerName(file.compiler) ? ProbeCompiler({file.compiler}) : Error{};
-  return MakeConfig(own.ok() ? *own : installed[0], flags);
+  if (UsesLto(file.level_flags)) flags.push_back(LastFlag(file.level_flags, {"-flto"}));
+  const std::optional<Path> own = FindProgram(file.compiler);
+  std::error_code error;
+  const auto home = [&](const Path& program) {
+    return std::filesystem::canonical(program, error).parent_path();
+  };
+  if (!file.compiler.empty() && (!own || home(*own) != home(compiler.command[0]))) {
+    ledger.AddGap(fmt::format("{} builds in place of the firmware's {}. --cc can name that one",
+                              compiler.name, file.compiler));
+  }
+  return MakeConfig(compiler, flags);
 }
 
-Words AbiFlags(const Target& target, const Words& flags) {
-  if (!target.has_fpu() || LastFlag(flags, {"-mcpu=", "-march="}).empty()) return {};
-  const std::string abi = LastFlag(flags, {"-mfloat-abi="});
-  const std::string fpu = LastFlag(flags, {"-mfpu="});
-  if (abi.empty() || abi == "-mfloat-abi=soft") return {"-mfloat-abi=soft"};
-  return fpu.empty() || fpu == "-mfpu=auto" ? Words{abi} : Words{fpu, abi};
-}
-
-// With the flags of the first of `files` that it compiles with.
-Result<Unit> CompileBinding(const Probe& probe, const Path& source,
-                            const std::vector<FirmwareFile>& files, ObjectSymbols& symbols) {
+// With the flags of its own entry, or else of the first of `files` that it compiles with.
+Result<Unit> CompileBinding(const Probe& probe, const Path& source, std::vector<FirmwareFile> files,
+                            ObjectSymbols& symbols) {
+  std::ranges::stable_partition(
+      files, [&](const FirmwareFile& file) { return file.unit.source == source; });
   std::set<Words> tried;
   std::string diagnostics;
   for (const FirmwareFile& file : files) {
-    Unit unit = {source, file.unit.flags};
-    std::erase_if(unit.flags, [](const std::string& flag) {
-      return flag.starts_with("-std=") || flag == "-ansi";
+    const bool own = file.unit.source == source;
+    Unit unit = own ? file.unit : Unit{source, file.unit.flags};
+    std::erase_if(unit.flags, [&](const std::string& flag) {
+      return !unit.is_cxx() && (flag.starts_with("-std=") || flag == "-ansi");
     });
     ASSIGN_OR_RETURN(const Words includes, HarnessIncludes());
     Append(unit.flags, includes);
@@ -170,20 +195,91 @@ Result<std::vector<Placement>> Place(const KernelRequest& request, const Target&
   return placements;
 }
 
-void UseClosure(const Closure& closure, Recipe& recipe, Words& notes) {
+void UseClosure(const Closure& closure, Recipe& recipe, Ledger& ledger) {
   recipe.keep = closure.keep;
   for (const auto& [vector, own] : closure.handlers) {
     recipe.flags.push_back(fmt::format("-D{}={}", vector, own));
     recipe.keep.push_back(own);
   }
-  Words defaults;
-  for (const auto& [names, stand_in] :
-       {std::pair(closure.hooks, "cf_returns_zero"), {closure.assertions, "cf_assertion_failed"}}) {
-    for (const std::string& name : names)
-      recipe.link_flags.push_back(fmt::format("-Wl,--defsym={}={}", name, stand_in));
-    Append(defaults, names);
+  if (!closure.replaced.empty()) {
+    ledger.AddGap("the binding or the harness stands in for the firmware's " +
+                  Join(closure.replaced, ", "));
   }
-  if (!defaults.empty()) notes.push_back("defaults stand in for " + Join(defaults, ", "));
+}
+
+// Any of them could hold a hook, a handler or an operation that then goes unused.
+Words FilesLeftOut(const std::vector<FirmwareFile>& files) {
+  Words sentences;
+  size_t more = 0;
+  for (const FirmwareFile& file : files) {
+    if (file.problem.empty()) continue;
+    if (sentences.size() == kMostNamedFiles) {
+      ++more;
+    } else {
+      sentences.push_back(
+          fmt::format("{} was left out: {}", file.unit.source.string(), file.problem));
+    }
+  }
+  if (more != 0) sentences.push_back(fmt::format("{} more did not compile", Plural(more, "file")));
+  return sentences;
+}
+
+void RecordFlags(const std::vector<FirmwareFile>& files, const Recipe& recipe, Ledger& ledger) {
+  Words refused;
+  Words repeated;
+  for (const FirmwareFile& file : files) {
+    const auto is_file = [&](const Unit& unit) { return unit.source == file.unit.source; };
+    if (std::ranges::none_of(recipe.units, is_file)) continue;
+    if (file.built_in_other_ways) repeated.push_back(file.unit.source.filename());
+    for (const std::string& flag : file.refused_flags) {
+      if (!HasWord(refused, flag)) refused.push_back(flag);
+    }
+  }
+  if (!refused.empty())
+    ledger.AddGap("these flags are not taken from a file: " + Join(refused, " "));
+  if (!repeated.empty()) {
+    ledger.AddGap("only the first of several compile commands is used for " + Join(repeated, ", "));
+  }
+}
+
+void RecordEnumAbi(const FirmwareFile& typical, const std::vector<Placement>& placements,
+                   Ledger& ledger) {
+  const auto is_clang = [](const Placement& placement) {
+    return placement.second.compiler.is_clang();
+  };
+  if (std::ranges::any_of(placements, is_clang) &&
+      LastFlag(typical.unit.flags, {"-fshort-enums", "-fno-short-enums"}).empty()) {
+    ledger.AddGap(
+        "GCC and Clang differ in the size of an enum, so all builds here use -fshort-enums");
+  }
+}
+
+Result<Words> BindingWarnings(const Probe& probe, const Unit& binding, const Words& declared) {
+  // Clang drops a static function that nothing calls, even at -O0.
+  ASSIGN_OR_RETURN(
+      const Artifact object,
+      probe.Unoptimised(binding,
+                        probe.config.compiler.is_clang() ? Words{"-femit-all-decls"} : Words{}));
+  ASSIGN_OR_RETURN(const Image image, Image::Load(object.path));
+  return CheckBindingNames(image.symbols(), declared);
+}
+
+// Links the kernel once. Those of `undefined` that the C library lacks too get a stand-in.
+Result<SubjectBuild> FirstBuild(const Target& target, const Config& own, const Words& undefined,
+                                ImportedKernel& kernel) {
+  ASSIGN_OR_RETURN(const SubjectBuild build, BuildSubject(kernel.subject, target, own));
+  Words rest;
+  for (const std::string& name : undefined) {
+    // As GNU ld and lld say it.
+    if (Contains(build.artifact.diagnostics, fmt::format("undefined reference to `{}'", name)) ||
+        Contains(build.artifact.diagnostics, fmt::format("undefined symbol: {}\n", name))) {
+      StandInWithZero(name, "is in no file", kernel.subject.own, kernel.ledger);
+    } else {
+      rest.push_back(name);
+    }
+  }
+  if (rest.size() == undefined.size()) return build;
+  return FirstBuild(target, own, rest, kernel);
 }
 
 Policy DetectPolicy(const Closure& closure, const std::vector<ObjectSymbols>& objects) {
@@ -193,56 +289,40 @@ Policy DetectPolicy(const Closure& closure, const std::vector<ObjectSymbols>& ob
   for (const auto& [profile, symbols] : kProfiles) {
     if (std::ranges::all_of(symbols, defined)) return *FindPolicy(profile);
   }
+  // The loose policy, which the evidence names.
   return {};
 }
 
 }  // namespace
 
-Result<const Target*> TargetOfFlags(const Words& flags) {
-  std::string flag = LastFlag(flags, {"-mcpu="});
-  if (flag.empty()) flag = LastFlag(flags, {"-march="});
-  if (flag.empty()) return Fail("no file is built with -mcpu, so name the core with --target");
-  const size_t equals = flag.find('=') + 1;
-  const std::string core = Lowercase(flag.substr(equals, flag.find('+') - equals));
-  for (const auto& [name, target] : kCores) {
-    if (name == core && !HasWord(flags, "-mbig-endian")) return FindTarget(target);
-  }
-  return Fail(
-      "the firmware is built for {}, and `kernel` runs only little-endian Cortex-M0, M0+, M3, M4, "
-      "M7 "
-      "and M33. If the kernel has a port for one of them, build for that and name it with --target",
-      core);
-}
-
 Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& progress) {
   ASSIGN_OR_RETURN(const Path binding_path, FindBinding(request.api));
   ASSIGN_OR_RETURN(std::vector<FirmwareFile> files, ReadCandidates(request, binding_path));
-  const FirmwareFile typical = Typical(files);
-  const Target* target = request.target;
-  if (target == nullptr) {
-    ASSIGN_OR_RETURN(target, TargetOfFlags(typical.build_flags));
-  }
+  ImportedKernel kernel;
+  ASSIGN_OR_RETURN(const FirmwareTarget found,
+                   FindFirmwareTarget(files, request.target, kernel.ledger));
+  const FirmwareFile typical = files[found.typical];
+  const Target* target = found.target;
   if (!target->thumb_only()) {
     return Fail(
         "`kernel` runs only Cortex-M kernels, since those for {} need an interrupt controller that "
         "is not modelled. `switch --port` takes such a kernel's handlers",
         target->name);
   }
-  ImportedKernel kernel;
   Subject& subject = kernel.subject;
-  subject.abi_flags = AbiFlags(*target, typical.build_flags);
-  ASSIGN_OR_RETURN(const Config own, OwnConfig(typical));
+  subject.abi_flags = found.abi_flags;
+  ASSIGN_OR_RETURN(const Config own, OwnConfig(typical, kernel.ledger));
   ASSIGN_OR_RETURN(kernel.placements, Place(request, *target, own, subject.abi_flags));
   const Probe probe = {target, WithFlags(own, subject.abi_flags)};
 
   std::vector<ObjectSymbols> objects(files.size());
-  Words problems(files.size());
   std::atomic<size_t> done = 0;
   ParallelFor(files.size(), request.jobs, [&](size_t i) {
     progress.Update(fmt::format("looking at file {} of {}", ++done, files.size()));
+    if (!files[i].problem.empty() || files[i].unit.source == binding_path) return;
     const Result<Artifact> object = probe.Run(files[i].unit, objects[i]);
     if (!object.ok() || !object->built())
-      problems[i] = object.ok() ? object->Reason() : object.error().message;
+      files[i].problem = object.ok() ? object->Reason() : object.error().message;
     objects[i].chosen = !request.filter.empty() || i + request.sources.size() >= files.size();
   });
   ObjectSymbols binding;
@@ -251,19 +331,22 @@ Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& prog
   std::vector<FirmwareFile> members;
   for (const size_t i : FindClosure(binding, objects).members) members.push_back(files[i]);
   std::stable_partition(members.begin(), members.end(), [](const FirmwareFile& file) {
-    return file.unit.source.extension() == ".c";
+    return !file.is_assembly() && !file.unit.is_cxx();
   });
   members.insert(members.end(), files.begin(), files.end());
   ASSIGN_OR_RETURN(const Unit binding_unit, CompileBinding(probe, binding_path, members, binding));
-  const Closure closure = FindClosure(binding, objects);
+  ASSIGN_OR_RETURN(const Words declared, DeclaredFunctions());
+  const Closure closure = FindClosure(binding, objects, declared);
 
-  Words refused;
-  for (const size_t i : closure.members) {
-    subject.own.units.push_back(files[i].unit);
-    for (const std::string& flag : files[i].refused_flags) {
-      if (!HasWord(refused, flag)) refused.push_back(flag);
-    }
-  }
+  for (const size_t i : closure.members) subject.own.units.push_back(files[i].unit);
+  UseClosure(closure, subject.own, kernel.ledger);
+  const auto read_code = [&](size_t i) -> Result<ObjectCode> {
+    ASSIGN_OR_RETURN(const Artifact object, probe.Unoptimised(files[i].unit));
+    return ReadObjectCode(object.path);
+  };
+  ASSIGN_OR_RETURN(const Words undefined,
+                   SupplyApplication({target, files, objects, binding, read_code}, closure,
+                                     subject.own, kernel.ledger));
   subject.own.units.push_back(binding_unit);
   subject.name = binding_path.stem();
   subject.traits = {.preemptive = true, .policy = DetectPolicy(closure, objects)};
@@ -273,29 +356,19 @@ Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& prog
   kernel.notes.push_back(fmt::format("{} on {}: {} of {}, policy {}", subject.name, target->name,
                                      closure.members.size(), Plural(files.size(), "file"),
                                      subject.traits.policy.name));
-  UseClosure(closure, subject.own, kernel.notes);
-  if (!refused.empty())
-    kernel.notes.push_back("these flags are not taken from a file: " + Join(refused, " "));
-  if (std::ranges::any_of(kernel.placements,
-                          [&](const Placement& placement) {
-                            return placement.second.compiler.family != own.compiler.family;
-                          }) &&
-      LastFlag(typical.unit.flags, {"-fshort-enums", "-fno-short-enums"}).empty()) {
-    kernel.notes.emplace_back(
-        "GCC and Clang differ in the size of an enum, so all builds here use -fshort-enums");
-  }
+  ASSIGN_OR_RETURN(Words warnings, BindingWarnings(probe, binding_unit, declared));
+  for (const std::string& warning : warnings) kernel.notes.push_back("warning: " + warning);
+  Append(warnings, FilesLeftOut(files));
+  for (const std::string& warning : warnings) kernel.ledger.AddGap(warning);
+  RecordFlags(files, subject.own, kernel.ledger);
+  RecordEnumAbi(typical, kernel.placements, kernel.ledger);
 
-  // A kernel that cannot be linked may be missing a file that would not compile.
-  ASSIGN_OR_RETURN(const SubjectBuild first, BuildSubject(subject, *target, own));
+  ASSIGN_OR_RETURN(const SubjectBuild first, FirstBuild(*target, own, undefined, kernel));
   if (first.image != nullptr) return kernel;
-  std::string message = fmt::format("the kernel does not build with {}:\n{}\n", own.label,
-                                    Trim(first.artifact.diagnostics.substr(0, 1500)));
-  for (size_t i = 0, shown = 0; i < files.size() && shown < 3; ++i) {
-    if (!problems[i].empty())
-      message += fmt::format("{} was left out: {}\n", files[i].unit.source.string(), problems[i]),
-          ++shown;
-  }
-  return Error{message + "If a symbol is missing, widen --filter or add its file with --source"};
+  // What is missing may be misspelt, or in a file that would not compile.
+  warnings.emplace_back("If a symbol is missing, widen --filter or add its file with --source");
+  return Fail("the kernel does not build with {}:\n{}\n{}", own.label,
+              Trim(first.artifact.diagnostics.substr(0, 1500)), Join(warnings, "\n"));
 }
 
 }  // namespace ctxfuzz

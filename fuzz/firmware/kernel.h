@@ -31,7 +31,4 @@ struct ImportedKernel {
 
 Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& progress);
 
-// The target that runs code built with these flags. The error says which cores can be emulated.
-Result<const Target*> TargetOfFlags(const Words& flags);
-
 }  // namespace ctxfuzz

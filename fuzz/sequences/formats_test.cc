@@ -88,12 +88,13 @@ TEST(CompileCommands, ReadsBothFormsAndResponseFiles) {
       {"directory": "/w", "file": "port.S", "arguments": ["clang", "-x", "assembler-with-cpp", "-D", "A", "port.S"]},
       {"directory": "/w", "file": "main.cpp", "command": "g++ main.cpp"}])",
                                                scratch.path()));
-  ASSERT_EQ(files.size(), 2U);
-  EXPECT_EQ(files[0].compiler, "arm-none-eabi-gcc");
+  ASSERT_EQ(files.size(), 3U);
+  EXPECT_EQ(files[0].compiler, "/opt/arm-none-eabi-gcc");
   EXPECT_EQ(files[0].unit.source, scratch.path() / "os.c");
   EXPECT_THAT(files[0].unit.flags,
               ElementsAre("-I", (scratch.path() / "inc").string(), "-DNAME=a b"));
-  EXPECT_THAT(files[0].build_flags, ElementsAre("-mcpu=cortex-m4", "-Os"));
+  EXPECT_THAT(files[0].target_flags, ElementsAre("-mcpu=cortex-m4"));
+  EXPECT_THAT(files[0].level_flags, ElementsAre("-Os"));
   EXPECT_THAT(files[0].refused_flags, ElementsAre("-fplugin=p"));
   EXPECT_THAT(files[1].unit.flags, ElementsAre("-DA"));
 }
@@ -110,10 +111,26 @@ TEST(CompileCommands, AMacroSurvivesQuoting) {
   }));
 }
 
-TEST(CompileCommands, TheCoreComesFromTheFlags) {
-  EXPECT_EQ(Must(TargetOfFlags({"-mcpu=cortex-m0plus"}))->name, "cortex-m0");
-  EXPECT_EQ(Must(TargetOfFlags({"-mcpu=cortex-m33+nodsp"}))->name, "cortex-m33");
-  EXPECT_THAT(ErrorOf(TargetOfFlags({"-mcpu=cortex-m23"})), HasSubstr("cortex-m23"));
+TEST(CompileCommands, ReadsWhatCMakeBearAndClangWrite) {
+  const auto files = Must(ParseCompileCommands(R"([
+      {"directory": "/w", "file": "pch.h.c", "command": "clang -x c-header -c pch.h.c"},
+      {"directory": "/w", "file": "a.c", "arguments": ["clang", "-cc1", "-triple", "arm", "a.c"]},
+      {"directory": "/w", "file": "a.c", "command":
+       "env A=1 tools/clang -target thumbv7em-none-eabihf -Wp,-DB,-MD,a.d --include-directory=inc -Xclang -include-pch -Xclang p.pch -Xclang -include -Xclang /w/p.h -mllvm -x86 -c a.c"},
+      {"directory": "/w", "file": "a.c", "command": "clang -DOTHER a.c"},
+      {"directory": "/w", "file": "b.c", "command": "arm-none-eabi-g++ @b.modmap b.c"},
+      {"directory": "/w", "file": "c.inc", "command": "clang -x c++ c.inc"},
+      {"directory": "/w", "file": "d.f90", "command": "gfortran d.f90"},
+      ])",
+                                               "/"));
+  ASSERT_EQ(files.size(), 4U);
+  EXPECT_EQ(files[0].compiler, "/w/tools/clang");
+  EXPECT_THAT(files[0].target_flags, ElementsAre("--target=thumbv7em-none-eabihf"));
+  EXPECT_THAT(files[0].unit.flags, ElementsAre("-DB", "-I", "/w/inc", "-include", "/w/p.h"));
+  EXPECT_THAT(files[0].refused_flags, ElementsAre("A=1", "-mllvm -x86"));
+  EXPECT_TRUE(files[0].built_in_other_ways);
+  EXPECT_TRUE(files[1].unit.is_cxx() && files[2].unit.is_cxx());
+  EXPECT_THAT(files[3].problem, HasSubstr("not C"));
 }
 
 TEST(Closure, TakesWhatTheBindingNeedsAndLeavesTheApplication) {
@@ -133,8 +150,7 @@ TEST(Closure, TakesWhatTheBindingNeedsAndLeavesTheApplication) {
   EXPECT_THAT(closure.members, ElementsAre(1, 3, 4));
   EXPECT_EQ(closure.handlers.at("SysTick_Handler"), "os_tick");
   EXPECT_THAT(closure.keep, ElementsAre("current"));
-  EXPECT_THAT(closure.hooks, ElementsAre("idle_hook", "log_it"));
-  EXPECT_THAT(closure.assertions, ElementsAre("my_assert"));
+  EXPECT_THAT(closure.left_out, ElementsAre("idle_hook", "log_it", "my_assert"));
   objects[5].chosen = true;
   EXPECT_THAT(FindClosure(binding, objects).members, ElementsAre(1, 3, 4, 5, 6));
 }
