@@ -56,7 +56,7 @@ class Firmware : public testing::Test {
 // The toy saves no FP register.
 TEST_F(Firmware, HardFloatIsSeenWhereverItComesFrom) {
   scratch_.Write("hard.cfg", "--target=arm-none-eabi -mcpu=cortex-m4 -mfloat-abi=hard\n");
-  scratch_.Write("hard.specs", "*self_spec:\n+ -mfloat-abi=hard\n");
+  scratch_.Write("hard.specs", "*self_spec:\n%<mfloat-abi=* -mfloat-abi=hard -mfpu=fpv4-sp-d16\n");
   scratch_.WriteScript("board-gcc", "#!/bin/sh\nexec arm-none-eabi-gcc -mcpu=cortex-m4 -mhard-float \"$@\"\n");
   for (const char* command :
        {"clang --target=thumbv7em-none-eabihf", "clang --config ./hard.cfg", "./board-gcc",

@@ -115,6 +115,7 @@ std::vector<Compiler> Discover() {
   const Words names = InstalledNames();
   std::vector<std::optional<Compiler>> probed(names.size());
   ParallelFor(names.size(), AvailableCores(), [&](size_t i) {
+    // One that does not answer is in no matrix, and the evidence names the builds that were made.
     if (Result<Compiler> compiler = ProbeCompiler({names[i]}); compiler.ok()) probed[i] = *compiler;
   });
   std::vector<Compiler> found;

@@ -30,6 +30,7 @@ std::array<Words, kFlagAxes> FlagValues(const Target& target, const MatrixAxes& 
   };
 }
 
+// A row that is left out here was never asked for, so no verdict counts on it.
 bool Supports(const Compiler& compiler, const std::string& flag) {
   if (compiler.is_compcert()) return !HasWord({"-O1", "-O3", "-Oz", "-flto"}, flag);
   if (flag == "-Oz") return compiler.is_clang() || compiler.major >= 12;

@@ -187,6 +187,7 @@ Result<std::vector<Placement>> Place(const KernelRequest& request, const Target&
   std::vector<Placement> placements;
   Words labels;
   for (const Config& config : configs) {
+    // Only a repeat, or a row of the matrix past --builds, is dropped. Never a --cc.
     if (HasWord(labels, config.label) || (request.cc.empty() && labels.size() == request.builds))
       continue;
     labels.push_back(config.label);

@@ -64,6 +64,7 @@ Result<Subject> PortSubject(const Words& files, const Words& flags,
   std::string problem;
   for (const Placement& placement : placements) {
     ASSIGN_OR_RETURN(const auto symbols, DefinedSymbols(recipe, placement, problem));
+    // BuildAll tries this configuration again, and records its failure.
     if (!symbols) continue;
     ASSIGN_OR_RETURN(const bool preemptive, IsPreemptive(*symbols, *placement.first));
     Subject subject = BuiltInSubject(preemptive);

@@ -23,6 +23,7 @@ Result<Subject> SubjectFromJson(const Json& json) {
   const Json& policy = JsonMember(json, "policy");
   for (const auto& [field, unused] : PolicyFields(Policy())) {
     const std::string value = JsonText(policy, field);
+    // A field that is newer than the finding stays open, so the rule that was broken still holds.
     if (!value.empty()) RETURN_IF_ERROR(SetPolicyField(subject.traits.policy, field, value));
   }
   if (const Json& monitors = JsonMember(json, "monitors"); !monitors.is_null()) {
