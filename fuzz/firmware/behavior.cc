@@ -21,6 +21,9 @@ struct FlowNode {
   int shared_accesses = 0;    // Through a pointer, rather than to the stack or a literal.
   int private_addresses = 0;  // It loads the address of a private variable.
   bool device_address = false;
+  std::string slot;              // The place on the stack that it loads or stores.
+  bool sets_constant = false;    // It is a MOV of a number.
+  bool points_to_stack = false;  // It takes the address of a local variable.
 };
 
 using FlowGraph = std::map<uint32_t, FlowNode>;
@@ -100,6 +103,8 @@ class FlowReader {
 
   void ReadData(uint32_t at, const std::string& mnemonic, const std::string& text, FlowNode& node) {
     node.stores = mnemonic.starts_with("str") || mnemonic.starts_with("vstr");
+    static const std::regex kStackAddress("(add|sub|mov)\\S* r(?!7)\\d+, (r7|sp).*");
+    node.points_to_stack = std::regex_match(text, kStackAddress);
     uint32_t place = at;  // Of a relocation.
     uint32_t constant = 0;
     if (Contains(text, "[pc")) {
@@ -109,8 +114,10 @@ class FlowReader {
     } else if (Contains(text, "[")) {
       // r7 is the frame pointer.
       node.shared_accesses = !Contains(text, "[sp") && !Contains(text, "[r7");
+      if (node.shared_accesses == 0) node.slot = text.substr(text.find('['));
     } else if (mnemonic.starts_with("mov") && Contains(text, "#")) {
       constant = mnemonic == "movt" ? LastImmediate(text) << 16 | low_half_ : LastImmediate(text);
+      node.sets_constant = true;
       low_half_ = constant & 0xffff;
     }
     const auto reference = function_.references.find(place);
@@ -152,6 +159,48 @@ FlowGraph Reversed(const FlowGraph& graph) {
   return reversed;
 }
 
+// Whether the branch at `at` tests only variables that nothing in the program can change.
+bool TestsAConstant(const FlowGraph& graph, const FlowGraph& reversed, uint32_t at) {
+  std::set<std::string> slots;
+  int accesses = 0;
+  int addresses = 0;
+  for (auto it = graph.find(at);; --it) {
+    const FlowNode& node = it->second;
+    if (node.calls || node.stores) return false;
+    if (!node.slot.empty()) slots.insert(node.slot);
+    accesses += node.shared_accesses;
+    addresses += node.private_addresses;
+    if (it == graph.begin() || reversed.at(it->first).next != Offsets{std::prev(it)->first}) break;
+  }
+  int all_addresses = 0;
+  int initialisers = 0;
+  bool after_constant = false;
+  for (const auto& [offset, node] : graph) {
+    const bool sets_slot = node.stores && slots.contains(node.slot);
+    if ((sets_slot && !after_constant) || (node.points_to_stack && !slots.empty())) return false;
+    initialisers += sets_slot;
+    all_addresses += node.private_addresses;
+    after_constant = node.sets_constant;
+  }
+  return accesses == addresses && (addresses == 0 || addresses == all_addresses) &&
+         initialisers == std::ssize(slots) && initialisers + addresses != 0;
+}
+
+// Many assertion handlers loop on a volatile variable that only a debugger sets. Such a loop has no
+// way out.
+FlowGraph WithoutDebuggerExits(FlowGraph graph) {
+  const FlowGraph reversed = Reversed(graph);
+  for (auto& [at, node] : graph) {
+    if (node.next.size() != 2) continue;
+    Offsets looping;
+    for (const uint32_t next : node.next) {
+      if (Reachable(graph, {next}).contains(at)) looping.insert(next);
+    }
+    if (looping.size() == 1 && TestsAConstant(graph, reversed, at)) node.next = looping;
+  }
+  return graph;
+}
+
 // A loop that has a way out. `body` are its instructions.
 void ExamineLoop(const FlowGraph& graph, const Offsets& body, Behavior& behavior) {
   int outside = 0;
@@ -166,7 +215,7 @@ void ExamineLoop(const FlowGraph& graph, const Offsets& body, Behavior& behavior
   if (calls || outside > 0) {
     behavior.obstacle = "has a loop that may wait for the board";
   } else if (!stores) {
-    // Only a debugger can end it, as in many assertion handlers.
+    // Nothing in it changes, so once it is entered it never ends.
     behavior.may_fail = true;
   }
 }
@@ -175,7 +224,7 @@ void ExamineLoop(const FlowGraph& graph, const Offsets& body, Behavior& behavior
 
 Behavior ExamineFunction(const Target& target, const Definition& function,
                          const Surroundings& surroundings) {
-  const FlowGraph graph = FlowReader(target, function, surroundings).Read();
+  const FlowGraph graph = WithoutDebuggerExits(FlowReader(target, function, surroundings).Read());
   const FlowGraph reversed = Reversed(graph);
   const Offsets live = Reachable(graph, {0});
   Offsets exits;
