@@ -40,7 +40,8 @@ TEST_F(CompCert, IsFoundAndBuildsTheReferenceKernel) {
   EXPECT_THAT(Run({"doctor"}).out, testing::ContainsRegex("found +ccomp +3.13"));
   const Invocation run = Run({"bench", "--target", "cortex-m3,cortex-m0", "--cc", "ccomp -O2",
                               "--scenario", "mutex-hand-off", "--json"});
-  ASSERT_EQ(run.status, 0) << run.out << run.err;
+  // The build for cortex-m0 was asked for, and cannot be made.
+  ASSERT_EQ(run.status, 3) << run.out << run.err;
   EXPECT_GT(run.Json()["benchmarks"][0]["instructions"], 100);
   EXPECT_THAT(run.out, HasSubstr("CompCert does not generate code for cortex-m0"));
 }

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <set>
 
 #include "base/hash.h"
@@ -31,6 +33,15 @@ std::string LiteralName(std::string_view text) {
   if (!text.starts_with('"') && !text.starts_with('<')) return "";
   const size_t end = text.find_first_of(text[0] == '<' ? ">\n" : "\"\n", 1);
   return end == kNowhere ? "" : std::string(text.substr(1, end - 1));
+}
+
+// Most headers are read by every unit. `hash` is that of `text`.
+const HeaderNames& ScanOnce(const std::string& hash, std::string_view text) {
+  static std::mutex mutex;
+  static std::map<std::string, HeaderNames> known;
+  const std::scoped_lock lock(mutex);
+  if (!known.contains(hash)) known[hash] = ScanForHeaders(text);
+  return known[hash];
 }
 
 }  // namespace
@@ -104,9 +115,10 @@ std::optional<std::string> HashInputs(const SearchPath& search, const Words& fil
   for (const std::string& file : files) {
     const Result<std::string> content = ReadFile(file);
     if (!content.ok()) return std::nullopt;
-    const HeaderNames found = ScanForHeaders(*content);
+    const std::string hash = HexHash(*content);
+    const HeaderNames& found = ScanOnce(hash, *content);
     if (found.unbounded) return std::nullopt;
-    state += file + HexHash(*content);
+    state += file + hash;
     computed |= found.computed;
     folders.insert(Path(file).parent_path());
     names.insert(found.names.begin(), found.names.end());

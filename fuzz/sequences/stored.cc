@@ -73,6 +73,8 @@ Result<Report> ReplaySequence(const StoredFinding& stored, const ReplayOptions& 
                      Reproduce(subject, build, sequence, straight_line, counts));
     AddCounts(report.stats, counts);
     RecordChecks(build, counts, report.ledger);
+    // The whole sequence was judged, even if it ends inside its only operation.
+    if (counts.operations == 0) report.ledger.Check(build.item());
     if (counts.abandoned == counts.sequences) {
       report.ledger.Skip(build.item(),
                          "too many states of the scheduler were possible to judge it");
