@@ -155,7 +155,7 @@ Words AssemblerInputs(const Words& folders, const Words& files) {
     for (const std::string& directive : kAssemblerDirectives) {
       for (size_t at = lower.find(directive); at != kNowhere; at = lower.find(directive, at + 1)) {
         // In inline assembly the quotes are escaped.
-        const std::string_view rest = std::string_view(*content).substr(at + directive.size());
+        const std::string_view rest = std::string_view{*content}.substr(at + directive.size());
         const std::string name(WithoutTrailing(LiteralName(WithoutLeading(rest, " \t\\")), "\\"));
         const auto folder = std::ranges::find_if(
             folders, [&](const std::string& base) { return Exists(Absolute(name, base)); });

@@ -116,11 +116,12 @@ void FindLeftOut(const ObjectSymbols& binding, const std::vector<ObjectSymbols>&
     if (in_kernel || name.starts_with("cf_")) continue;
     if (binding.Defines(name) || IsHarnessDefault(name) || HasWord(kHandlers, name)) {
       if (in_application) closure.replaced.push_back(name);
-    } else if (overridable.contains(name) && in_application) {
-      closure.left_out.push_back(name);
-    } else if (picker.wanted().contains(name) && !picker.Defined(name) &&
-               (IsHook(name) || beside_main)) {
-      // Any other name is the C library's, or else the link fails.
+      continue;
+    }
+    // Any other missing name is the C library's, or else the link fails.
+    const bool missing = picker.wanted().contains(name) && !picker.Defined(name);
+    if ((overridable.contains(name) && in_application) ||
+        (missing && (IsHook(name) || beside_main))) {
       closure.left_out.push_back(name);
     }
   }

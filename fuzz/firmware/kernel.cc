@@ -147,8 +147,8 @@ Result<Config> OwnConfig(const FirmwareFile& file, Ledger& ledger) {
 // With the flags of its own entry, or else of the first of `files` that it compiles with.
 Result<Unit> CompileBinding(const Probe& probe, const Path& source, std::vector<FirmwareFile> files,
                             ObjectSymbols& symbols) {
-  std::ranges::stable_partition(
-      files, [&](const FirmwareFile& file) { return file.unit.source == source; });
+  std::stable_partition(files.begin(), files.end(),
+                        [&](const FirmwareFile& file) { return file.unit.source == source; });
   std::set<Words> tried;
   std::string diagnostics;
   for (const FirmwareFile& file : files) {
