@@ -9,6 +9,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 
 option(CTXFUZZ_SYSTEM_UNICORN "Use the system's Unicorn even when .deps/ has a faster one" OFF)
 include(CTest)
+include(GoogleTest)
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -22,15 +23,8 @@ include_directories("${PROJECT_SOURCE_DIR}")
 include(cmake/dependencies.cmake)
 include(cmake/folders.cmake)
 
-ctxfuzz_folder(base fmt::fmt Threads::Threads PkgConfig::xxhash tomlplusplus::tomlplusplus)
+ctxfuzz_folders(cmake/folders.txt)
 ctxfuzz_embed(base guest corpus/faults corpus/campaigns corpus/monitors reports/templates)
-ctxfuzz_folder(emu base unicorn PkgConfig::elfutils PkgConfig::capstone)
-ctxfuzz_folder(oracle base)
-ctxfuzz_folder(toolchain base emu)
-ctxfuzz_folder(reports base oracle toolchain nlohmann_json::nlohmann_json SQLiteCpp pugixml::pugixml)
-ctxfuzz_folder(fuzz emu oracle toolchain reports "${LIBFUZZER}")
-ctxfuzz_folder(bench fuzz)
-ctxfuzz_folder(cli bench CLI11::CLI11)
 
 add_executable(ctxfuzz cli/main.cc)
 target_link_libraries(ctxfuzz PRIVATE cli)
@@ -39,6 +33,8 @@ target_compile_definitions(ctxfuzz PRIVATE CTXFUZZ_VERSION="${PROJECT_VERSION}")
 include(cmake/install.cmake)
 
 if(BUILD_TESTING)
+  # The probes of the exception models are built from source.
+  target_link_libraries(emu_test PRIVATE toolchain)
   ctxfuzz_end_to_end_tests()
   ctxfuzz_benchmarks()
 endif()

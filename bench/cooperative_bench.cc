@@ -4,10 +4,11 @@
 #include <cstring>
 
 #include "bench/support.h"
-#include "emu/engine.h"
-#include "fuzz/sequences/search.h"
-#include "fuzz/sequences/survey.h"
-#include "fuzz/sequences/worker.h"
+#include "emu/unicorn/engine/engine.h"
+#include "emu/unicorn/open.h"
+#include "fuzz/kernel/search/search.h"
+#include "fuzz/kernel/search/worker.h"
+#include "fuzz/kernel/triage/tuning.h"
 #include "guest/harness/mailbox.h"
 
 namespace ctxfuzz {
@@ -19,7 +20,7 @@ constexpr int kStackSize = 40960;
 // Unicorn with one hook, which hands each task its next call. It predicts and compares nothing.
 class BareRun : private Bus {
  public:
-  BareRun(const SubjectBuild& build, Runner& runner)
+  BareRun(const KernelBuild& build, Runner& runner)
       : guest_(runner.guest()), engine_(OrDie(Engine::Open(*build.target, *build.image, *this))) {
     const uc_cb_hookcode_t step = [](uc_engine*, uint64_t, uint32_t, void* self) {
       static_cast<BareRun*>(self)->Step();
@@ -74,9 +75,9 @@ class BareRun : private Bus {
 };
 
 void CheckedAgainstBare(benchmark::State& state, const char* target) {
-  Subject subject = BuiltInSubject(false);
-  subject.traits.preserve_fpscr = false;
-  const SubjectBuild build = BuildWithGcc(subject, target);
+  KernelUnderTest kernel = ReferenceKernel(false);
+  kernel.traits.preserve_fpscr = false;
+  const KernelBuild build = BuildWithGcc(kernel, target);
   const Mutator mutator = OrDie(TuneMutator(build));
   std::vector<TimelineEvent> timeline;
   const auto recorder = OrDie(build.Open({.timeline = &timeline}));
@@ -103,7 +104,7 @@ void CheckedAgainstBare(benchmark::State& state, const char* target) {
     });
   }
   operations *= static_cast<double>(state.iterations());
-  const SearchResult fuzzed = OrDie(Search(subject, {build}, {.runs = 40'000, .seed = 1}, nullptr));
+  const SearchResult fuzzed = OrDie(Search(kernel, {build}, {.runs = 40'000, .seed = 1}, nullptr));
   state.counters["checked_ops"] = operations / checked_seconds;
   state.counters["bare_ops"] = operations / bare_seconds;
   state.counters["checked/bare"] = bare_seconds / checked_seconds;

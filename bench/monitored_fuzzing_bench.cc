@@ -1,8 +1,8 @@
 // The same sequences on the same image, without monitors (0) and with all built-in ones (1).
 #include <benchmark/benchmark.h>
 
-#include "fuzz/sequences/survey.h"
-#include "fuzz/sequences/worker.h"
+#include "fuzz/kernel/search/worker.h"
+#include "fuzz/kernel/triage/tuning.h"
 
 namespace ctxfuzz {
 namespace {
@@ -10,12 +10,12 @@ namespace {
 constexpr int kMonitoredSequences = 300;
 
 void MonitoredRun(benchmark::State& state) {
-  Subject subject = BuiltInSubject(true);
+  KernelUnderTest kernel = ReferenceKernel(true);
   if (state.range(0) != 0) {
-    subject.traits.monitors = *monitor::MakeSetup(*monitor::ReadModelFiles({"all"}, true), {}, {});
+    kernel.traits.monitors = *monitor::MakeSetup(*monitor::ReadModelFiles({"all"}, true), {}, {});
   }
-  const SubjectBuild build =
-      *BuildSubject(subject, **FindTarget("cortex-m4f"), *ParseConfig("arm-none-eabi-gcc -O2"));
+  const KernelBuild build =
+      *BuildKernel(kernel, **FindTarget("cortex-m4f"), *ParseConfig("arm-none-eabi-gcc -O2"));
   const Mutator mutator = *TuneMutator(build);
   Random random(1);
   std::vector<Sequence> sequences = SmokeSequences(true);

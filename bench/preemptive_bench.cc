@@ -4,9 +4,10 @@
 
 #include "base/resources.h"
 #include "bench/support.h"
-#include "emu/qemu.h"
-#include "fuzz/sequences/search.h"
-#include "fuzz/sequences/worker.h"
+#include "emu/qemu/qemu.h"
+#include "emu/unicorn/open.h"
+#include "fuzz/kernel/search/search.h"
+#include "fuzz/kernel/search/worker.h"
 
 namespace ctxfuzz {
 namespace {
@@ -15,10 +16,10 @@ namespace {
 constexpr int kSwitches = 400'000;
 
 void CheckedAgainstQemu(benchmark::State& state) {
-  Subject subject = BuiltInSubject(true);
-  subject.own.link_flags = {"-Wl,--wrap=cf_boot"};
-  const SubjectBuild build = BuildWithGcc(
-      subject, "cortex-m4f",
+  KernelUnderTest kernel = ReferenceKernel(true);
+  kernel.own.link_flags = {"-Wl,--wrap=cf_boot"};
+  const KernelBuild build = BuildWithGcc(
+      kernel, "cortex-m4f",
       {fmt::format("#define SWITCHES {}\n{}", kSwitches, *FindResource("guest/bench/standalone.c")),
        {"__wrap_cf_boot"}});
   const Sequence yields = {{.kind = OpKind::kCreate, .task = 1, .arg = 1},
@@ -39,7 +40,7 @@ void CheckedAgainstQemu(benchmark::State& state) {
   }
   const double checked = static_cast<double>(runner->counts().switches) / checked_seconds;
   const double qemu = kSwitches * static_cast<double>(state.iterations()) / qemu_seconds;
-  const SearchResult fuzzed = OrDie(Search(subject, {build}, {.runs = 20'000, .seed = 1}, nullptr));
+  const SearchResult fuzzed = OrDie(Search(kernel, {build}, {.runs = 20'000, .seed = 1}, nullptr));
   const double fuzzing = static_cast<double>(fuzzed.counts.switches) / fuzzed.cpu_seconds;
   state.counters["checked_switches"] = checked;
   state.counters["qemu_switches"] = qemu;

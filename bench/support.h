@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "fuzz/sequences/subject.h"
+#include "fuzz/kernel/build/kernel_under_test.h"
 
 namespace ctxfuzz {
 
@@ -13,10 +13,10 @@ T OrDie(Result<T> result) {
   return *std::move(result);
 }
 
-inline SubjectBuild BuildWithGcc(const Subject& subject, std::string_view target,
-                                 const BindingExtension& extension = {}) {
-  SubjectBuild build = OrDie(BuildSubject(subject, *OrDie(FindTarget(target)),
-                                          OrDie(ParseConfig("arm-none-eabi-gcc -O2")), extension));
+inline KernelBuild BuildWithGcc(const KernelUnderTest& kernel, std::string_view target,
+                                const BindingExtension& extension = {}) {
+  KernelBuild build = OrDie(BuildKernel(kernel, *OrDie(FindTarget(target)),
+                                        OrDie(ParseConfig("arm-none-eabi-gcc -O2")), extension));
   if (build.image == nullptr) Abort(build.artifact.diagnostics.c_str(), __FILE__, __LINE__);
   return build;
 }

@@ -7,8 +7,8 @@
 #include "bench/compilers/worst.h"
 #include "cli/commands.h"
 #include "cli/sequence_options.h"
-#include "emu/unicorn_check.h"
-#include "fuzz/sequences/port.h"
+#include "emu/unicorn/self_check.h"
+#include "fuzz/kernel/build/port.h"
 
 namespace ctxfuzz {
 namespace {
@@ -30,21 +30,21 @@ Words MetricNames() {
 }
 
 // Unless told otherwise, each compiler at the two levels that firmware ships with.
-Result<std::vector<Placement>> BenchPlacements(const Arguments& arguments, MatrixAxes axes) {
-  ASSIGN_OR_RETURN(std::vector<Placement> placements,
-                   ChoosePlacements(arguments, arguments.targets, axes));
-  if (!arguments.cc.empty() || arguments.builds) return placements;
-  placements.clear();
+Result<std::vector<TargetConfig>> BenchConfigs(const Arguments& arguments, MatrixAxes axes) {
+  ASSIGN_OR_RETURN(std::vector<TargetConfig> choices,
+                   ChooseTargetConfigs(arguments, arguments.targets, axes));
+  if (!arguments.cc.empty() || arguments.builds) return choices;
+  choices.clear();
   axes.lto = axes.instruction_set = axes.float_abi = false;
   for (const Target* target : arguments.targets) {
     for (const Config& config : FullMatrix(*target, InstalledCompilers(), axes)) {
-      if (HasWord({"-O2", "-Os"}, config.flags[0])) placements.emplace_back(target, config);
+      if (HasWord({"-O2", "-Os"}, config.flags[0])) choices.emplace_back(target, config);
     }
   }
-  return placements;
+  return choices;
 }
 
-Result<ImportedKernel> ChooseSubject(const Arguments& arguments) {
+Result<ImportedKernel> ChooseKernel(const Arguments& arguments) {
   const Words ports = arguments.List("--port");
   if (std::ranges::any_of(KernelOptions(),
                           [&](const Option& o) { return arguments.Has(o.name); })) {
@@ -52,12 +52,12 @@ Result<ImportedKernel> ChooseSubject(const Arguments& arguments) {
       return Fail("--port is for the reference kernel, so it cannot go with --api");
     return ImportKernelOf(arguments);
   }
-  ImportedKernel chosen = {.subject = BuiltInSubject(true)};
-  ASSIGN_OR_RETURN(chosen.placements,
-                   BenchPlacements(arguments, ports.empty() ? MatrixAxes() : PortAxes()));
+  ImportedKernel chosen = {.kernel = ReferenceKernel(true)};
+  ASSIGN_OR_RETURN(chosen.choices,
+                   BenchConfigs(arguments, ports.empty() ? MatrixAxes() : PortAxes()));
   if (!ports.empty()) {
-    ASSIGN_OR_RETURN(chosen.subject,
-                     PortSubject(ports, PreprocessorFlags(arguments), chosen.placements));
+    ASSIGN_OR_RETURN(chosen.kernel,
+                     KernelWithPort(ports, PreprocessorFlags(arguments), chosen.choices));
   }
   return chosen;
 }
@@ -109,8 +109,8 @@ Result<int> Bench(const Arguments& arguments) {
       scenarios.push_back(&scenario);
     }
   }
-  ASSIGN_OR_RETURN(const ImportedKernel chosen, ChooseSubject(arguments));
-  if (arguments.Has("--worst") && !chosen.subject.traits.preemptive) {
+  ASSIGN_OR_RETURN(const ImportedKernel chosen, ChooseKernel(arguments));
+  if (arguments.Has("--worst") && !chosen.kernel.traits.preemptive) {
     return Fail("--worst needs a preemptive port, and this one is cooperative");
   }
   const SessionOptions options = {
@@ -126,11 +126,11 @@ Result<int> Bench(const Arguments& arguments) {
   Json worst;
   {
     Progress progress;
-    ASSIGN_OR_RETURN(measurement, bench::Measure(chosen.subject, chosen.placements, scenarios,
-                                                 options, report, progress));
+    ASSIGN_OR_RETURN(measurement, bench::Measure(chosen.kernel, chosen.choices, scenarios, options,
+                                                 report, progress));
     if (arguments.Has("--worst")) {
       ASSIGN_OR_RETURN(worst,
-                       bench::SearchWorst(chosen.subject, measurement, options, report, progress));
+                       bench::SearchWorst(chosen.kernel, measurement, options, report, progress));
     }
   }
   bench::Results& results = measurement.results;

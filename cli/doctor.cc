@@ -1,9 +1,8 @@
-#include <unicorn/unicorn.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/resources.h"
 #include "cli/commands.h"
+#include "emu/unicorn/open.h"
 #include "reports/json.h"
 #include "toolchain/libraries.h"
 
@@ -30,8 +29,8 @@ constexpr Helper kHelpers[] = {
 };
 
 Prerequisite UnicornPrerequisite() {
-  std::string detail = fmt::format("{}.{}.{}", UC_API_MAJOR, UC_API_MINOR, UC_API_PATCH);
-  if (UC_API_MAJOR == 2 && UC_API_MINOR == 0) {
+  std::string detail = UnicornVersion();
+  if (!UnicornIsTuned()) {
     detail +=
         ": fuzzing is several times slower than on 2.1. Put micromamba, mamba or conda on PATH, "
         "run scripts/setup, and build again";

@@ -1,6 +1,6 @@
 #include "base/resources.h"
 #include "cli/commands.h"
-#include "fuzz/firmware/policy_file.h"
+#include "fuzz/kernel/build/firmware/policy_file.h"
 
 namespace ctxfuzz {
 namespace {

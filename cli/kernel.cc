@@ -1,4 +1,4 @@
-#include "fuzz/firmware/kernel.h"
+#include "fuzz/kernel/build/firmware/import.h"
 
 #include "cli/commands.h"
 #include "cli/sequence_options.h"
@@ -7,10 +7,10 @@ namespace ctxfuzz {
 namespace {
 
 Result<int> Kernel(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const ImportedKernel kernel, ImportKernelOf(arguments));
-  return FuzzSubject(kernel.subject, kernel.placements, arguments,
-                     !arguments.Has("--no-straight-line"),
-                     {.ledger = kernel.ledger, .notes = kernel.notes});
+  ASSIGN_OR_RETURN(const ImportedKernel imported, ImportKernelOf(arguments));
+  return FuzzKernel(imported.kernel, imported.choices, arguments,
+                    !arguments.Has("--no-straight-line"),
+                    {.ledger = imported.ledger, .notes = imported.notes});
 }
 
 }  // namespace

@@ -2,8 +2,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
-#include "emu/unicorn_check.h"
-#include "fuzz/sequences/catalogue.h"
+#include "emu/unicorn/self_check.h"
+#include "fuzz/kernel/selftest/catalogue.h"
 #include "reports/json.h"
 
 namespace ctxfuzz {

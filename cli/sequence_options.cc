@@ -1,9 +1,9 @@
 #include "cli/sequence_options.h"
 
-#include "emu/unicorn_check.h"
-#include "fuzz/sequences/corpus.h"
-#include "fuzz/sequences/sensitivity.h"
-#include "fuzz/sequences/sweep.h"
+#include "emu/unicorn/self_check.h"
+#include "fuzz/kernel/search/corpus.h"
+#include "fuzz/kernel/search/sweep.h"
+#include "fuzz/kernel/selftest/sensitivity.h"
 
 namespace ctxfuzz {
 namespace {
@@ -73,10 +73,10 @@ std::vector<Option> WithSequenceOptions(std::vector<Option> own) {
   return own;
 }
 
-Result<std::vector<Placement>> ChoosePlacements(const Arguments& arguments,
-                                                const std::vector<const Target*>& targets,
-                                                const MatrixAxes& axes) {
-  std::vector<Placement> placements;
+Result<std::vector<TargetConfig>> ChooseTargetConfigs(const Arguments& arguments,
+                                                      const std::vector<const Target*>& targets,
+                                                      const MatrixAxes& axes) {
+  std::vector<TargetConfig> choices;
   for (const Target* target : targets) {
     if (!target->runs_on_unicorn()) {
       return Fail(
@@ -87,9 +87,9 @@ Result<std::vector<Placement>> ChoosePlacements(const Arguments& arguments,
         const std::vector<Config> configs,
         ChooseConfigs(*target, arguments.cc, axes, arguments.builds.value_or(kDefaultSample),
                       arguments.Number("--seed").value_or(kDefaultMatrixSeed)));
-    for (const Config& config : configs) placements.emplace_back(target, config);
+    for (const Config& config : configs) choices.emplace_back(target, config);
   }
-  return placements;
+  return choices;
 }
 
 std::vector<Option> KernelOptions() {
@@ -136,24 +136,24 @@ Words PreprocessorFlags(const Arguments& arguments) {
   return flags;
 }
 
-Result<int> FuzzSubject(const Subject& given, const std::vector<Placement>& placements,
-                        const Arguments& arguments, bool straight_line, Report report) {
-  Subject subject = given;
+Result<int> FuzzKernel(const KernelUnderTest& given, const std::vector<TargetConfig>& choices,
+                       const Arguments& arguments, bool straight_line, Report report) {
+  KernelUnderTest kernel = given;
   if (const std::optional<uint64_t> bits = arguments.Number("--priority-bits")) {
     if (*bits < 2 || *bits > 8) return Fail("--priority-bits takes 2 to 8");
-    subject.traits.priority_bits = static_cast<int>(*bits);
+    kernel.traits.priority_bits = static_cast<int>(*bits);
   }
-  RETURN_IF_ERROR(AddMonitors(arguments, subject.traits));
-  if (subject.own.units.empty() && !PreprocessorFlags(arguments).empty()) {
+  RETURN_IF_ERROR(AddMonitors(arguments, kernel.traits));
+  if (kernel.own.units.empty() && !PreprocessorFlags(arguments).empty()) {
     report.ledger.AddGap("-I and -D were not used, since they apply only to the files of --port");
   }
-  RequireMonitors(arguments, subject.traits, report.ledger);
+  RequireMonitors(arguments, kernel.traits, report.ledger);
   if (arguments.Has("--minimize") + arguments.Has("--sweep") + arguments.Has("--sensitivity") > 1) {
     return Fail("give only one of --minimize, --sweep and --sensitivity");
   }
   if (arguments.Has("--minimize") && !arguments.Has("--corpus"))
     return Fail("--minimize needs --corpus");
-  if (!subject.traits.preemptive && (arguments.Has("--sweep") || straight_line)) {
+  if (!kernel.traits.preemptive && (arguments.Has("--sweep") || straight_line)) {
     return Fail("--sweep and --straight-line need a preemptive port, and this one is cooperative");
   }
   RETURN_IF_ERROR(CheckUnicorn());
@@ -161,16 +161,16 @@ Result<int> FuzzSubject(const Subject& given, const std::vector<Placement>& plac
   options.straight_line = straight_line;
   {
     Progress progress;
-    ASSIGN_OR_RETURN(const std::vector<SubjectBuild> builds,
-                     BuildAll(subject, placements, arguments.jobs, report, progress));
+    ASSIGN_OR_RETURN(const std::vector<KernelBuild> builds,
+                     BuildAll(kernel, choices, arguments.jobs, report, progress));
     if (arguments.Has("--minimize")) {
-      RETURN_IF_ERROR(MinimizeCorpus(subject, builds, options.search, report));
+      RETURN_IF_ERROR(MinimizeCorpus(kernel, builds, options.search, report));
     } else if (arguments.Has("--sweep")) {
-      RETURN_IF_ERROR(Sweep(subject, builds, options, report, progress));
+      RETURN_IF_ERROR(Sweep(kernel, builds, options, report, progress));
     } else if (arguments.Has("--sensitivity")) {
-      RETURN_IF_ERROR(MeasureSensitivity(subject, builds, options, report, progress));
+      RETURN_IF_ERROR(MeasureSensitivity(kernel, builds, options, report, progress));
     } else {
-      RETURN_IF_ERROR(FuzzBuilds(subject, builds, options, report, progress));
+      RETURN_IF_ERROR(FuzzBuilds(kernel, builds, options, report, progress));
     }
   }
   report.stats.measures["seed"] = static_cast<double>(arguments.seed);

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "cli/command.h"
-#include "fuzz/firmware/kernel.h"
-#include "fuzz/sequences/session.h"
+#include "fuzz/kernel/build/firmware/import.h"
+#include "fuzz/kernel/search/session.h"
 
 namespace ctxfuzz {
 
@@ -13,9 +13,9 @@ namespace ctxfuzz {
 std::vector<Option> WithSequenceOptions(std::vector<Option> own);
 
 // The user's --cc on each target, or else a sample of the matrix.
-Result<std::vector<Placement>> ChoosePlacements(const Arguments& arguments,
-                                                const std::vector<const Target*>& targets,
-                                                const MatrixAxes& axes);
+Result<std::vector<TargetConfig>> ChooseTargetConfigs(const Arguments& arguments,
+                                                      const std::vector<const Target*>& targets,
+                                                      const MatrixAxes& axes);
 
 // The options that say which kernel is the user's, but for -I and -D, and what they come to.
 std::vector<Option> KernelOptions();
@@ -26,7 +26,7 @@ std::vector<Option> PreprocessorOptions();
 Words PreprocessorFlags(const Arguments& arguments);
 
 // Builds, fuzzes in the way that the options ask for, and prints the report.
-Result<int> FuzzSubject(const Subject& subject, const std::vector<Placement>& placements,
-                        const Arguments& arguments, bool straight_line, Report report = {});
+Result<int> FuzzKernel(const KernelUnderTest& kernel, const std::vector<TargetConfig>& choices,
+                       const Arguments& arguments, bool straight_line, Report report = {});
 
 }  // namespace ctxfuzz

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "cli/sequence_options.h"
-#include "fuzz/sequences/port.h"
+#include "fuzz/kernel/build/port.h"
 
 namespace ctxfuzz {
 namespace {
@@ -12,11 +12,11 @@ Result<int> SwitchWithFault(Arguments arguments) {
     ASSIGN_OR_RETURN(arguments.targets[0], FindTarget(fault.target));
   }
   if (arguments.cc.empty() && !arguments.builds) arguments.cc = {fault.cc};
-  ASSIGN_OR_RETURN(const std::vector<Placement> placements,
-                   ChoosePlacements(arguments, arguments.targets, {}));
-  ASSIGN_OR_RETURN(const Subject subject, FaultSubject(fault));
-  return FuzzSubject(subject, placements, arguments,
-                     fault.straight_line || arguments.Has("--straight-line"));
+  ASSIGN_OR_RETURN(const std::vector<TargetConfig> choices,
+                   ChooseTargetConfigs(arguments, arguments.targets, {}));
+  ASSIGN_OR_RETURN(const KernelUnderTest kernel, KernelWithFault(fault));
+  return FuzzKernel(kernel, choices, arguments,
+                    fault.straight_line || arguments.Has("--straight-line"));
 }
 
 Result<int> Switch(const Arguments& arguments) {
@@ -27,14 +27,14 @@ Result<int> Switch(const Arguments& arguments) {
     return SwitchWithFault(arguments);
   }
   ASSIGN_OR_RETURN(
-      const std::vector<Placement> placements,
-      ChoosePlacements(arguments, arguments.targets, ports.empty() ? MatrixAxes() : PortAxes()));
-  Subject subject = BuiltInSubject(!arguments.Has("--cooperative"));
+      const std::vector<TargetConfig> choices,
+      ChooseTargetConfigs(arguments, arguments.targets, ports.empty() ? MatrixAxes() : PortAxes()));
+  KernelUnderTest kernel = ReferenceKernel(!arguments.Has("--cooperative"));
   if (!ports.empty()) {
-    ASSIGN_OR_RETURN(subject, PortSubject(ports, PreprocessorFlags(arguments), placements));
+    ASSIGN_OR_RETURN(kernel, KernelWithPort(ports, PreprocessorFlags(arguments), choices));
   }
-  subject.traits.preserve_fpscr |= arguments.Has("--preserve");
-  return FuzzSubject(subject, placements, arguments, arguments.Has("--straight-line"));
+  kernel.traits.preserve_fpscr |= arguments.Has("--preserve");
+  return FuzzKernel(kernel, choices, arguments, arguments.Has("--straight-line"));
 }
 
 }  // namespace

@@ -41,3 +41,5 @@ find_library(LIBFUZZER
   NAMES "libclang_rt.fuzzer_no_main-${CMAKE_SYSTEM_PROCESSOR}.a" libclang_rt.fuzzer_no_main.a
   HINTS ${clang_runtimes} ${other_clang_runtimes}
   REQUIRED)
+add_library(libfuzzer STATIC IMPORTED)
+set_target_properties(libfuzzer PROPERTIES IMPORTED_LOCATION "${LIBFUZZER}")

@@ -1,8 +1,8 @@
 # Sources are found by their names, so adding a file needs no change here:
-#   FOLDER/**/x.cc        part of the library FOLDER
-#   FOLDER/**/x_test.cc   part of the test program FOLDER_test
-#   tests/x_test.cc       part of end_to_end_test, which runs the built program
-#   bench/x_bench.cc      part of the program benchmarks
+#   FOLDER/x.cc        part of that folder's library, such as emu_debug
+#   TOP/**/x_test.cc   part of the test program TOP_test
+#   tests/x_test.cc    part of end_to_end_test, which runs the built program
+#   bench/x_bench.cc   part of the program benchmarks
 
 # In a unity build, each folder's sources are one unit. So names that are local to a file must still
 # differ from those of its neighbours.
@@ -10,7 +10,8 @@ function(ctxfuzz_unite target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS ARGN)
     cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    string(REPLACE "/" "_" group "${folder}")
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
@@ -21,38 +22,40 @@ function(ctxfuzz_test name)
   target_link_libraries(${name} PRIVATE test_support GTest::gmock_main rapidcheck)
   # Tests spend their time in the libraries, and compile twice as fast unoptimised.
   target_compile_options(${name} PRIVATE -O0)
-  set(environment RC_PARAMS=seed=1 "CTXFUZZ_CACHE=${PROJECT_BINARY_DIR}/test-cache")
-  if(name STREQUAL end_to_end_test)
-    # These take most of the time, so they run in parts that can share the cores.
-    foreach(part RANGE 3)
-      add_test(NAME ${name}_${part} COMMAND ${name} --gtest_brief=1)
-      set_tests_properties(${name}_${part} PROPERTIES COST 100 TIMEOUT 1800
-        ENVIRONMENT "${environment};GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${part}")
-    endforeach()
-  else()
-    add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
-    set_tests_properties(${name} PROPERTIES TIMEOUT 1800 ENVIRONMENT "${environment}")
-  endif()
+  # Each test is a process of its own, so that it has its own time limit and can share the cores.
+  # CMake flattens a list within PROPERTIES, so the environment comes from the test preset.
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    EXTRA_ARGS --gtest_brief=1 PROPERTIES TIMEOUT 600)
 endfunction()
 
-# The remaining arguments are the libraries that the folder may use.
-function(ctxfuzz_folder folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
-  set(tests ${sources})
-  list(FILTER tests INCLUDE REGEX "_test\\.cc$")
-  list(FILTER sources EXCLUDE REGEX "(_test|_bench|/cli/main)\\.cc$")
-  if(sources)
-    add_library(${folder} STATIC ${sources})
-    ctxfuzz_unite(${folder} ${sources})
-    target_link_libraries(${folder} PUBLIC ${ARGN})
-  else()
-    add_library(${folder} INTERFACE)
-    target_link_libraries(${folder} INTERFACE ${ARGN})
-  endif()
-  if(BUILD_TESTING AND tests)
-    ctxfuzz_test(${folder}_test ${tests})
-    target_link_libraries(${folder}_test PRIVATE ${folder})
-  endif()
+# Makes a library of each folder that `graph` lists, and a test program of each top folder.
+function(ctxfuzz_folders graph)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${graph})
+  file(STRINGS ${graph} lines REGEX "^[a-z_/]+:")
+  foreach(line IN LISTS lines)
+    string(REGEX MATCH "^(([a-z_]+)[a-z_/]*):(.*)" line "${line}")
+    set(folder ${CMAKE_MATCH_1})
+    set(top ${CMAKE_MATCH_2})
+    string(REGEX REPLACE "[][]" "" uses "${CMAKE_MATCH_3}")
+    string(REPLACE "/" "_" uses "${uses}")
+    separate_arguments(uses)
+    string(REPLACE "/" "_" library ${folder})
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
+    list(FILTER sources EXCLUDE REGEX "(_test|_bench|/cli/main)\\.cc$")
+    add_library(${library} STATIC ${sources})
+    ctxfuzz_unite(${library} ${sources})
+    target_link_libraries(${library} PUBLIC ${uses})
+    list(APPEND tops ${top})
+    list(APPEND libraries_of_${top} ${library})
+  endforeach()
+  list(REMOVE_DUPLICATES tops)
+  foreach(top IN LISTS tops)
+    file(GLOB_RECURSE tests CONFIGURE_DEPENDS ${top}/*_test.cc)
+    if(BUILD_TESTING AND tests)
+      ctxfuzz_test(${top}_test ${tests})
+      target_link_libraries(${top}_test PRIVATE ${libraries_of_${top}})
+    endif()
+  endforeach()
 endfunction()
 
 # Puts every file under the given folders into `library`. See base/resources.h.
@@ -87,6 +90,6 @@ function(ctxfuzz_benchmarks)
   file(GLOB sources CONFIGURE_DEPENDS bench/*_bench.cc)
   add_executable(benchmarks ${sources})
   ctxfuzz_unite(benchmarks ${sources})
-  target_link_libraries(benchmarks PRIVATE fuzz benchmark::benchmark_main)
+  target_link_libraries(benchmarks PRIVATE cli benchmark::benchmark_main)
   target_compile_definitions(benchmarks PRIVATE CTXFUZZ_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endfunction()

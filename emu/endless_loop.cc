@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "emu/disassemble.h"
+#include "emu/debug/disassemble.h"
 
 namespace ctxfuzz {
 namespace {

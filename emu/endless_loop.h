@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "emu/image.h"
+#include "emu/debug/image.h"
 #include "emu/machine.h"
 
 namespace ctxfuzz {

@@ -11,18 +11,16 @@
 #include <string>
 #include <vector>
 
+#include "arch/core.h"
+#include "arch/registers.h"
+#include "arch/target.h"
 #include "base/result.h"
-#include "emu/image.h"
-#include "emu/nvic.h"
-#include "emu/registers.h"
+#include "emu/debug/image.h"
 #include "emu/stop.h"
-#include "emu/target.h"
 
 namespace ctxfuzz {
 
-// What an exception interrupted. A tail-chained one interrupted nothing: the frame of the one
-// before it is still on the stack.
-enum class Origin : uint8_t { kThread, kHandler, kTailChain };
+inline constexpr uint64_t kNever = UINT64_MAX;
 
 struct MemoryAccess {
   uint32_t address;
@@ -85,9 +83,6 @@ struct MachineOptions {
 
 class Machine {
  public:
-  // At the image's entry point. Neither `image` nor `options` needs to outlive the call.
-  static Result<std::unique_ptr<Machine>> Open(const Target& target, const Image& image,
-                                               const MachineOptions& options = {});
   virtual ~Machine() = default;
 
   // Runs until something stops it. After kRequested or kBudget outside an IT block, it can go on.
@@ -154,11 +149,5 @@ class Machine {
   virtual void Save() = 0;
   virtual void Restore() = 0;
 };
-
-// "2.1.2", as linked.
-std::string UnicornVersion();
-
-// Whether this Unicorn lets RAM be marked not executable, which makes stores far faster.
-bool UnicornIsTuned();
 
 }  // namespace ctxfuzz

@@ -1,8 +1,8 @@
 #include "emu/trace.h"
 
-#include "emu/decode.h"
-#include "emu/disassemble.h"
-#include "emu/it_block.h"
+#include "arch/decode.h"
+#include "arch/it_block.h"
+#include "emu/debug/disassemble.h"
 
 namespace ctxfuzz {
 

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "emu/image.h"
+#include "arch/registers.h"
+#include "emu/debug/image.h"
 #include "emu/machine.h"
-#include "emu/registers.h"
 
 namespace ctxfuzz {
 

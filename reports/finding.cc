@@ -8,22 +8,9 @@
 namespace ctxfuzz {
 namespace {
 
-// In the order of FindingKind.
-constexpr std::string_view kKindNames[] = {"register", "stack", "schedule",       "state",
-                                           "fault",    "hang",  "monitor",        "wrong-code",
-                                           "volatile", "abi",   "compiler-crash", "regression"};
-
 constexpr size_t kMaxHintLength = 32;
 
 }  // namespace
-
-std::string_view KindName(FindingKind kind) { return kKindNames[static_cast<size_t>(kind)]; }
-
-std::optional<FindingKind> ParseKind(std::string_view name) {
-  const auto* found = std::ranges::find(kKindNames, name);
-  if (found == std::end(kKindNames)) return std::nullopt;
-  return static_cast<FindingKind>(found - kKindNames);
-}
 
 std::string MakeSignature(FindingKind kind, std::string_view hint, std::string_view identity) {
   std::string signature = fmt::format("{}-", KindName(kind));

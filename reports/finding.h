@@ -13,33 +13,9 @@
 #include <string_view>
 #include <vector>
 
-#include "base/text.h"
+#include "oracle/finding_kind.h"
 
 namespace ctxfuzz {
-
-enum class FindingKind : uint8_t {
-  kRegister,
-  kStack,
-  kSchedule,
-  kState,
-  kFault,
-  kHang,
-  kMonitor,
-  kWrongCode,
-  kVolatile,
-  kAbi,
-  kCompilerCrash,
-  kRegression,  // Of `bench --fail-over`.
-};
-
-// As in JSON: "register", "wrong-code".
-std::string_view KindName(FindingKind kind);
-std::optional<FindingKind> ParseKind(std::string_view name);
-
-struct Detail {
-  std::string label;  // "steps", "switch", "trace"
-  Words lines;
-};
 
 struct Finding {
   FindingKind kind = FindingKind::kFault;

@@ -1,9 +1,9 @@
 // A firmware's flags are for its own compiler, which may even be a vendor's patched one.
 #pragma once
 
+#include "arch/target.h"
 #include "base/result.h"
 #include "base/text.h"
-#include "emu/target.h"
 #include "toolchain/build.h"
 
 namespace ctxfuzz {

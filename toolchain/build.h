@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
+#include "arch/target.h"
 #include "base/files.h"
 #include "base/result.h"
 #include "base/text.h"
-#include "emu/target.h"
 #include "toolchain/config.h"
 
 namespace ctxfuzz {

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "emu/image.h"
+#include "emu/debug/image.h"
 #include "tests/support.h"
 #include "toolchain/libraries.h"
 #include "toolchain/matrix.h"

@@ -6,9 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "arch/target.h"
 #include "base/result.h"
 #include "base/text.h"
-#include "emu/target.h"
 #include "toolchain/compiler.h"
 
 namespace ctxfuzz {

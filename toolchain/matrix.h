@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "arch/target.h"
 #include "base/result.h"
-#include "emu/target.h"
 #include "toolchain/config.h"
 
 namespace ctxfuzz {

@@ -6,8 +6,8 @@
 #include "base/interrupt.h"
 #include "base/parallel.h"
 #include "bench/compilers/meter.h"
-#include "fuzz/sequences/stored.h"
-#include "fuzz/sequences/survey.h"
+#include "fuzz/kernel/triage/stored.h"
+#include "fuzz/kernel/triage/tuning.h"
 
 namespace ctxfuzz::bench {
 namespace {
@@ -18,7 +18,7 @@ constexpr int kScreeningSequences = 150;
 
 class ScenarioMeter final : public Meter {
  public:
-  explicit ScenarioMeter(const SubjectBuild& build) : Meter(*build.target, *build.image) {}
+  explicit ScenarioMeter(const KernelBuild& build) : Meter(*build.target, *build.image) {}
 
   void Start(const Scenario& scenario) {
     Reset();
@@ -42,15 +42,15 @@ class ScenarioMeter final : public Meter {
   Step::Counted counted_ = Step::Counted::kNo;
 };
 
-// An image of the subject, or of a variant that some scenario needs.
+// An image of the kernel, or of a variant that some scenario needs.
 struct Variant {
-  Subject subject;
-  SubjectBuild build;
+  KernelUnderTest kernel;
+  KernelBuild build;
 };
 
 struct Outcome {
   Entry entry;
-  SubjectBuild build;
+  KernelBuild build;
   RunCounts counts;
   std::optional<Variant> failing;
   Sequence sequence;    // That fails.
@@ -102,12 +102,12 @@ Score ScoreOf(const Scenario& scenario, const Tally& tally, const Target& target
 
 class Assessor {
  public:
-  Assessor(const Subject& subject, const Placement& placement)
-      : subject_(subject), target_(*placement.first), config_(placement.second) {}
+  Assessor(const KernelUnderTest& kernel, const TargetConfig& choice)
+      : kernel_(kernel), target_(*choice.first), config_(choice.second) {}
 
   Result<Outcome> Run(const std::vector<const Scenario*>& scenarios) {
     outcome_.entry = {std::string(target_.name), config_.label};
-    ASSIGN_OR_RETURN(const Variant* main, Prepare(subject_));
+    ASSIGN_OR_RETURN(const Variant* main, Prepare(kernel_));
     outcome_.build = main->build;
     if (main->build.image == nullptr) {
       outcome_.entry.failure = "does not build: " + main->build.artifact.Reason();
@@ -125,27 +125,27 @@ class Assessor {
 
  private:
   // The reference kernel's cooperative switch is a port of its own.
-  Subject SubjectFor(const Scenario& scenario) const {
-    if (scenario.cooperative && subject_.traits.reference && subject_.own.units.empty() &&
-        subject_.planted.empty()) {
-      return BuiltInSubject(false);
+  KernelUnderTest KernelFor(const Scenario& scenario) const {
+    if (scenario.cooperative && kernel_.traits.reference && kernel_.own.units.empty() &&
+        kernel_.planted.empty()) {
+      return ReferenceKernel(false);
     }
-    Subject subject = subject_;
-    subject.traits.many_tasks = !subject.traits.reference && scenario.tasks > CF_KERNEL_TASKS;
-    return subject;
+    KernelUnderTest kernel = kernel_;
+    kernel.traits.many_tasks = !kernel.traits.reference && scenario.tasks > CF_KERNEL_TASKS;
+    return kernel;
   }
 
-  Result<const Variant*> Prepare(const Subject& subject) {
-    const std::pair key(subject.traits.preemptive, subject.traits.many_tasks);
+  Result<const Variant*> Prepare(const KernelUnderTest& kernel) {
+    const std::pair key(kernel.traits.preemptive, kernel.traits.many_tasks);
     if (variants_.contains(key)) return &variants_.at(key);
-    ASSIGN_OR_RETURN(const SubjectBuild build, BuildSubject(subject, target_, config_));
-    const Variant& variant = variants_.emplace(key, Variant{subject, build}).first->second;
-    if (build.image != nullptr && !subject.traits.many_tasks) RETURN_IF_ERROR(Screen(variant));
+    ASSIGN_OR_RETURN(const KernelBuild build, BuildKernel(kernel, target_, config_));
+    const Variant& variant = variants_.emplace(key, Variant{kernel, build}).first->second;
+    if (build.image != nullptr && !kernel.traits.many_tasks) RETURN_IF_ERROR(Screen(variant));
     return &variant;
   }
 
   Status Screen(const Variant& variant) {
-    std::vector<Sequence> sequences = SmokeSequences(variant.subject.traits.preemptive);
+    std::vector<Sequence> sequences = SmokeSequences(variant.kernel.traits.preemptive);
     ASSIGN_OR_RETURN(const Mutator mutator, TuneMutator(variant.build));
     Random random(1);
     for (int i = 0; i < kScreeningSequences; ++i) sequences.push_back(mutator.Generate(random));
@@ -171,28 +171,28 @@ class Assessor {
       return Score{.scenario = scenario.name, .problem = std::move(why)};
     };
     if (!outcome_.entry.failure.empty()) return unmeasured("");
-    if (!scenario.cooperative && !subject_.traits.preemptive) {
+    if (!scenario.cooperative && !kernel_.traits.preemptive) {
       return unmeasured("the port is cooperative");
     }
-    ASSIGN_OR_RETURN(const Variant* prepared, Prepare(SubjectFor(scenario)));
+    ASSIGN_OR_RETURN(const Variant* prepared, Prepare(KernelFor(scenario)));
     Variant variant = *prepared;
     if (variant.build.image == nullptr) {
       // A user's kernel may well be configured for fewer tasks.
-      if (!variant.subject.traits.many_tasks) outcome_.unbuilt = variant.build.artifact.Reason();
+      if (!variant.kernel.traits.many_tasks) outcome_.unbuilt = variant.build.artifact.Reason();
       return unmeasured(variant.build.artifact.Reason());
     }
-    variant.subject.traits.integer_only = variant.build.traits.integer_only = true;
+    variant.kernel.traits.integer_only = variant.build.traits.integer_only = true;
 
     std::vector<TimelineEvent> timeline;
     ScenarioMeter meter(variant.build);
     ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner,
-                     variant.build.Open({.timeline = &timeline, .bystander = &meter}));
+                     variant.build.Open({.timeline = &timeline, .observer = &meter}));
     if (std::string lack = scenario.Lacking(runner->guest()); !lack.empty())
       return unmeasured(lack);
     meter.Start(scenario);
     const std::optional<Failure> failure = runner->Run(scenario.ToSequence());
     outcome_.counts += runner->counts();
-    if (failure && variant.subject.traits.many_tasks) {
+    if (failure && variant.kernel.traits.many_tasks) {
       return unmeasured(fmt::format("the kernel or its binding may have no room for {} tasks: {}",
                                     scenario.tasks, failure->title));
     }
@@ -203,7 +203,7 @@ class Assessor {
     return ScoreOf(scenario, meter.tally(), target_);
   }
 
-  void AddFiguresOfBuild(const SubjectBuild& build) {
+  void AddFiguresOfBuild(const KernelBuild& build) {
     Entry& entry = outcome_.entry;
     entry.function_bytes = FunctionBytes(*build.image);
     double code_bytes = 0;
@@ -215,7 +215,7 @@ class Assessor {
     }
   }
 
-  const Subject& subject_;
+  const KernelUnderTest& kernel_;
   const Target& target_;
   const Config& config_;
   std::map<std::pair<bool, bool>, Variant> variants_;
@@ -251,35 +251,35 @@ Status AddFindings(const std::vector<Outcome>& outcomes, const SessionOptions& o
              HasWord(finding.compilers, outcome.entry.compiler);
     };
     if (!outcome.failing || std::ranges::any_of(report.findings, covers)) continue;
-    const auto& [subject, origin] = *outcome.failing;
-    std::vector<SubjectBuild> builds;
+    const auto& [kernel, origin] = *outcome.failing;
+    std::vector<KernelBuild> builds;
     size_t own = 0;
     for (const Outcome& other : outcomes) {
       if (other.build.target != origin.target || other.build.image == nullptr) continue;
       if (&other == &outcome) own = builds.size();
       ASSIGN_OR_RETURN(builds.emplace_back(),
-                       BuildSubject(subject, *origin.target, other.build.config));
+                       BuildKernel(kernel, *origin.target, other.build.config));
       if (builds.back().image == nullptr) builds.pop_back();
     }
-    RETURN_IF_ERROR(AddFinding(subject, builds, builds[own], outcome.sequence, options, report));
+    RETURN_IF_ERROR(AddFinding(kernel, builds, builds[own], outcome.sequence, options, report));
   }
   return Ok();
 }
 
 }  // namespace
 
-Result<Measurement> Measure(const Subject& subject, const std::vector<Placement>& placements,
+Result<Measurement> Measure(const KernelUnderTest& kernel, const std::vector<TargetConfig>& choices,
                             const std::vector<const Scenario*>& scenarios,
                             const SessionOptions& options, Report& report, Progress& progress) {
-  std::vector<Result<Outcome>> results(placements.size(), Error{"interrupted"});
+  std::vector<Result<Outcome>> results(choices.size(), Error{"interrupted"});
   std::atomic<size_t> done = 0;
-  ParallelFor(placements.size(), options.search.jobs, [&](size_t i) {
-    progress.Update(fmt::format("measuring {} of {}", done + 1, placements.size()));
-    if (!Interrupted()) results[i] = Assessor(subject, placements[i]).Run(scenarios);
+  ParallelFor(choices.size(), options.search.jobs, [&](size_t i) {
+    progress.Update(fmt::format("measuring {} of {}", done + 1, choices.size()));
+    if (!Interrupted()) results[i] = Assessor(kernel, choices[i]).Run(scenarios);
     ++done;
   });
   Measurement measurement = {
-      {.subject = subject.traits.reference ? "the reference kernel" : subject.name}};
+      {.kernel = kernel.traits.reference ? "the reference kernel" : kernel.name}};
   std::vector<Outcome> outcomes;
   for (Result<Outcome>& result : results) {
     ASSIGN_OR_RETURN(outcomes.emplace_back(), std::move(result));

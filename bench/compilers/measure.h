@@ -5,17 +5,17 @@
 
 #include "bench/compilers/results.h"
 #include "bench/compilers/scenarios.h"
-#include "fuzz/sequences/session.h"
+#include "fuzz/kernel/search/session.h"
 
 namespace ctxfuzz::bench {
 
 struct Measurement {
   Results results;
-  std::vector<SubjectBuild> sound;  // The builds of `subject` that passed.
+  std::vector<KernelBuild> sound;  // The builds of `kernel` that passed.
 };
 
 // A build that fails adds a finding to `report`, saved below `options.out`.
-Result<Measurement> Measure(const Subject& subject, const std::vector<Placement>& placements,
+Result<Measurement> Measure(const KernelUnderTest& kernel, const std::vector<TargetConfig>& choices,
                             const std::vector<const Scenario*>& scenarios,
                             const SessionOptions& options, Report& report, Progress& progress);
 

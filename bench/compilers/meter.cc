@@ -1,8 +1,8 @@
 #include "bench/compilers/meter.h"
 
-#include "emu/disassemble.h"
-#include "emu/it_block.h"
-#include "fuzz/sequences/stacks.h"
+#include "arch/it_block.h"
+#include "emu/debug/disassemble.h"
+#include "fuzz/kernel/run/stacks.h"
 
 namespace ctxfuzz::bench {
 namespace {

@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "bench/compilers/timing.h"
-#include "fuzz/sequences/runner.h"
+#include "fuzz/kernel/run/runner.h"
 
 namespace ctxfuzz::bench {
 
@@ -26,7 +26,7 @@ struct Tally {
 bool IsUnderTest(const Symbol& function);
 
 // Subclasses open and close it as events go by.
-class Meter : public Bystander {
+class Meter : public RunObserver {
  public:
   Meter(const Target& target, const Image& image)
       : target_(target), image_(image), timing_(TimingOf(target)) {}

@@ -4,7 +4,8 @@
 
 #include "base/resources.h"
 #include "bench/compilers/measure.h"
-#include "emu/qemu.h"
+#include "emu/qemu/qemu.h"
+#include "emu/unicorn/open.h"
 #include "tests/support.h"
 
 namespace ctxfuzz::bench {
@@ -35,7 +36,7 @@ Tally Count(const std::string& target_name, const std::string& routine) {
       Must(Build(target, Must(ParseConfig(kGcc)), {.units = {{source}, {start}}}));
   EXPECT_TRUE(built.built()) << built.diagnostics;
   const Image image = Must(Image::Load(built.path));
-  const auto machine = Must(Machine::Open(target, image));
+  const auto machine = Must(OpenMachine(target, image));
   Meter meter(target, image);
   meter.Attach(*machine, nullptr);
   meter.Open();
@@ -115,19 +116,19 @@ TEST(Meter, ChargesForEnteringAndLeavingAHandler) {
 TEST(Meter, AgreesWithQemuOnASwitchThroughPendSv) {
   const Target& target = *Must(FindTarget("cortex-m3"));
   const Config config = Must(ParseConfig(kGcc));
-  Subject subject = BuiltInSubject(true);
-  subject.own = {.units = {{SourcePath("guest/ports/preemptive_v7m.S")}}};
+  KernelUnderTest kernel = ReferenceKernel(true);
+  kernel.own = {.units = {{SourcePath("guest/ports/preemptive_v7m.S")}}};
   Report report;
   Progress progress;
   const Measurement measured =
-      Must(Measure(subject, {{&target, config}}, {&AllScenarios()[0]}, {}, report, progress));
+      Must(Measure(kernel, {{&target, config}}, {&AllScenarios()[0]}, {}, report, progress));
 
-  subject.own.link_flags = {"-Wl,--wrap=cf_boot"};
+  kernel.own.link_flags = {"-Wl,--wrap=cf_boot"};
   const auto on_qemu = [&](int switches) {
     const std::string source =
         fmt::format("#define SWITCHES {}\n{}", switches, *FindResource("guest/bench/standalone.c"));
-    const SubjectBuild build =
-        Must(BuildSubject(subject, target, config, {source, {"__wrap_cf_boot"}}));
+    const KernelBuild build =
+        Must(BuildKernel(kernel, target, config, {source, {"__wrap_cf_boot"}}));
     std::vector<uint32_t> addresses;
     for (const Symbol& function : build.image->symbols()) {
       if (!function.is_function || !IsUnderTest(function)) continue;

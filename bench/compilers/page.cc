@@ -181,7 +181,7 @@ View TargetView(const Results& results, const std::string& target) {
 }  // namespace
 
 std::string FormatPage(const Results& results) {
-  View page = {{{"subject", results.subject}, {"from_file", When(!results.earlier.empty())}}};
+  View page = {{{"subject", results.kernel}, {"from_file", When(!results.earlier.empty())}}};
   for (const Scenario& scenario : AllScenarios()) {
     if (results.entries[0].Find(scenario.name) == nullptr) continue;
     page.lists["scenarios"].push_back(

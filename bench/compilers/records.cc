@@ -56,7 +56,7 @@ Json ResultsToJson(const Results& results) {
   Json json = {{"context",
                 {{"executable", "ctxfuzz"},
                  {"ctxfuzz_format", kFormat},
-                 {"subject", results.subject},
+                 {"subject", results.kernel},
                  {"note", "times are counts of instructions, and cycles are estimates"}}},
                {"benchmarks", Json::array()}};
   for (const Entry& entry : results.entries) {

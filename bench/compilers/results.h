@@ -55,7 +55,7 @@ struct Entry {
 };
 
 struct Results {
-  std::string subject;
+  std::string kernel;
   std::vector<Entry> entries;  // Those of one target are together.
   std::vector<Entry> earlier;  // From --baseline.
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "fuzz/sequences/runner.h"
+#include "fuzz/kernel/run/runner.h"
 
 namespace ctxfuzz::bench {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "emu/target.h"
+#include "arch/target.h"
 
 namespace ctxfuzz::bench {
 

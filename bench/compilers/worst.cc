@@ -8,12 +8,12 @@
 #include "base/process.h"
 #include "bench/compilers/scenarios.h"
 #include "bench/compilers/worst_meter.h"
-#include "emu/unicorn_check.h"
-#include "fuzz/sequences/describe.h"
-#include "fuzz/sequences/stored.h"
-#include "fuzz/sequences/stored_subject.h"
-#include "fuzz/sequences/survey.h"
-#include "fuzz/sequences/worker.h"
+#include "emu/unicorn/self_check.h"
+#include "fuzz/kernel/build/stored_kernel.h"
+#include "fuzz/kernel/search/worker.h"
+#include "fuzz/kernel/triage/describe.h"
+#include "fuzz/kernel/triage/stored.h"
+#include "fuzz/kernel/triage/tuning.h"
 
 namespace ctxfuzz::bench {
 namespace {
@@ -39,7 +39,7 @@ struct Climb {
 // Mutates the sequences that hold a record, and those that added coverage.
 class Climber {
  public:
-  Climber(const SubjectBuild& build, uint64_t seed) : build_(build), random_(seed) {}
+  Climber(const KernelBuild& build, uint64_t seed) : build_(build), random_(seed) {}
 
   Result<Climb> Run(uint64_t runs, Seconds time) {
     const Stopwatch stopwatch;
@@ -112,7 +112,7 @@ class Climber {
     return true;
   }
 
-  const SubjectBuild& build_;
+  const KernelBuild& build_;
   Random random_;
   std::unique_ptr<WorstMeter> meter_;
   std::array<uint8_t, FeatureSet::kCounters> counters_{};
@@ -121,12 +121,12 @@ class Climber {
   Climb climb_;
 };
 
-Result<Json> Save(const Subject& subject, const SubjectBuild& build, const Objective& objective,
-                  const Record& record, const Path& out) {
+Result<Json> Save(const KernelUnderTest& kernel, const KernelBuild& build,
+                  const Objective& objective, const Record& record, const Path& out) {
   const std::string target(build.target->name);
   const Path folder = out / "worst" /
                       fmt::format("{}-{}-{}", objective.name, target,
-                                  HexHash(subject.name + build.config.label).substr(0, 6));
+                                  HexHash(kernel.name + build.config.label).substr(0, 6));
   Json summary = {{"objective", objective.name},
                   {"target", target},
                   {"compiler", build.config.label},
@@ -135,7 +135,7 @@ Result<Json> Save(const Subject& subject, const SubjectBuild& build, const Objec
   json["format"] = kRecordFormat;
   json["sequence"] = ToHex(record.sequence);
   FindingFiles files;
-  ASSIGN_OR_RETURN(json["subject"], StoreSubject(subject, {&build}, files));
+  ASSIGN_OR_RETURN(json["subject"], StoreKernel(kernel, {&build}, files));
   for (const auto& [name, content] : files) RETURN_IF_ERROR(WriteFile(folder / name, content));
   RETURN_IF_ERROR(WriteFile(folder / kFileName, FormatJson(json)));
   summary["path"] = folder.string();
@@ -148,18 +148,18 @@ Path FolderOf(const Path& path) {
 }
 
 // Adds what the sequence takes on `build` to the notes, or else how it fails to the findings.
-Status ReplayOn(const Subject& subject, const SubjectBuild& build, size_t objective,
+Status ReplayOn(const KernelUnderTest& kernel, const KernelBuild& build, size_t objective,
                 const Record& record, bool trace, Report& report) {
   ASSIGN_OR_RETURN(const std::unique_ptr<WorstMeter> meter, WorstMeter::Open(build));
   const Result<Lengths> lengths = meter->Run(record.sequence);
   AddCounts(report.stats, meter->runner().counts());
   report.ledger.Check(BuildItem(build.target->name, build.config.label));
   if (!lengths.ok()) {
-    ASSIGN_OR_RETURN(Examiner examiner, Examiner::Open(build));
-    const std::optional<Failure> failure = examiner.Judge(record.sequence);
+    ASSIGN_OR_RETURN(Triage triage, Triage::Open(build));
+    const std::optional<Failure> failure = triage.Judge(record.sequence);
     if (!failure) return lengths.error();
     ASSIGN_OR_RETURN(Description description,
-                     DescribeSighting(subject, build, {record.sequence, *failure}, false, trace));
+                     DescribeFailure(kernel, build, {record.sequence, *failure}, false, trace));
     description.finding.compilers = {description.finding.scope = build.config.label};
     report.Merge({.findings = {description.finding}});
     return Ok();
@@ -180,9 +180,9 @@ Status ReplayOn(const Subject& subject, const SubjectBuild& build, size_t object
 
 }  // namespace
 
-Result<Json> SearchWorst(const Subject& subject, Measurement& measurement,
+Result<Json> SearchWorst(const KernelUnderTest& kernel, Measurement& measurement,
                          const SessionOptions& options, Report& report, Progress& progress) {
-  const std::vector<SubjectBuild>& builds = measurement.sound;
+  const std::vector<KernelBuild>& builds = measurement.sound;
   const SearchOptions& search = options.search;
   report.ledger.Require({Topic::kSearch, "worst case"});
   const size_t rounds = (builds.size() + search.jobs - 1) / search.jobs;
@@ -197,7 +197,7 @@ Result<Json> SearchWorst(const Subject& subject, Measurement& measurement,
   Json records = Json::array();
   std::array<Words, kObjectives.size()> lines;
   size_t width = 0;
-  for (const SubjectBuild& build : builds) width = std::max(width, build.config.label.size());
+  for (const KernelBuild& build : builds) width = std::max(width, build.config.label.size());
   for (size_t i = 0; i < builds.size(); ++i) {
     ASSIGN_OR_RETURN(const Climb climb, climbs[i]);
     AddCounts(report.stats, climb.counts);
@@ -207,7 +207,7 @@ Result<Json> SearchWorst(const Subject& subject, Measurement& measurement,
     if (climb.failing) {
       // In case the failure does not repeat, and so makes no finding.
       report.ledger.AddDoubt(fmt::format("{} fails: {}", where, climb.failure));
-      RETURN_IF_ERROR(AddFinding(subject, builds, builds[i], *climb.failing, options, report));
+      RETURN_IF_ERROR(AddFinding(kernel, builds, builds[i], *climb.failing, options, report));
       measurement.results.WithdrawScores({{.title = climb.failure,
                                            .target = std::string(builds[i].target->name),
                                            .compilers = {builds[i].config.label}}});
@@ -223,7 +223,7 @@ Result<Json> SearchWorst(const Subject& subject, Measurement& measurement,
         continue;
       }
       ASSIGN_OR_RETURN(const Json record,
-                       Save(subject, builds[i], kObjectives[k], climb.records[k], options.out));
+                       Save(kernel, builds[i], kObjectives[k], climb.records[k], options.out));
       records.push_back(record);
       lines[k].push_back(row + "  ctxfuzz replay " + QuoteWords({JsonText(record, "path")}));
     }
@@ -255,21 +255,21 @@ Result<Report> ReplayWorst(const Path& path, const ReplayOptions& options) {
   Record record = {JsonNumber(*json, "instructions")};
   ASSIGN_OR_RETURN(record.sequence, FromHex(JsonText(*json, "sequence")));
   ASSIGN_OR_RETURN(const Target* target, FindTarget(JsonText(*json, "target")));
-  ASSIGN_OR_RETURN(const LoadedSubject loaded, LoadSubject(Absolute(file).parent_path(),
-                                                           JsonMember(*json, "subject"), options));
+  ASSIGN_OR_RETURN(const LoadedKernel loaded,
+                   LoadKernel(Absolute(file).parent_path(), JsonMember(*json, "subject"), options));
   Report report = {.notes = loaded.sources.notes};
   const Finding origin = {.target = std::string(target->name),
                           .compilers = {JsonText(*json, "compiler")}};
   ASSIGN_OR_RETURN(const std::vector<Config> configs,
                    ReplayConfigs(origin.compilers, origin, options, report));
   for (const Config& config : configs) {
-    ASSIGN_OR_RETURN(const SubjectBuild build, BuildSubject(loaded.subject, *target, config));
+    ASSIGN_OR_RETURN(const KernelBuild build, BuildKernel(loaded.kernel, *target, config));
     if (build.image == nullptr && configs.size() == 1) return NothingBuilds(build);
     if (build.image == nullptr) {
       report.ledger.Skip(BuildItem(target->name, config.label), build.artifact.Reason());
       continue;
     }
-    RETURN_IF_ERROR(ReplayOn(loaded.subject, build, objective - kObjectives.begin(), record,
+    RETURN_IF_ERROR(ReplayOn(loaded.kernel, build, objective - kObjectives.begin(), record,
                              options.trace, report));
   }
   return report;

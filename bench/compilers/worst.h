@@ -13,7 +13,7 @@ namespace ctxfuzz::bench {
 
 // Adds a table to the notes of `report`, and a finding if a build fails on the way, which also
 // loses its scores. Returns the records as a JSON array.
-Result<Json> SearchWorst(const Subject& subject, Measurement& measurement,
+Result<Json> SearchWorst(const KernelUnderTest& kernel, Measurement& measurement,
                          const SessionOptions& options, Report& report, Progress& progress);
 
 bool IsWorstRecord(const Path& path);

@@ -4,12 +4,12 @@
 
 namespace ctxfuzz::bench {
 
-Result<std::unique_ptr<WorstMeter>> WorstMeter::Open(const SubjectBuild& build,
+Result<std::unique_ptr<WorstMeter>> WorstMeter::Open(const KernelBuild& build,
                                                      std::span<uint8_t> coverage) {
   std::unique_ptr<WorstMeter> meter(new WorstMeter(build));
   ASSIGN_OR_RETURN(
       meter->runner_,
-      build.Open({.coverage = coverage, .timeline = &meter->timeline_, .bystander = meter.get()}));
+      build.Open({.coverage = coverage, .timeline = &meter->timeline_, .observer = meter.get()}));
   return meter;
 }
 

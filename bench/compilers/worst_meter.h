@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "bench/compilers/meter.h"
-#include "fuzz/sequences/subject.h"
+#include "fuzz/kernel/build/kernel_under_test.h"
 
 namespace ctxfuzz::bench {
 
@@ -28,7 +28,7 @@ using Lengths = std::array<uint64_t, kObjectives.size()>;
 class WorstMeter final : public Meter {
  public:
   // `build` must outlive it.
-  static Result<std::unique_ptr<WorstMeter>> Open(const SubjectBuild& build,
+  static Result<std::unique_ptr<WorstMeter>> Open(const KernelBuild& build,
                                                   std::span<uint8_t> coverage = {});
 
   Result<Lengths> Run(const Sequence& sequence);
@@ -41,7 +41,7 @@ class WorstMeter final : public Meter {
   void OnInstruction(uint32_t pc) override;
 
  private:
-  explicit WorstMeter(const SubjectBuild& build) : Meter(*build.target, *build.image) {}
+  explicit WorstMeter(const KernelBuild& build) : Meter(*build.target, *build.image) {}
   uint64_t CountedAt(uint64_t time) const;
 
   std::unique_ptr<Runner> runner_;

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "arch/target.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "emu/target.h"
 #include "reports/campaign/records.h"
 
 namespace ctxfuzz {

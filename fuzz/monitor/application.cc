@@ -1,8 +1,9 @@
 #include "fuzz/monitor/application.h"
 
 #include "base/resources.h"
+#include "emu/unicorn/open.h"
 #include "fuzz/monitor/probe.h"
-#include "fuzz/sequences/guest.h"
+#include "fuzz/monitor/reference_kernel.h"
 #include "oracle/monitor/vacuity.h"
 #include "toolchain/build.h"
 
@@ -85,7 +86,7 @@ Result<Report> CheckApplication(const Setup& setup, const Path& source, const Ta
     return report;
   }
   ASSIGN_OR_RETURN(const Image image, Image::Load(artifact.path));
-  ASSIGN_OR_RETURN(const auto machine, Machine::Open(target, image, {.count_systick = true}));
+  ASSIGN_OR_RETURN(const auto machine, OpenMachine(target, image, {.count_systick = true}));
   const std::optional<ConcreteKernel> kernel = FindConcreteKernel(image, *machine);
   ASSIGN_OR_RETURN(const auto probe,
                    Probe::Open(setup, {&target, &image, machine.get(), true, kernel,

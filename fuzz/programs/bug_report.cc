@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "arch/it_block.h"
 #include "base/process.h"
 #include "base/resources.h"
-#include "emu/disassemble.h"
-#include "emu/it_block.h"
-#include "emu/qemu.h"
+#include "emu/debug/disassemble.h"
+#include "emu/qemu/qemu.h"
 #include "fuzz/programs/confirm.h"
 #include "fuzz/programs/describe.h"
 #include "toolchain/libraries.h"

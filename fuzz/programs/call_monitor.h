@@ -1,13 +1,14 @@
-// Follows a program's calls and returns, instruction by instruction, for oracle/call_stack.h.
+// Follows a program's calls and returns, instruction by instruction, for
+// oracle/context/call_stack.h.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <vector>
 
-#include "emu/image.h"
+#include "emu/debug/image.h"
 #include "emu/machine.h"
-#include "oracle/call_stack.h"
+#include "oracle/context/call_stack.h"
 
 namespace ctxfuzz::programs {
 

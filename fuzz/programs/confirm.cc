@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "emu/qemu.h"
+#include "emu/qemu/qemu.h"
 #include "guest/programs/program.h"
 
 namespace ctxfuzz::programs {

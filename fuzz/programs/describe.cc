@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "emu/disassemble.h"
+#include "emu/debug/disassemble.h"
 #include "guest/programs/program.h"
 
 namespace ctxfuzz::programs {

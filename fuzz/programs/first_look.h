@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "emu/volatiles.h"
+#include "emu/debug/volatiles.h"
 #include "fuzz/programs/trial.h"
 
 namespace ctxfuzz::programs {

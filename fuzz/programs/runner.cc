@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "emu/semihosting.h"
+#include "emu/qemu/semihosting.h"
+#include "emu/unicorn/open.h"
 #include "guest/programs/program.h"
 
 namespace ctxfuzz::programs {
@@ -34,7 +35,7 @@ Result<std::unique_ptr<Runner>> Runner::Open(const Target& target, const Image& 
   auto runner = std::make_unique<Runner>();
   runner->image_ = &image;
   runner->tick_ = target.thumb_only() ? kSysTick : kFirstIrq;
-  ASSIGN_OR_RETURN(runner->machine_, Machine::Open(target, patched, {.count_systick = true}));
+  ASSIGN_OR_RETURN(runner->machine_, OpenMachine(target, patched, {.count_systick = true}));
   Machine& machine = *runner->machine_;
   machine.Watch(host->address, kHostCall);
   for (const auto& [name, tag] : {std::pair("main", kMain),

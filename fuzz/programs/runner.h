@@ -11,11 +11,11 @@
 #include <string>
 
 #include "base/random.h"
-#include "emu/qemu_console.h"
+#include "emu/debug/volatiles.h"
+#include "emu/qemu/console.h"
 #include "emu/trace.h"
-#include "emu/volatiles.h"
 #include "fuzz/programs/call_monitor.h"
-#include "oracle/vote.h"
+#include "oracle/programs/vote.h"
 
 namespace ctxfuzz::programs {
 

@@ -1,8 +1,8 @@
-#include "emu/semihosting.h"
+#include "emu/qemu/semihosting.h"
 
 #include <gmock/gmock.h>
 
-#include "emu/qemu.h"
+#include "emu/qemu/qemu.h"
 #include "fuzz/programs/trial.h"
 #include "tests/support.h"
 

@@ -3,8 +3,8 @@
 
 #include <string_view>
 
+#include "arch/registers.h"
 #include "base/text.h"
-#include "emu/registers.h"
 
 namespace ctxfuzz::programs {
 

@@ -5,7 +5,7 @@
 
 #include "base/parallel.h"
 #include "base/resources.h"
-#include "emu/disassemble.h"
+#include "emu/debug/disassemble.h"
 #include "fuzz/programs/csmith.h"
 #include "fuzz/programs/describe.h"
 #include "reports/stored_recipe.h"

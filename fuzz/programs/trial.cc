@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/parallel.h"
-#include "emu/qemu.h"
+#include "emu/qemu/qemu.h"
 #include "fuzz/programs/first_look.h"
 #include "guest/programs/program.h"
 

@@ -7,6 +7,7 @@
 #define CF_CODE_SIZE 0x00400000
 #define CF_RAM_BASE 0x20000000
 #define CF_RAM_SIZE 0x00400000
+#define CF_SYSTEM_BASE 0xe0000000 /* A Cortex-M's own registers. */
 
 /* GNU ld moves the line tables of the functions that it drops to address 0. Code starts above
    them, so that no instruction gets a dropped function's line. */

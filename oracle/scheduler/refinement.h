@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "oracle/scheduler/state.h"
+#include "oracle/scheduler/state/state.h"
 
 namespace ctxfuzz {
 

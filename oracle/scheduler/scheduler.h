@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "oracle/scheduler/rules.h"
+#include "oracle/scheduler/objects/rules.h"
 #include "oracle/scheduler/state_index.h"
 
 namespace ctxfuzz {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/hash.h"
-#include "oracle/scheduler/state.h"
+#include "oracle/scheduler/state/state.h"
 
 namespace ctxfuzz {
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "emu/registers.h"
+#include "arch/registers.h"
 
 namespace ctxfuzz::programs::frames {
 

@@ -1,0 +1,37 @@
+// Picks out the few instructions that the machine must know about, because Unicorn leaves their
+// effect to the host or gets it wrong.
+#pragma once
+
+#include <cstdint>
+
+#include "arch/target.h"
+
+namespace ctxfuzz {
+
+enum class InstructionClass : uint8_t {
+  kUndecoded,
+  kPlain,
+  kIfThen,
+  kFloat,            // On a Cortex-M, where it may set off lazy stacking.
+  kSetsMask,         // MSR or CPS: may let a pending interrupt in.
+  kLoadExclusive,    // On a Cortex-M, whose exceptions must close the monitor.
+  kExceptionReturn,  // With banked modes: SUBS pc, LDM with pc and ^, RFE.
+  kMissing,          // The core lacks it, though Unicorn's model would run it.
+};
+
+struct Instruction {
+  // A 32-bit Thumb instruction has its first halfword on top, as in Arm's manuals.
+  uint32_t bits;
+  uint8_t size;
+  bool thumb;
+};
+
+// `code` must have four readable bytes.
+Instruction Fetch(const uint8_t* code, bool thumb);
+
+InstructionClass Classify(const Instruction& instruction, const Target& target);
+
+// Whether an instruction with this 4-bit condition executes under the flags of `psr`.
+bool ConditionHolds(uint32_t condition, uint32_t psr);
+
+}  // namespace ctxfuzz

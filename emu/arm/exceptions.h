@@ -1,0 +1,87 @@
+// Unicorn takes no exceptions itself, so the host does. One model for each profile moves the core
+// in and out of handlers. The machine decides when, and performs the jumps that a model asks for.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <optional>
+
+#include "arch/decode.h"
+#include "emu/machine.h"
+#include "emu/unicorn/engine/engine.h"
+
+namespace ctxfuzz {
+
+// Where the core goes next, unless it faulted.
+struct Transfer {
+  uint32_t pc = 0;  // With the Thumb bit.
+  uint8_t it_state = 0;
+  bool returned = false;  // To interrupted code, rather than into a handler.
+  std::optional<Stop> fault{};
+};
+
+class ExceptionModel {
+ public:
+  virtual ~ExceptionModel() = default;
+
+  // One copy of the model's state.
+  virtual void Save() = 0;
+  virtual void Restore() = 0;
+
+  virtual void Pend(int exception) = 0;
+  virtual bool AnyPending() const = 0;
+  virtual bool SwitchPending() const { return false; }
+  virtual bool SysTickEnabled() const { return false; }
+  // The exception to take before the next instruction, or 0.
+  virtual int Preempting() = 0;
+  virtual bool CanTake(int exception) = 0;
+  // Whether WFI would fall through.
+  virtual bool WouldWake() = 0;
+
+  // Enters `exception`, which comes back to `pc` and the core's present IT state.
+  virtual Transfer Enter(int exception, uint32_t pc) = 0;
+
+  // On a Cortex-M, the core has branched to `exc_return`.
+  virtual Transfer Return(uint32_t exc_return) = 0;
+
+  // Called before an instruction that is not plain.
+  virtual std::optional<Stop> Before(InstructionClass kind, const Instruction& instruction) = 0;
+
+  // With banked modes the core returns by itself. `Before` hides the IT state that it returns to,
+  // since Unicorn could not stop there. If the last instruction was a return, this gives it.
+  virtual std::optional<uint8_t> TakeReturn() = 0;
+
+  // In blocks, the machine does not see the instructions that change masks.
+  virtual void ForgetMasks() = 0;
+
+  // Empty, or false, where the model has no device.
+  virtual std::optional<uint32_t> Read(uint32_t address, unsigned size, uint64_t now) = 0;
+  virtual bool Write(uint32_t address, unsigned size, uint32_t value, uint64_t now) = 0;
+
+  // When a timer of the model fires next. Call `RunTimer` then.
+  virtual uint64_t TimerDue() const = 0;
+  virtual void RunTimer(uint64_t now) = 0;
+
+  // Fills in psr, the masks and control. Returns whether the FP registers hold state.
+  virtual bool ReadStatus(RegisterFile& file) = 0;
+  virtual bool InHandler() const = 0;
+  virtual bool Masked() = 0;
+  virtual bool ResetRequested() const = 0;
+};
+
+// `observer` is the machine's own pointer, which changes from run to run.
+std::unique_ptr<ExceptionModel> MakeCortexM(Engine& engine, const MachineOptions& options,
+                                            Observer* const& observer);
+std::unique_ptr<ExceptionModel> MakeBanked(Engine& engine, const MachineOptions& options,
+                                           Observer* const& observer);
+
+// Overwrites the stack below `sp`, as a handler would be free to.
+inline void ScribbleBelow(Engine& engine, uint32_t sp, const MachineOptions& options) {
+  if (!options.hostile_entry || sp < options.scribble_floor) return;
+  if (uint8_t* below = engine.Ram(sp - kScribbleBytes, kScribbleBytes)) {
+    std::memset(below, kScribbleByte, kScribbleBytes);
+  }
+}
+
+}  // namespace ctxfuzz

@@ -1,0 +1,86 @@
+#include "emu/qemu/console.h"
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+
+#include "base/text.h"
+
+namespace ctxfuzz {
+namespace {
+
+// QEMU's packets hold 4096 characters, and a byte takes two.
+constexpr uint32_t kFetchBytes = 1024;
+
+std::string GdbPacket(std::string_view body) {
+  uint8_t sum = 0;
+  for (const char c : body) sum += static_cast<uint8_t>(c);
+  return fmt::format("${}#{:02x}", body, sum);
+}
+
+uint32_t GdbNumber(std::string_view hex) {
+  uint32_t value = 0;
+  std::from_chars(hex.data(), hex.data() + hex.size(), value, 16);
+  return value;
+}
+
+}  // namespace
+
+std::string QemuConsole::Start() { return GdbPacket("c"); }
+
+// A pipe loses nothing, so checksums are not checked. QEMU takes a packet as an acknowledgement.
+std::string QemuConsole::Receive(std::string_view bytes) {
+  received_ += bytes;
+  std::string reply;
+  for (size_t end = 0; (end = received_.find('#')) != std::string::npos;) {
+    if (const size_t start = received_.rfind('$', end); start != std::string::npos) {
+      const std::string answer = Answer(received_.substr(start + 1, end - start - 1));
+      if (!answer.empty()) reply += GdbPacket(answer);
+    }
+    received_.erase(0, end + 1);
+  }
+  return reply;
+}
+
+std::string QemuConsole::Answer(std::string_view packet) {
+  if (std::exchange(fetching_, false)) {
+    // Memory comes in lower case, so this is an error. 0xe is EFAULT.
+    if (packet.empty() || packet.starts_with('E')) return "F-1,e";
+    for (size_t i = 0; i + 1 < packet.size() && output_.size() < kMaxOutput; i += 2, ++fetched_) {
+      output_ += static_cast<char>(GdbNumber(packet.substr(i, 2)));
+    }
+    return ContinueWrite();
+  }
+  if (packet.starts_with('W')) status_ = static_cast<int>(GdbNumber(packet.substr(1)));
+  return packet.starts_with('F') ? AnswerRequest(packet.substr(1)) : "";
+}
+
+// Nothing is ever opened, so a descriptor is one of the console's three.
+std::string QemuConsole::AnswerRequest(std::string_view request) {
+  const Words words = Split(request, ',');
+  const std::string call = words.empty() ? "" : words[0];
+  if (call == "write" && words.size() == 4) {
+    address_ = GdbNumber(words[2]);
+    size_ = GdbNumber(words[3]);
+    fetched_ = 0;
+    return ContinueWrite();
+  }
+  if (call == "close") return "F0";
+  if (call == "isatty") return "F1";
+  if (call == "lseek" || call == "fstat") return "F-1,1d";  // ESPIPE
+  static const std::map<std::string, std::string> kNames = {{"open", "SYS_OPEN"},
+                                                            {"read", "SYS_READ or SYS_READC"},
+                                                            {"unlink", "SYS_REMOVE"},
+                                                            {"rename", "SYS_RENAME"},
+                                                            {"system", "SYS_SYSTEM"}};
+  refused_ = kNames.contains(call) ? kNames.at(call) : "'" + call + "'";
+  return "k";
+}
+
+std::string QemuConsole::ContinueWrite() {
+  if (fetched_ >= size_ || output_.size() == kMaxOutput) return fmt::format("F{:x}", size_);
+  fetching_ = true;
+  return fmt::format("m{:x},{:x}", address_ + fetched_, std::min(size_ - fetched_, kFetchBytes));
+}
+
+}  // namespace ctxfuzz

@@ -1,0 +1,177 @@
+#include "emu/unicorn/engine/engine.h"
+
+#include <sys/mman.h>
+
+#include <map>
+
+#include <cstring>
+
+#include "arch/it_block.h"
+#include "arch/registers.h"
+
+namespace ctxfuzz {
+namespace {
+
+constexpr uint32_t kEpsrThumb = 1 << 24;
+constexpr uint32_t kCpsrThumb = 1 << 5;
+
+const std::map<std::string_view, uc_cpu_arm> kModels = {{"cortex-m0", UC_CPU_ARM_CORTEX_M0},
+                                                        {"cortex-m3", UC_CPU_ARM_CORTEX_M3},
+                                                        {"cortex-m4", UC_CPU_ARM_CORTEX_M4},
+                                                        {"cortex-m7", UC_CPU_ARM_CORTEX_M7},
+                                                        {"cortex-m33", UC_CPU_ARM_CORTEX_M33},
+                                                        {"cortex-r5f", UC_CPU_ARM_CORTEX_R5F},
+                                                        {"cortex-a9", UC_CPU_ARM_CORTEX_A9},
+                                                        {"cortex-a15", UC_CPU_ARM_CORTEX_A15},
+                                                        {"926", UC_CPU_ARM_926},
+                                                        {"cortex-r5", UC_CPU_ARM_CORTEX_R5},
+                                                        {"cortex-a7", UC_CPU_ARM_CORTEX_A7},
+                                                        {"cortex-a8", UC_CPU_ARM_CORTEX_A8},
+                                                        {"1176", UC_CPU_ARM_1176}};
+
+}  // namespace
+
+LazyBytes::LazyBytes(size_t size)
+    : data_(static_cast<uint8_t*>(
+          mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))),
+      size_(size) {
+  CHECK(data_ != MAP_FAILED);
+}
+
+LazyBytes::~LazyBytes() { munmap(data_, size_); }
+
+Result<std::unique_ptr<Engine>> Engine::Open(const Target& target, const Image& image, Bus& bus) {
+  if (!target.runs_on_unicorn()) {
+    return Fail("Unicorn has no {}. Only `ctxfuzz check` and `programs` run it, on QEMU",
+                target.name);
+  }
+  std::unique_ptr<Engine> engine(new Engine(target));
+  for (const Segment& segment : image.segments()) {
+    const bool in_code = uint64_t{segment.address} + segment.size <= CF_CODE_SIZE;
+    uint8_t* to =
+        in_code ? engine->code() + segment.address : engine->Ram(segment.address, segment.size);
+    if (to == nullptr) {
+      return Fail("the image has {} bytes at {:#010x}, outside the emulator's 4 MB of code and RAM",
+                  segment.size, segment.address);
+    }
+    std::ranges::copy(segment.bytes, to);
+  }
+  // UC_MODE_MCLASS would force a Cortex-M33 whatever the model.
+  uc_err error =
+      uc_open(UC_ARCH_ARM, target.thumb_only() ? UC_MODE_THUMB : UC_MODE_ARM, &engine->uc_);
+  if (error == UC_ERR_OK)
+    error = uc_ctl_set_cpu_model(engine->uc_, kModels.at(target.unicorn_model));
+  if (error == UC_ERR_OK) error = engine->MapMemory(bus);
+  // An empty list of exits, so that no address ends a run.
+  if (error == UC_ERR_OK) error = uc_ctl_exits_enable(engine->uc_);
+  if (error != UC_ERR_OK) return Fail("Unicorn cannot start: {}", uc_strerror(error));
+  engine->UseTunedTlb();
+  if (target.architecture == Architecture::kV7A) engine->LetGuestMaskFiq();
+  return engine;
+}
+
+Engine::~Engine() {
+  if (saved_ != nullptr) uc_context_free(saved_);
+  if (uc_ != nullptr) uc_close(uc_);
+}
+
+// A hook on unmapped memory would slow every store down, so the gaps are mapped as devices.
+uc_err Engine::MapMemory(Bus& bus) {
+  const uc_cb_mmio_read_t read = [](uc_engine*, uint64_t offset, unsigned size, void* data) {
+    const auto* gap = static_cast<Gap*>(data);
+    return uint64_t{gap->bus->BusRead(gap->base + offset, size)};
+  };
+  const uc_cb_mmio_write_t write = [](uc_engine*, uint64_t offset, unsigned size, uint64_t value,
+                                      void* data) {
+    const auto* gap = static_cast<Gap*>(data);
+    gap->bus->BusWrite(gap->base + offset, size, value);
+  };
+  const uc_cb_eventmem_t write_to_code = [](uc_engine*, uc_mem_type, uint64_t address, int size,
+                                            int64_t value, void* data) {
+    static_cast<Bus*>(data)->BusWrite(address, size, value);
+    return false;
+  };
+  gaps_[0] = {&bus, CF_CODE_SIZE};
+  gaps_[1] = {&bus, CF_RAM_BASE + CF_RAM_SIZE};
+  const uint64_t ends[] = {CF_RAM_BASE, uint64_t{1} << 32};
+  uc_err error =
+      uc_mem_map_ptr(uc_, CF_CODE_BASE, CF_CODE_SIZE, UC_PROT_READ | UC_PROT_EXEC, code_.data());
+  if (error != UC_ERR_OK) return error;
+  error = uc_mem_map_ptr(uc_, CF_RAM_BASE, CF_RAM_SIZE, UC_PROT_READ | UC_PROT_WRITE, ram_.data());
+  for (int i = 0; i < 2 && error == UC_ERR_OK; ++i) {
+    Gap* gap = &gaps_[i];
+    error = uc_mmio_map(uc_, gap->base, ends[i] - gap->base, read, gap, write, gap);
+  }
+  AddHook(UC_HOOK_MEM_WRITE_PROT, write_to_code, &bus, CF_CODE_BASE, CF_CODE_SIZE - 1);
+  return error;
+}
+
+// Unicorn checks each store to an executable page for self-modifying code, which makes it some 15
+// times slower. From 2.1 on we can fill the TLB ourselves and leave that right out.
+void Engine::UseTunedTlb() {
+#if UC_API_MINOR >= 1
+  const uc_cb_tlbevent_t fill = [](uc_engine*, uint64_t page, uc_mem_type access,
+                                   uc_tlb_entry* entry, void* data) {
+    // A miss inside an IT block leaves that instruction's ITSTATE in the core, where later code
+    // would pick it up.
+    auto* engine = static_cast<Engine*>(data);
+    if (access != UC_MEM_FETCH && engine->ItState() != 0) engine->SetItState(0);
+    entry->paddr = page;
+    entry->perms =
+        static_cast<uc_prot>(page < CF_CODE_SIZE ? UC_PROT_ALL : UC_PROT_READ | UC_PROT_WRITE);
+    return true;
+  };
+  CHECK(uc_ctl_tlb_mode(uc_, UC_TLB_VIRTUAL) == UC_ERR_OK);
+  AddHook(UC_HOOK_TLB_FILL, fill, this);
+#endif
+}
+
+// Unicorn starts these cores Non-secure, where CPSR.F and CPSR.A can be changed only if SCR says
+// so.
+void Engine::LetGuestMaskFiq() {
+  uc_arm_cp_reg scr = {.cp = 15, .crn = 1, .crm = 1};
+  if (uc_reg_read(uc_, UC_ARM_REG_CP_REG, &scr) != UC_ERR_OK) return;
+  scr.val |= 0x30;  // FW and AW.
+  uc_reg_write(uc_, UC_ARM_REG_CP_REG, &scr);
+}
+
+void Engine::GetMany(std::span<const int> ids, void* slots, size_t stride) const {
+  void* pointers[kRegisterCount];
+  for (size_t i = 0; i < ids.size(); ++i) pointers[i] = static_cast<uint8_t*>(slots) + i * stride;
+  uc_reg_read_batch(uc_, const_cast<int*>(ids.data()), pointers, static_cast<int>(ids.size()));
+}
+
+void Engine::SetMany(std::span<const int> ids, const void* slots, size_t stride) {
+  void* pointers[kRegisterCount];
+  auto* bytes = static_cast<uint8_t*>(const_cast<void*>(slots));
+  for (size_t i = 0; i < ids.size(); ++i) pointers[i] = bytes + i * stride;
+  uc_reg_write_batch(uc_, const_cast<int*>(ids.data()), pointers, static_cast<int>(ids.size()));
+}
+
+bool Engine::InThumbState() const {
+  if (target_.thumb_only()) return (Get(UC_ARM_REG_EPSR) & kEpsrThumb) != 0;
+  return (Get(UC_ARM_REG_CPSR) & kCpsrThumb) != 0;
+}
+
+uint8_t Engine::ItState() const {
+  return ItFromPsr(Get(target_.thumb_only() ? UC_ARM_REG_EPSR : UC_ARM_REG_CPSR));
+}
+
+void Engine::SetItState(uint8_t state) {
+  if (target_.thumb_only()) {
+    Set(UC_ARM_REG_EPSR, kEpsrThumb | ItToPsr(state));
+  } else {
+    Set(UC_ARM_REG_CPSR, (Get(UC_ARM_REG_CPSR) & ~kPsrItBits) | ItToPsr(state));
+  }
+}
+
+uc_err Engine::Run() {
+  return uc_emu_start(uc_, Get(UC_ARM_REG_PC) | (InThumbState() ? 1 : 0), 0, 0, 0);
+}
+
+void Engine::SaveRegisters() {
+  if (saved_ == nullptr) CHECK(uc_context_alloc(uc_, &saved_) == UC_ERR_OK);
+  uc_context_save(uc_, saved_);
+}
+
+}  // namespace ctxfuzz

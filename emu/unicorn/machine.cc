@@ -1,0 +1,151 @@
+#include <algorithm>
+
+#include "emu/unicorn/open.h"
+#include "emu/unicorn/unicorn_machine.h"
+
+namespace ctxfuzz {
+namespace {
+
+template <int kFirst, int kCount>
+constexpr std::array<int, kCount> kUnicornRegisters = [] {
+  std::array<int, kCount> ids{};
+  for (int i = 0; i < kCount; ++i) ids[i] = kFirst == 0 ? UnicornCoreRegister(i) : kFirst + i;
+  return ids;
+}();
+
+}  // namespace
+
+Status UnicornMachine::Start(const Target& target, const Image& image,
+                             const MachineOptions& options) {
+  ASSIGN_OR_RETURN(engine_, Engine::Open(target, image, *this));
+  counts_systick_ = options.count_systick;
+  for (const Segment& segment : image.segments()) {
+    if (segment.address < CF_CODE_SIZE) code_end_ = segment.address + segment.size;
+  }
+  if (target.thumb_only()) {
+    model_ = MakeCortexM(*engine_, options, observer_);
+  } else {
+    model_ = MakeBanked(*engine_, options, observer_);
+  }
+  AddHooks();
+  engine_->Set(UC_ARM_REG_SP, CF_RAM_BASE + CF_RAM_SIZE);
+  engine_->Set(UC_ARM_REG_PC, image.entry());
+  return Ok();
+}
+
+Stop UnicornMachine::Run(Observer& observer, uint64_t budget) {
+  observer_ = &observer;
+  stop_.reset();
+  SetBudget(budget);
+  while (!stop_) {
+    const uc_err error = engine_->Run();
+    if (stop_) break;
+    const uint32_t pc = engine_->Get(UC_ARM_REG_PC);
+    if (error == UC_ERR_OK) {
+      if (!Sleep()) Halt({.reason = StopReason::kAsleep});
+    } else if (pc >= CF_CODE_SIZE) {
+      Halt({.reason = StopReason::kBadFetch, .address = pc});
+    } else if (engine_->target().thumb_only() && !engine_->InThumbState()) {
+      Halt({.reason = StopReason::kBadException,
+            .address = pc,
+            .detail = "jump to an address without the Thumb bit"});
+    } else if (error != UC_ERR_INSN_INVALID || pc != flow_.next_pc) {
+      // WFE and YIELD come here as invalid too, but with pc already past them.
+      Halt({.reason = StopReason::kUndefined});
+    }
+  }
+  return *stop_;
+}
+
+// WFI ends Unicorn's run. Returns false if nothing can wake the core.
+bool UnicornMachine::Sleep() {
+  model_->ForgetMasks();
+  if (!model_->WouldWake()) observer_->OnSleep();
+  if (stop_ || model_->WouldWake()) return true;
+  if (std::min(flow_.alarm, model_->TimerDue()) == kNever) return false;
+  flow_.now = std::max(flow_.now, NextDeadline());
+  return true;
+}
+
+void UnicornMachine::Halt(Stop stop) {
+  stop.pc = flow_.pc;
+  if (!stop_) stop_ = stop;
+  attention_ = 0;
+  engine_->RequestStop();
+}
+
+void UnicornMachine::Schedule(uint64_t& deadline, uint64_t instructions) {
+  deadline = instructions > kNever - flow_.now ? kNever : flow_.now + instructions;
+  attention_ = std::min(attention_, deadline);
+}
+
+uint32_t UnicornMachine::BusRead(uint32_t address, unsigned size) {
+  if (const std::optional<uint32_t> value = model_->Read(address, size, flow_.now)) return *value;
+  if (!observer_->OnUnmapped({address, size, false})) {
+    Halt({.reason = StopReason::kBadRead, .address = address});
+  }
+  return 0;
+}
+
+void UnicornMachine::BusWrite(uint32_t address, unsigned size, uint32_t value) {
+  if (model_->Write(address, size, value, flow_.now)) {
+    LookAgain();
+    if (model_->ResetRequested()) {
+      Halt({.reason = StopReason::kBadException, .detail = "system reset requested"});
+    }
+  } else if (address < CF_CODE_SIZE || !observer_->OnUnmapped({address, size, true})) {
+    Halt({.reason = StopReason::kBadWrite, .address = address});
+  }
+}
+
+void UnicornMachine::WatchMemory(uint32_t address, uint32_t size) {
+  const uc_cb_hookmem_t access = [](uc_engine*, uc_mem_type type, uint64_t at, int width, int64_t,
+                                    void* data) {
+    static_cast<UnicornMachine*>(data)->observer_->OnAccess(
+        {static_cast<uint32_t>(at), static_cast<uint32_t>(width), type == UC_MEM_WRITE});
+  };
+  engine_->AddHook(UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE, access, this, address,
+                   uint64_t{address} + size - 1);
+}
+
+std::vector<uint32_t> UnicornMachine::Executed() const {
+  std::vector<uint32_t> executed;
+  for (uint32_t start = 0; start < code_end_; start += 2) {
+    const Site& site = sites_[start / 2];
+    if (site.kind == InstructionClass::kUndecoded) continue;
+    uint32_t pc = start;
+    for (int i = 0; i < (by_block_ ? site.block_length : 1); ++i) {
+      executed.push_back(pc);
+      pc += Fetch(engine_->code() + pc, site.thumb).size;
+    }
+  }
+  return executed;
+}
+
+void UnicornMachine::ReadRegisters(RegisterFile& file) {
+  engine_->GetMany(kUnicornRegisters<0, kPc>, file.values.data(), sizeof(uint64_t));
+  file.values[kPc] = flow_.pc;
+  file.live = RegisterRange(0, kPc + 1);
+  if (!model_->ReadStatus(file)) return;
+  const int count = engine_->target().double_registers;
+  file.values[kFpscr] = engine_->Get(UC_ARM_REG_FPSCR);
+  engine_->GetMany(std::span(kUnicornRegisters<UC_ARM_REG_D0, 32>).first(count), &file.values[kD0],
+                   sizeof(uint64_t));
+  file.live |= RegisterRange(kFpscr, 1 + count);
+}
+
+Result<std::unique_ptr<Machine>> OpenMachine(const Target& target, const Image& image,
+                                             const MachineOptions& options) {
+  auto machine = std::make_unique<UnicornMachine>(options);
+  RETURN_IF_ERROR(machine->Start(target, image, options));
+  return std::unique_ptr<Machine>(std::move(machine));
+}
+
+std::string UnicornVersion() {
+  const unsigned version = uc_version(nullptr, nullptr);
+  return fmt::format("{}.{}.{}", version >> 24, version >> 16 & 0xff, version >> 8 & 0xff);
+}
+
+bool UnicornIsTuned() { return UC_API_MINOR >= 1; }
+
+}  // namespace ctxfuzz

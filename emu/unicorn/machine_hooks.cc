@@ -1,0 +1,250 @@
+// The machine runs under one permanent hook, since a second one slows Unicorn down 4 to 5 times.
+// The hook looks the address up in a table and, for a plain instruction before the next deadline,
+// only counts it. All else happens in `Attend`.
+//
+// Unicorn cannot leave an IT block half way, and calls no hook for an instruction whose condition
+// fails. So a block is counted as a whole when it is entered. If a deadline falls inside it, the
+// core gets an IT state shortened to the instructions before the deadline, and the rest is kept
+// in `cut_` until the next hook, which is now outside any block.
+#include "arch/it_block.h"
+#include "emu/unicorn/unicorn_machine.h"
+
+namespace ctxfuzz {
+namespace {
+
+// QEMU's numbers for what the core raises, as Unicorn's interrupt hook gets them.
+enum CoreTrap : uint8_t {
+  kTrapSvc = 2,
+  kTrapPrefetchAbort = 3,
+  kTrapDataAbort = 4,
+  kTrapBreakpoint = 7,
+  kTrapExceptionReturn = 8,
+  kTrapStackLimit = 19,
+};
+
+// A Cortex-M closes the exclusive monitor on exception entry and return. Unicorn has no register
+// for it, so the core takes a detour through CLREX, in the last page of code.
+constexpr uint32_t kClrexStub = CF_CODE_SIZE - 16;
+constexpr uint8_t kClrexCode[] = {0xbf, 0xf3, 0x2f, 0x8f, 0xfe, 0xe7};  // clrex; b .
+
+}  // namespace
+
+void UnicornMachine::AddHooks() {
+  if (engine_->target().thumb_only()) std::ranges::copy(kClrexCode, engine_->code() + kClrexStub);
+  const uc_cb_hookintr_t trap = [](uc_engine*, uint32_t number, void* data) {
+    static_cast<UnicornMachine*>(data)->Trap(number);
+  };
+  engine_->AddHook(UC_HOOK_INTR, trap, this);
+  engine_->AddHook(by_block_ ? UC_HOOK_BLOCK : UC_HOOK_CODE, by_block_ ? Hook<true> : Hook<false>,
+                   this);
+}
+
+template <bool kByBlock>
+void UnicornMachine::Hook(uc_engine*, uint64_t address, uint32_t size, void* data) {
+  auto& self = *static_cast<UnicornMachine*>(data);
+  Flow& flow = self.flow_;
+  const auto pc = static_cast<uint32_t>(address);
+  if (kByBlock || pc != flow.next_pc) ++self.edges_[(flow.pc * 37 + pc) / 2 & self.edge_mask_];
+  flow.pc = pc;
+  flow.next_pc = pc + size;
+  const Site site = self.sites_[(pc % CF_CODE_SIZE) / 2];
+  if (site.kind == InstructionClass::kPlain && flow.now < self.attention_ &&
+      (site.tag == 0 || (site.tag == self.misaligned_sp_tag_ &&
+                         self.engine_->Get(UC_ARM_REG_SP) % 8 == 0))) [[likely]] {
+    flow.now += kByBlock ? site.block_length : 1;
+    return;
+  }
+  if (self.stop_) {
+    // Unicorn forgets a stop that is asked for inside an IT block or next to a write of pc.
+    self.engine_->RequestStop();
+    return;
+  }
+  kByBlock ? self.AttendBlock(pc, size) : self.Attend(pc);
+  self.Relax();
+}
+
+void UnicornMachine::Relax() {
+  const bool busy = stop_ || stepping_ || flow_.it_size != 0 || flow_.cut != 0 ||
+                    flow_.may_preempt || flow_.may_have_returned || flow_.wrote_mask ||
+                    flow_.after_clrex;
+  attention_ = busy ? 0 : NextDeadline();
+}
+
+void UnicornMachine::Attend(uint32_t pc) {
+  if (flow_.after_clrex) {
+    if (pc != kClrexStub) Jump(*std::exchange(flow_.after_clrex, std::nullopt));
+    return;
+  }
+  const bool in_it_block = pc - flow_.it_begin < flow_.it_size;
+  if (!in_it_block) {
+    flow_.it_size = 0;
+    if (Interrupt(pc)) return;
+    ++flow_.now;
+  }
+  Site& site = sites_[(pc % CF_CODE_SIZE) / 2];
+  const uint8_t* code = engine_->code() + pc % CF_CODE_SIZE;
+  if (site.kind == InstructionClass::kUndecoded) {
+    site.thumb = engine_->InThumbState();
+    site.kind = Classify(Fetch(code, site.thumb), engine_->target());
+  }
+  Announce(pc, site);
+  if (stop_) {
+    if (!in_it_block) --flow_.now;
+    return;
+  }
+  if (std::exchange(raised_at_once_, false) && !in_it_block) {
+    --flow_.now;
+    if (Interrupt(pc)) return;
+    ++flow_.now;
+  }
+  if (site.kind == InstructionClass::kPlain) return;
+  if (site.kind == InstructionClass::kMissing) return Halt({.reason = StopReason::kUndefined});
+  if (site.kind == InstructionClass::kIfThen) {
+    if (!in_it_block) EnterItBlock(pc + 2, code[0], false);
+    return;
+  }
+  if (const std::optional<Stop> fault = model_->Before(site.kind, Fetch(code, site.thumb)))
+    Halt(*fault);
+  flow_.monitor_open |= site.kind == InstructionClass::kLoadExclusive;
+  flow_.may_have_returned |= site.kind == InstructionClass::kExceptionReturn;
+  flow_.wrote_mask |= site.kind == InstructionClass::kSetsMask && reports_masks_;
+  flow_.may_preempt |= site.kind == InstructionClass::kSetsMask && model_->AnyPending();
+}
+
+void UnicornMachine::AttendBlock(uint32_t pc, uint32_t size) {
+  if (flow_.now >= NextDeadline() || flow_.may_preempt) {
+    model_->ForgetMasks();
+    if (Interrupt(pc)) return;
+    flow_.may_preempt = model_->AnyPending();
+  }
+  Site& site = sites_[(pc % CF_CODE_SIZE) / 2];
+  if (site.kind == InstructionClass::kUndecoded) {
+    site.thumb = engine_->InThumbState();
+    site.block_length = 0;
+    uint32_t at = pc % CF_CODE_SIZE;
+    do {
+      const Instruction instruction = Fetch(engine_->code() + at, site.thumb);
+      if (Classify(instruction, engine_->target()) == InstructionClass::kMissing) {
+        flow_.pc = at;
+        return Halt({.reason = StopReason::kUndefined});
+      }
+      ++site.block_length;
+      at += instruction.size;
+    } while (at < std::min<uint32_t>(pc + size, CF_CODE_SIZE));
+    site.kind = InstructionClass::kPlain;
+  }
+  Announce(pc, site);
+  if (!stop_) flow_.now += site.block_length;
+}
+
+void UnicornMachine::Announce(uint32_t pc, const Site& site) {
+  if (stepping_) observer_->OnInstruction(pc);
+  if (site.tag != 0 && !stop_) observer_->OnReach(pc, site.tag);
+}
+
+// Does what is due between two instructions. Returns true if the one at `pc` is not to run now.
+bool UnicornMachine::Interrupt(uint32_t pc) {
+  const bool returned = std::exchange(flow_.may_have_returned, false);
+  const std::optional<uint8_t> return_state = returned ? model_->TakeReturn() : std::nullopt;
+  const uint8_t it_state = return_state.value_or(std::exchange(flow_.cut, 0));
+  if (it_state != 0) engine_->SetItState(it_state);
+  if (return_state) {
+    observer_->OnReturn(!model_->InHandler());
+    flow_.may_preempt = true;
+  }
+  if (std::exchange(flow_.wrote_mask, false)) observer_->OnMaskWrite();
+  if (flow_.now >= flow_.alarm) {
+    flow_.alarm = kNever;
+    observer_->OnAlarm();
+  }
+  if (counts_systick_ && flow_.now >= model_->TimerDue()) {
+    model_->RunTimer(flow_.now);
+    flow_.may_preempt = true;
+  }
+  if (flow_.now >= budget_end_) Halt({.reason = StopReason::kBudget});
+  if (stop_) return true;
+  if (std::exchange(flow_.may_preempt, false)) {
+    if (const int exception = model_->Preempting(); exception != 0) {
+      Jump(model_->Enter(exception, pc));
+      return true;
+    }
+  }
+  if (it_state != 0) EnterItBlock(pc, it_state, true);
+  return it_state != 0;
+}
+
+// `redirect` is false while the core is at the IT instruction, and can just run it.
+void UnicornMachine::EnterItBlock(uint32_t first, uint8_t state, bool redirect) {
+  const uint64_t deadline = flow_.may_preempt ? 0 : NextDeadline();
+  const uint64_t room = deadline > flow_.now ? deadline - flow_.now : 0;
+  const int count = static_cast<int>(std::min<uint64_t>(room, ItLength(state)));
+  flow_.it_begin = first;
+  flow_.it_size = 0;
+  for (int i = 0; i < count; ++i) {
+    flow_.it_size += Fetch(engine_->code() + (first + flow_.it_size) % CF_CODE_SIZE, true).size;
+  }
+  flow_.now += count;
+  flow_.cut = ItAdvance(state, count);
+  if (flow_.cut == 0 && !redirect) return;
+  engine_->SetItState(ItShorten(state, count));
+  engine_->Set(UC_ARM_REG_PC, first | 1);
+}
+
+void UnicornMachine::Jump(const Transfer& transfer) {
+  if (transfer.fault) return Halt(*transfer.fault);
+  if (stop_) return;
+  if (std::exchange(flow_.monitor_open, false)) {
+    flow_.after_clrex = transfer;
+    engine_->SetItState(0);
+    engine_->Set(UC_ARM_REG_PC, kClrexStub | 1);
+  } else if (ItLength(transfer.it_state) != 0 && !by_block_) {
+    EnterItBlock(transfer.pc & ~1U, transfer.it_state, true);
+  } else {
+    engine_->Set(UC_ARM_REG_PC, transfer.pc);
+  }
+}
+
+void UnicornMachine::Trap(uint32_t number) {
+  if (stop_) return engine_->RequestStop();
+  const uint32_t pc = engine_->Get(UC_ARM_REG_PC);
+  if (by_block_) model_->ForgetMasks();
+  // What is left of an IT block has been counted, but will only run after the handler.
+  const uint8_t it_state = engine_->ItState();
+  if (flow_.it_size != 0 && number == kTrapSvc) {
+    flow_.now -= ItLength(it_state);
+    if (flow_.cut != 0) engine_->SetItState(ItJoin(it_state, std::exchange(flow_.cut, 0)));
+  }
+  flow_.it_size = 0;
+  switch (number) {
+    case kTrapSvc:
+      flow_.pc = pc;
+      Jump(model_->Enter(kSvCall, pc));
+      break;
+    case kTrapExceptionReturn: {
+      const Transfer transfer = model_->Return(pc | (engine_->InThumbState() ? 1 : 0));
+      if (transfer.returned) {
+        flow_.pc = transfer.pc & ~1U;
+        observer_->OnReturn(!model_->InHandler());
+      }
+      Jump(transfer);
+      break;
+    }
+    case kTrapPrefetchAbort:
+      Halt({.reason = StopReason::kBadFetch, .address = pc});
+      break;
+    case kTrapDataAbort:
+      Halt({.reason = StopReason::kUnaligned});
+      break;
+    case kTrapBreakpoint:
+      Halt({.reason = StopReason::kBreakpoint});
+      break;
+    case kTrapStackLimit:
+      Halt({.reason = StopReason::kStackLimit});
+      break;
+    default:
+      Halt({.reason = StopReason::kUndefined});
+  }
+  Relax();
+}
+
+}  // namespace ctxfuzz

@@ -1,0 +1,162 @@
+// The Machine's one implementation. It is spread over two files:
+//   machine.cc        starting, running and stopping, registers and the bus
+//   machine_hooks.cc  what happens between two instructions
+#pragma once
+
+#include <algorithm>
+
+#include "arch/decode.h"
+#include "emu/arm/exceptions.h"
+#include "emu/machine.h"
+#include "emu/unicorn/engine/engine.h"
+
+namespace ctxfuzz {
+
+class UnicornMachine final : public Machine, private Bus {
+ public:
+  explicit UnicornMachine(const MachineOptions& options)
+      : misaligned_sp_tag_(options.misaligned_sp_tag), by_block_(options.by_block) {}
+  Status Start(const Target& target, const Image& image, const MachineOptions& options);
+
+  Stop Run(Observer& observer, uint64_t budget) override;
+  void RequestStop() override { Halt({}); }
+  void SetBudget(uint64_t instructions) override { Schedule(budget_end_, instructions); }
+  void SetAlarm(uint64_t instructions) override { Schedule(flow_.alarm, instructions); }
+  void Raise(int exception) override {
+    model_->Pend(exception);
+    LookAgain();
+  }
+
+  void RaiseAtOnce(int exception) override {
+    Raise(exception);
+    raised_at_once_ = true;
+  }
+
+  void Watch(uint32_t pc, uint8_t tag) override { sites_[(pc % CF_CODE_SIZE) / 2].tag = tag; }
+  void SetStepping(bool on) override {
+    stepping_ = on;
+    attention_ = 0;
+  }
+  void ReportMaskWrites(bool on) override { reports_masks_ = on; }
+  void WatchMemory(uint32_t address, uint32_t size) override;
+  void CountEdges(std::span<uint8_t> counters) override {
+    edges_ = counters.data();
+    edge_mask_ = counters.size() - 1;
+  }
+
+  std::vector<uint32_t> Executed() const override;
+
+  uint64_t now() const override { return flow_.now; }
+  uint32_t pc() const override { return flow_.pc; }
+  uint32_t Get(int number) const override {
+    return number == kPc ? flow_.pc : engine_->Get(UnicornCoreRegister(number));
+  }
+  void Set(int number, uint32_t value) override {
+    engine_->Set(UnicornCoreRegister(number), value);
+  }
+  uint64_t GetDouble(int number) const override {
+    uint64_t value = 0;
+    engine_->GetMany(std::array{UC_ARM_REG_D0 + number}, &value, 0);
+    return value;
+  }
+  void SetDouble(int number, uint64_t value) override {
+    engine_->SetMany(std::array{UC_ARM_REG_D0 + number}, &value, 0);
+  }
+  void ReadRegisters(RegisterFile& file) override;
+
+  bool InHandler() const override { return model_->InHandler(); }
+  bool InterruptsMasked() override { return model_->Masked(); }
+  bool CanTake(int exception) override { return model_->CanTake(exception); }
+  bool AnyPending() const override { return model_->AnyPending(); }
+  bool SwitchPending() const override { return model_->SwitchPending(); }
+  bool SysTickEnabled() const override { return model_->SysTickEnabled(); }
+  uint8_t* Ram(uint32_t address, uint32_t size) const override {
+    return engine_->Ram(address, size);
+  }
+
+  void Save() override {
+    engine_->SaveRegisters();
+    model_->Save();
+    saved_flow_ = flow_;
+  }
+  void Restore() override {
+    engine_->RestoreRegisters();
+    model_->Restore();
+    flow_ = saved_flow_;
+  }
+
+ private:
+  // What is known about a halfword of code.
+  struct Site {
+    InstructionClass kind;
+    uint8_t tag;
+    uint16_t block_length : 15;  // In instructions.
+    uint16_t thumb : 1;
+  };
+
+  // Where the core is, beyond what Unicorn knows.
+  struct Flow {
+    uint64_t now = 0;
+    uint32_t pc = 0;
+    uint32_t next_pc = 0;  // If there is no jump.
+    uint64_t alarm = kNever;
+    uint32_t it_begin = 0;  // The instructions of the IT block in progress, already counted.
+    uint32_t it_size = 0;
+    uint8_t cut = 0;
+    bool may_preempt = false;
+    bool may_have_returned = false;
+    bool wrote_mask = false;
+    bool monitor_open = false;
+    std::optional<Transfer> after_clrex{};
+  };
+
+  void AddHooks();
+  template <bool kByBlock>
+  static void Hook(uc_engine*, uint64_t address, uint32_t size, void* data);
+  uint32_t BusRead(uint32_t address, unsigned size) override;
+  void BusWrite(uint32_t address, unsigned size, uint32_t value) override;
+
+  void Attend(uint32_t pc);
+  void AttendBlock(uint32_t pc, uint32_t size);
+  bool Interrupt(uint32_t pc);
+  void Announce(uint32_t pc, const Site& site);
+  void Trap(uint32_t number);
+  void Jump(const Transfer& transfer);
+  void EnterItBlock(uint32_t first, uint8_t state, bool redirect);
+  bool Sleep();
+  void Halt(Stop stop);
+  void Schedule(uint64_t& deadline, uint64_t instructions);
+  uint64_t NextDeadline() const {
+    return std::min({flow_.alarm, budget_end_, counts_systick_ ? model_->TimerDue() : kNever});
+  }
+  void Relax();
+  void LookAgain() {
+    flow_.may_preempt = true;
+    attention_ = 0;
+  }
+
+  // What the hook reads comes first.
+  Flow flow_;
+  uint64_t attention_ = 0;  // From this time on, every hook goes to `Attend`.
+  LazyBytes site_memory_{CF_CODE_SIZE / 2 * sizeof(Site)};
+  Site* sites_ = reinterpret_cast<Site*>(site_memory_.data());
+  uint8_t uncounted_edges_ = 0;
+  uint8_t* edges_ = &uncounted_edges_;
+  uint32_t edge_mask_ = 0;
+
+  uint8_t misaligned_sp_tag_;
+  bool by_block_;
+  bool counts_systick_ = false;
+  bool stepping_ = false;
+  bool reports_masks_ = false;
+  bool raised_at_once_ = false;
+  uint32_t code_end_ = 0;
+  uint64_t budget_end_ = kNever;
+  std::optional<Stop> stop_;
+  Flow saved_flow_;
+  Observer* observer_ = nullptr;
+  std::unique_ptr<Engine> engine_;
+  std::unique_ptr<ExceptionModel> model_;
+};
+
+}  // namespace ctxfuzz

@@ -1,0 +1,166 @@
+#include "fuzz/kernel/build/kernel_under_test.h"
+
+#include <atomic>
+
+#include "base/parallel.h"
+#include "base/resources.h"
+#include "toolchain/accepted_flags.h"
+
+namespace ctxfuzz {
+namespace {
+
+// Each port's file is empty on the cores that it is not for.
+const Words kCooperativePorts = {"cooperative_arm.S", "cooperative_thumb1.S",
+                                 "cooperative_thumb2.S", "cooperative_vfp.S"};
+const Words kPreemptivePorts = {"preemptive_banked.S", "preemptive_v6m.S", "preemptive_v7m.S"};
+
+// What the vector table and the kernel's assembly call, in case it is written in C.
+const Words kEntryPoints = {"cf_boot",   "SVC_Handler", "PendSV_Handler", "IRQ_Handler",
+                            "ctxSwitch", "taskPick",    "taskSelect",     "irqDispatch"};
+
+void AddUnits(Recipe& recipe, const Path& folder, const Words& names, const Words& flags) {
+  for (const std::string& name : names) recipe.units.push_back({folder / name, flags});
+}
+
+Status AddReferenceKernel(Recipe& recipe, const KernelUnderTest& kernel, const Path& guest) {
+  Path root = guest;
+  if (!kernel.planted.empty()) {
+    ASSIGN_OR_RETURN(root, PlantFault(kernel.planted));
+  }
+  Append(recipe.keep, {"curtid", "TaskPool", "ReadyQueue", "readyMask", "tickCount", "lockCount"});
+  const bool preemptive = kernel.traits.preemptive;
+  Words flags = {fmt::format("-DKERNEL_PREEMPTIVE={:d}", preemptive)};
+  if (recipe.units.empty()) {
+    AddUnits(recipe, root / "ports", preemptive ? kPreemptivePorts : kCooperativePorts, {});
+  }
+  AddUnits(recipe, root / "kernel", {"arch.S", "curtid.c", "sched.c", "task.c"}, flags);
+  if (preemptive) AddUnits(recipe, root / "kernel", {"wait.c", "sync.c"}, flags);
+  Append(flags, {"-I" + (root / "kernel").string(), "-I" + (guest / "harness").string()});
+  AddUnits(recipe, root / "bindings", {"reference.c"}, flags);
+  return Ok();
+}
+
+// The extension comes first on the command line, and the binding by way of -include.
+Status Extend(Unit& binding, const BindingExtension& extension, const TempDir& folder) {
+  Append(binding.flags, {"-include", Absolute(binding.source, binding.directory)});
+  if (binding.is_cxx()) binding.language = "c++";
+  binding.source = folder.path() / "straight_line.c";
+  return WriteFile(binding.source, extension.source);
+}
+
+RegisterMask ReservedRegisters(const Words& flags) {
+  RegisterMask reserved = 0;
+  for (int i = 4; i <= 11; ++i) {
+    if (HasWord(flags, fmt::format("-ffixed-r{}", i))) reserved |= RegisterRange(i, 1);
+  }
+  return reserved;
+}
+
+}  // namespace
+
+KernelUnderTest ReferenceKernel(bool preemptive) {
+  KernelUnderTest kernel = {.name = preemptive ? "preemptive" : "cooperative"};
+  kernel.traits = {.preemptive = preemptive,
+                   .reference = true,
+                   .preserve_fpscr = true,
+                   .policy = *FindPolicy("reference")};
+  return kernel;
+}
+
+Result<KernelUnderTest> KernelWithFault(const Fault& fault) {
+  KernelUnderTest kernel = ReferenceKernel(fault.preemptive);
+  kernel.name = fault.name;
+  kernel.planted = fault.hunks;
+  if (fault.monitors.empty()) return kernel;
+  ASSIGN_OR_RETURN(const auto models, monitor::ReadModelFiles(fault.monitors));
+  ASSIGN_OR_RETURN(kernel.traits.monitors, monitor::MakeSetup(models, {}, {}));
+  return kernel;
+}
+
+Result<Words> HarnessIncludes() {
+  ASSIGN_OR_RETURN(const Path resources, ResourceDirectory());
+  return Words{"-I" + (resources / "guest/harness").string()};
+}
+
+Result<KernelBuild> BuildKernel(const KernelUnderTest& kernel, const Target& target,
+                                const Config& config, const BindingExtension& extension) {
+  ASSIGN_OR_RETURN(const Path resources, ResourceDirectory());
+  const Path guest = resources / "guest";
+  KernelBuild build = {&target, config, nullptr, kernel.traits};
+  build.traits.reserved = ReservedRegisters(config.flags);
+  Recipe recipe = kernel.own;
+  for (Unit& unit : recipe.units) {
+    RETURN_IF_ERROR(DropRejectedFlags(target, config, unit, build.dropped_flags));
+    build.traits.reserved |= ReservedRegisters(unit.flags);
+  }
+  if (kernel.traits.many_tasks) recipe.units.back().flags.emplace_back("-DCF_KERNEL_TASKS=31");
+  if (kernel.traits.reference) RETURN_IF_ERROR(AddReferenceKernel(recipe, kernel, guest));
+
+  if (const auto& monitors = kernel.traits.monitors; monitors && monitors->forbids_inlining) {
+    for (Unit& unit : recipe.units) Append(unit.flags, {"-fno-inline", "-fno-lto"});
+  }
+
+  for (const Words& names : {kEntryPoints, GuestSymbols(), extension.keep}) {
+    Append(recipe.keep, names);
+  }
+  ASSIGN_OR_RETURN(const TempDir scratch, TempDir::Create());
+  if (!extension.source.empty()) RETURN_IF_ERROR(Extend(recipe.units.back(), extension, scratch));
+
+  const size_t binding = recipe.units.size() - 1;
+  // Weak definitions come last, so that a binding's weak ones win over the harness's.
+  const Words flags = {"-I" + (guest / "runtime").string()};
+  AddUnits(recipe, guest / "harness", {"tasks.S", "work.S", "compute.c", "boot.c"}, flags);
+  if (kernel.traits.preemptive) AddUnits(recipe, guest / "harness", {"interrupts.S"}, flags);
+  AddUnits(recipe, guest, {"harness/defaults.S", "runtime/start.S"}, flags);
+  for (size_t i = binding; i < recipe.units.size(); ++i) recipe.units[i].harness = true;
+
+  Config with_abi = config;
+  with_abi.flags.insert(with_abi.flags.begin(), kernel.abi_flags.begin(), kernel.abi_flags.end());
+  ASSIGN_OR_RETURN(build.artifact, Build(target, with_abi, recipe));
+  if (!build.artifact.built()) return build;
+  ASSIGN_OR_RETURN(Image image, Image::Load(build.artifact.path));
+  build.image = std::make_shared<const Image>(std::move(image));
+  build.artifact.dependencies.resize(kernel.own.units.size());
+  return build;
+}
+
+Result<std::vector<KernelBuild>> BuildAll(const KernelUnderTest& kernel,
+                                          const std::vector<TargetConfig>& choices, int jobs,
+                                          Report& report, Progress& progress) {
+  std::vector<std::optional<Result<KernelBuild>>> results(choices.size());
+  std::atomic<size_t> done = 0;
+  ParallelFor(choices.size(), jobs, [&](size_t i) {
+    progress.Update(fmt::format("building {} of {}", done + 1, choices.size()));
+    results[i] = BuildKernel(kernel, *choices[i].first, choices[i].second);
+    ++done;
+  });
+  report.ledger.policy = kernel.traits.policy.name;
+  for (const std::string& bug : ToleratedBugs(kernel.traits.policy)) {
+    report.ledger.AddGap("the policy allows for a known bug: " + bug);
+  }
+  std::vector<KernelBuild> builds;
+  for (std::optional<Result<KernelBuild>>& result : results) {
+    ASSIGN_OR_RETURN(const KernelBuild build, *result);
+    report.ledger.Plan(build.item());
+    if (!build.dropped_flags.empty()) {
+      report.ledger.AddGap(fmt::format("{} rejects these flags, which are left out: {}",
+                                       build.config.compiler.name, Join(build.dropped_flags, " ")));
+    }
+    if (build.image != nullptr) {
+      builds.push_back(build);
+    } else {
+      report.ledger.Skip(build.item(), build.artifact.Reason());
+    }
+  }
+  if (!builds.empty()) return builds;
+  return NothingBuilds(**results.front());
+}
+
+Error NothingBuilds(const KernelBuild& build) {
+  return Fail(
+      "nothing builds. For {}, {} says:\n{}", build.target->name, build.config.label,
+      Trim(build.artifact.diagnostics.empty() ? build.artifact.Reason()
+                                              : build.artifact.diagnostics.substr(0, 2000)));
+}
+
+}  // namespace ctxfuzz

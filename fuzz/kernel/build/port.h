@@ -1,0 +1,16 @@
+// The user's own context switch, under the reference kernel.
+#pragma once
+
+#include "fuzz/kernel/build/kernel_under_test.h"
+
+namespace ctxfuzz {
+
+// Tells a cooperative port from a preemptive one by the symbols that it defines in the first of
+// `choices` that compiles it. The error names what the contract asks for and the port lacks.
+Result<KernelUnderTest> KernelWithPort(const Words& files, const Words& flags,
+                                       const std::vector<TargetConfig>& choices);
+
+// The axes of the matrix that a user's port can be asked to survive.
+MatrixAxes PortAxes();
+
+}  // namespace ctxfuzz

@@ -1,0 +1,79 @@
+#include "fuzz/kernel/build/stored_kernel.h"
+
+#include <nlohmann/json.hpp>
+
+#include "toolchain/screen.h"
+
+namespace ctxfuzz {
+namespace {
+
+Result<KernelUnderTest> KernelFromJson(const Json& json) {
+  KernelUnderTest kernel = {.name = JsonText(json, "name")};
+  kernel.traits = {
+      .preemptive = JsonFlag(json, "preemptive"),
+      .reference = JsonFlag(json, "reference"),
+      .preserve_fpscr = JsonFlag(json, "preserve_fpscr"),
+      .priority_bits = static_cast<int>(std::min<uint64_t>(JsonNumber(json, "priority_bits"), 8))};
+  kernel.traits.integer_only = JsonFlag(json, "integer_only");
+  // A finding without this key was made with ticks that did not depend on SysTick.
+  kernel.traits.ticks_regardless = !JsonFlag(json, "tick_needs_systick");
+  kernel.abi_flags = JsonWords(json, "abi_flags");
+  RETURN_IF_ERROR(ScreenFlags(kernel.abi_flags));
+  kernel.traits.policy.name = JsonText(json, "policy_name");
+  const Json& policy = JsonMember(json, "policy");
+  for (const auto& [field, unused] : PolicyFields(Policy())) {
+    const std::string value = JsonText(policy, field);
+    // A field that is newer than the finding stays open, so the rule that was broken still holds.
+    if (!value.empty()) RETURN_IF_ERROR(SetPolicyField(kernel.traits.policy, field, value));
+  }
+  if (const Json& monitors = JsonMember(json, "monitors"); !monitors.is_null()) {
+    ASSIGN_OR_RETURN(kernel.traits.monitors, monitor::SetupFromJson(monitors));
+  }
+  for (const Json& hunk : JsonMember(json, "planted")) {
+    kernel.planted.push_back(
+        {JsonText(hunk, "file"), JsonWords(hunk, "before"), JsonWords(hunk, "after")});
+  }
+  return kernel;
+}
+
+}  // namespace
+
+Result<Json> StoreKernel(const KernelUnderTest& kernel,
+                         const std::vector<const KernelBuild*>& builds, FindingFiles& files) {
+  const KernelTraits& traits = kernel.traits;
+  Json json = {{"name", kernel.name},
+               {"preemptive", traits.preemptive},
+               {"reference", traits.reference},
+               {"preserve_fpscr", traits.preserve_fpscr},
+               {"priority_bits", traits.priority_bits},
+               {"integer_only", traits.integer_only},
+               {"tick_needs_systick", !traits.ticks_regardless},
+               {"abi_flags", kernel.abi_flags},
+               {"policy_name", traits.policy.name}};
+  for (const auto& [field, value] : PolicyFields(traits.policy)) json["policy"][field] = value;
+  for (const Hunk& hunk : kernel.planted) {
+    json["planted"].push_back(
+        {{"file", hunk.file}, {"before", hunk.before}, {"after", hunk.after}});
+  }
+  if (traits.monitors) json["monitors"] = monitor::SetupToJson(*traits.monitors);
+  if (kernel.own.units.empty()) return json;
+  std::vector<std::vector<Path>> dependencies;
+  for (const KernelBuild* build : builds) {
+    std::ranges::copy(build->artifact.dependencies, std::back_inserter(dependencies));
+  }
+  ASSIGN_OR_RETURN(json["recipe"], StoreRecipe(kernel.own, dependencies, files));
+  return json;
+}
+
+Result<LoadedKernel> LoadKernel(const Path& folder, const Json& json,
+                                const ReplayOptions& options) {
+  LoadedKernel loaded;
+  ASSIGN_OR_RETURN(loaded.kernel, KernelFromJson(json));
+  const Json& recipe = JsonMember(json, "recipe");
+  if (recipe.is_null() && loaded.kernel.traits.reference) return loaded;
+  ASSIGN_OR_RETURN(loaded.sources, LoadRecipe(folder, recipe, options));
+  loaded.kernel.own = loaded.sources.recipe;
+  return loaded;
+}
+
+}  // namespace ctxfuzz

@@ -1,0 +1,25 @@
+// Enters what runs of sequences did, and what they left out, in the ledger.
+#pragma once
+
+#include <vector>
+
+#include "fuzz/kernel/search/search.h"
+
+namespace ctxfuzz {
+
+void AddCounts(Stats& stats, const RunCounts& counts);
+
+// For runs that aim at one thing, as a replay does. What they did not reach is no gap.
+void RecordChecks(const KernelBuild& build, const RunCounts& counts, Ledger& ledger);
+
+// For a search, with the figures of each build: that, each operation, interrupt, state and monitor
+// that it should have reached, and the share of the code that ran. Writes the lines to
+// `coverage_file` unless that is empty.
+Status RecordSearch(const std::vector<KernelBuild>& builds,
+                    const std::vector<BuildStats>& per_build, const Path& coverage_file,
+                    Report& report);
+
+// Notes each of the user's `muted` signatures that no failure had.
+void RecordMutes(const Words& muted, const std::map<std::string, uint64_t>& hits, Report& report);
+
+}  // namespace ctxfuzz

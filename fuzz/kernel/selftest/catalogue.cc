@@ -1,0 +1,79 @@
+#include "fuzz/kernel/selftest/catalogue.h"
+
+#include <algorithm>
+
+#include "base/interrupt.h"
+#include "base/parallel.h"
+#include "fuzz/kernel/search/search.h"
+#include "fuzz/kernel/triage/stored.h"
+#include "fuzz/kernel/triage/straight_line.h"
+
+namespace ctxfuzz {
+namespace {
+
+// Sequences to interpret first, for a fault that only their direct calls show.
+constexpr uint64_t kStraightLineRuns = 2000;
+
+Result<KernelBuild> BuildFault(const Fault& fault) {
+  ASSIGN_OR_RETURN(const Target* target, FindTarget(fault.target));
+  ASSIGN_OR_RETURN(const Config config, ParseConfig(fault.cc));
+  ASSIGN_OR_RETURN(const KernelUnderTest kernel, KernelWithFault(fault));
+  ASSIGN_OR_RETURN(KernelBuild build, BuildKernel(kernel, *target, config));
+  if (build.image == nullptr) return Error{build.artifact.Reason()};
+  return build;
+}
+
+Result<std::optional<Failure>> Hunt(const Fault& fault, const KernelBuild& build,
+                                    SearchOptions search, Stats& stats) {
+  ASSIGN_OR_RETURN(const KernelUnderTest kernel, KernelWithFault(fault));
+  if (fault.straight_line) search.runs = kStraightLineRuns;
+  ASSIGN_OR_RETURN(SearchResult result, Search(kernel, {build}, search, nullptr));
+  if (!result.per_build[0].crash.empty())
+    return Fail("a worker died: {}", result.per_build[0].crash);
+  std::optional<Failure> failure;
+  if (result.hit) {
+    ASSIGN_OR_RETURN(Triage triage, Triage::Open(build));
+    failure = triage.Judge(result.hit->sequence);
+  } else if (fault.straight_line) {
+    ASSIGN_OR_RETURN(const std::optional<FailingRun> failing_run,
+                     TryStraightLine(kernel, build, result.per_build[0].samples, result.counts));
+    if (failing_run) failure = failing_run->failure;
+  }
+  AddCounts(stats, result.counts);
+  return failure;
+}
+
+}  // namespace
+
+Result<std::vector<FaultTrial>> TryFaults(const std::vector<Fault>& faults,
+                                          const CatalogueOptions& options, Stats& stats,
+                                          Progress& progress) {
+  using enum FaultTrial::Outcome;
+  std::vector<std::optional<Result<KernelBuild>>> builds(faults.size());
+  ParallelFor(faults.size(), options.jobs, [&](size_t i) {
+    progress.Update("building " + faults[i].name);
+    builds[i] = BuildFault(faults[i]);
+  });
+  std::vector<FaultTrial> trials;
+  for (size_t i = 0; i < faults.size() && !Interrupted(); ++i) {
+    FaultTrial trial = {faults[i]};
+    if (!builds[i]->ok()) trial = {faults[i], kSkipped, builds[i]->error().message};
+    for (uint64_t seed = 0; seed < options.seeds && trial.outcome == kCaught; ++seed) {
+      progress.Update(fmt::format("{} of {}: {}", i + 1, faults.size(), faults[i].name));
+      const double before = CpuSeconds();
+      ASSIGN_OR_RETURN(const std::optional<Failure> failure,
+                       Hunt(faults[i], **builds[i],
+                            {options.time, options.runs, options.first_seed + seed}, stats));
+      trial.cpu_seconds.push_back(CpuSeconds() - before);
+      trial.detail = failure ? fmt::format("{}: {}", KindName(failure->kind), failure->title) : "";
+      if (!failure) trial.outcome = kMissed;
+      if (failure && std::ranges::count(faults[i].kinds, failure->kind) == 0)
+        trial.outcome = kWrongKind;
+    }
+    std::ranges::sort(trial.cpu_seconds);
+    if (!Interrupted()) trials.push_back(std::move(trial));
+  }
+  return trials;
+}
+
+}  // namespace ctxfuzz

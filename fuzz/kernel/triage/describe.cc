@@ -1,0 +1,189 @@
+#include "fuzz/kernel/triage/describe.h"
+
+#include <nlohmann/json.hpp>
+
+#include "emu/debug/disassemble.h"
+#include "fuzz/kernel/triage/straight_line.h"
+#include "fuzz/kernel/triage/tuning.h"
+
+namespace ctxfuzz {
+namespace {
+
+using Kind = TimelineEvent::Kind;
+
+constexpr size_t kTraceLength = 120;
+constexpr size_t kEventsKept = 200;
+constexpr int kSourceContext = 5;
+
+// What is left of these after shrinking is part of the fault.
+std::string Conditions(const Op& op, const Call& call) {
+  std::string text;
+  if (op.values == Values::kLiteral && op.mask != 0)
+    text += fmt::format(", holding {:#x}", op.value);
+  if (op.values > Values::kLiteral && op.mask != 0) {
+    text += op.values == Values::kEdge ? ", holding edge values" : ", holding random values";
+  }
+  if (call.kind == CallKind::kWork && op.kind != OpKind::kCompute && PadsSp(op))
+    text += ", with sp at 4 modulo 8";
+  if (op.depth != 0) text += ", deeper in its stack";
+  if (call.kind == CallKind::kCreate && op.integer_only != 0) text += ", integer only";
+  return text;
+}
+
+// A register that is lost is one that nothing wrote, so failing a writer of it, take the
+// instruction that restored the others.
+std::optional<uint32_t> Culprit(const Image& image, const Trace& trace, RegisterMask lost) {
+  const RegisterMask bank = (lost & kCalleeSavedFloat) != 0 ? kCalleeSavedFloat : 0;
+  const std::vector<uint32_t> recent = trace.Writers(~RegisterMask{0});
+  const auto left_harness =
+      std::ranges::find_if_not(recent, [&](uint32_t pc) { return InHarness(image, pc); });
+  const auto call_began =
+      std::find_if(left_harness, recent.end(), [&](uint32_t pc) { return InHarness(image, pc); });
+  for (const RegisterMask registers : {lost, bank, kCalleeSavedCore, RegisterRange(kSp, 1)}) {
+    for (const uint32_t pc : trace.Writers(registers)) {
+      if (std::find(left_harness, call_began, pc) != call_began) return pc;
+    }
+  }
+  return std::nullopt;
+}
+
+Json SourceAround(const Image& image, uint32_t pc) {
+  const std::optional<SourceLine> line = image.LineAt(pc);
+  const Result<std::string> text = line ? ReadFile(line->file) : Error{};
+  if (!text.ok()) return nullptr;
+  const Words lines = SplitLines(StripBom(*text));
+  const int first = std::max(1, line->line - kSourceContext);
+  Json json = {
+      {"file", Path(line->file).filename().string()}, {"line", line->line}, {"first_line", first}};
+  for (int i = first; i <= std::min<int>(line->line + kSourceContext, std::ssize(lines)); ++i) {
+    json["lines"].push_back(lines[i - 1]);
+  }
+  return json;
+}
+
+Json TimelineJson(const std::vector<TimelineEvent>& timeline, const Failure& failure) {
+  static constexpr const char* kKinds[] = {"call", "return", "interrupt", "idle"};
+  Json json = {{"format", 1}, {"events", Json::array()}, {"registers", Json::array()}};
+  for (size_t i = timeline.size() - std::min(timeline.size(), kEventsKept); i < timeline.size();
+       ++i) {
+    const TimelineEvent& event = timeline[i];
+    json["events"].push_back({{"step", event.step},
+                              {"task", event.task == kNoTask ? -1 : Index(event.task)},
+                              {"kind", kKinds[static_cast<int>(event.kind)]},
+                              {"text", event.text}});
+  }
+  for (const RegisterChange& change : failure.changes) {
+    json["registers"].push_back({{"name", RegisterName(change.index)},
+                                 {"expected", fmt::format("{:#010x}", change.expected)},
+                                 {"actual", fmt::format("{:#010x}", change.actual)},
+                                 {"note", change.origin}});
+  }
+  return json;
+}
+
+}  // namespace
+
+Words DescribeSteps(const std::vector<TimelineEvent>& timeline, size_t most) {
+  struct Row {
+    std::string left;
+    std::string right;
+  };
+  std::vector<Row> rows;
+  TaskId running{0};
+  for (const TimelineEvent& event : timeline) {
+    if (event.kind == Kind::kCall) {
+      rows.push_back({fmt::format("{:>2}  task {:<2} {}{}", event.step, Index(event.task),
+                                  event.text, Conditions(event.op, event.call))});
+    } else if (event.kind == Kind::kInterrupt) {
+      rows.push_back({fmt::format("{:12}{}", "", event.text)});
+    } else if (!rows.empty()) {
+      Words parts;
+      if (event.kind == Kind::kIdle) parts.emplace_back("idle");
+      if (event.kind != Kind::kIdle && event.task != running) {
+        parts.push_back(fmt::format("task {}", Index(event.task)));
+      }
+      if (event.kind != Kind::kIdle && !event.text.empty()) parts.push_back(event.text);
+      if (!parts.empty()) rows.back().right += "  ->  " + Join(parts, ", ");
+      running = event.task;
+    }
+  }
+  Words lines;
+  const size_t first = rows.size() > most ? rows.size() - most : 0;
+  if (first != 0) lines.push_back(fmt::format("... {} before these", first));
+  size_t width = 0;
+  for (size_t i = first; i < rows.size(); ++i) {
+    if (!rows[i].right.empty()) width = std::max(width, rows[i].left.size());
+  }
+  for (size_t i = first; i < rows.size(); ++i) {
+    lines.push_back(
+        fmt::format("{:<{}}{}", rows[i].left, rows[i].right.empty() ? 0 : width, rows[i].right));
+  }
+  return lines;
+}
+
+Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelBuild& interpreted,
+                                    const FailingRun& failing_run, bool straight_line,
+                                    bool with_trace) {
+  Description description;
+  std::optional<StraightLine> compiled;
+  if (straight_line) {
+    ASSIGN_OR_RETURN(compiled, CompileStraightLine(kernel, interpreted, {failing_run.sequence}));
+    description.files["straight_line.c"] = compiled->source;
+  }
+  const KernelBuild& build = compiled ? compiled->build : interpreted;
+  const Image& image = *build.image;
+  std::vector<TimelineEvent> timeline;
+  Trace trace(4 * kTraceLength);
+  ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner,
+                   build.Open({.careful = true, .timeline = &timeline, .trace = &trace}));
+  const std::optional<Failure> traced =
+      compiled ? runner->Run(failing_run.sequence, compiled->scripts[0])
+               : runner->Run(failing_run.sequence);
+  // Stepping places a fault more exactly than running by blocks does.
+  Failure failure = traced && traced->SameAs(failing_run.failure) ? *traced : failing_run.failure;
+  trace.Note(runner->machine(), failure.title);
+
+  Finding& finding = description.finding;
+  finding = {.kind = failure.kind,
+             .signature = SignatureOf(kernel, failure),
+             .title = failure.title,
+             .target = std::string(build.target->name),
+             .explanation = failure.explanation,
+             .caveat = failure.caveat,
+             .address = failure.address};
+  for (const RegisterChange& change : failure.changes)
+    finding.registers.push_back(RegisterName(change.index));
+  if (Words steps = DescribeSteps(timeline); !steps.empty()) {
+    if (straight_line) steps.emplace_back("    compiled to direct calls: see straight_line.c");
+    finding.details.push_back({"steps", steps});
+  }
+  if (failure.violation) {
+    const auto& [violation, drawing] = *failure.violation;
+    std::ranges::copy(violation.details, std::back_inserter(finding.details));
+    finding.extra = violation.extra;
+    description.files["monitor.json"] = FormatJson(DrawingToJson(drawing));
+  }
+  if (!failure.pc && failure.registers != 0) failure.pc = Culprit(image, trace, failure.registers);
+  if (failure.pc) {
+    finding.source = image.Where(*failure.pc);
+    finding.details.push_back({failure.registers != 0 ? "switch" : "at",
+                               {DescribeInstruction(*build.target, image, *failure.pc)}});
+  }
+  if (build.traits.reference && !failure.layer.empty()) {
+    finding.extra["layer"] = failure.layer;
+    if (failure.registers == 0) finding.details.push_back({"layer", {failure.layer}});
+  }
+  Words instructions = trace.Format(*build.target, image);
+  instructions.erase(instructions.begin(),
+                     instructions.end() - std::min(instructions.size(), kTraceLength));
+  if (with_trace) finding.details.push_back({"trace", instructions});
+
+  Json json = TimelineJson(timeline, failure);
+  json["disassembly"] = Words(
+      instructions.end() - std::min<ptrdiff_t>(std::ssize(instructions), 30), instructions.end());
+  if (failure.pc) json["source"] = SourceAround(image, *failure.pc);
+  description.files["timeline.json"] = FormatJson(json);
+  return description;
+}
+
+}  // namespace ctxfuzz
