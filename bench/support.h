@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "fuzz/kernel/build/kernel_under_test.h"
+#include "fuzz/kernel/build/kernel_build.h"
 
 namespace ctxfuzz {
 

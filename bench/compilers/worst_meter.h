@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "bench/compilers/meter.h"
-#include "fuzz/kernel/build/kernel_under_test.h"
+#include "fuzz/kernel/build/kernel_build.h"
 
 namespace ctxfuzz::bench {
 

@@ -1,7 +1,7 @@
 // The user's own context switch, under the reference kernel.
 #pragma once
 
-#include "fuzz/kernel/build/kernel_under_test.h"
+#include "fuzz/kernel/build/kernel_build.h"
 
 namespace ctxfuzz {
 

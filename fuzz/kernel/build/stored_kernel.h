@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "fuzz/kernel/build/kernel_under_test.h"
+#include "fuzz/kernel/build/kernel_build.h"
 #include "reports/stored_recipe.h"
 
 namespace ctxfuzz {

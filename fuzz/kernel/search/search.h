@@ -7,7 +7,7 @@
 #include <set>
 #include <vector>
 
-#include "fuzz/kernel/build/kernel_under_test.h"
+#include "fuzz/kernel/build/kernel_build.h"
 
 namespace ctxfuzz {
 

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "fuzz/kernel/build/kernel_under_test.h"
+#include "fuzz/kernel/build/kernel_build.h"
 #include "fuzz/kernel/triage/mutes.h"
 #include "fuzz/monitor/signals.h"
 

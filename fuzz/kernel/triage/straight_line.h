@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "fuzz/kernel/build/kernel_under_test.h"
+#include "fuzz/kernel/build/kernel_build.h"
 #include "fuzz/kernel/triage/triage.h"
 
 namespace ctxfuzz {

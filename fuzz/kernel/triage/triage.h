@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "fuzz/kernel/build/kernel_under_test.h"
+#include "fuzz/kernel/build/kernel_build.h"
 
 namespace ctxfuzz {
 

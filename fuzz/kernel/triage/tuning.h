@@ -1,7 +1,7 @@
 // What a short run over an image tells the mutator.
 #pragma once
 
-#include "fuzz/kernel/build/kernel_under_test.h"
+#include "fuzz/kernel/build/kernel_build.h"
 #include "fuzz/kernel/input/mutator.h"
 
 namespace ctxfuzz {

@@ -1,4 +1,4 @@
-#include "fuzz/kernel/build/kernel_under_test.h"
+#include "fuzz/kernel/build/kernel_build.h"
 
 #include <atomic>
 
