@@ -4,7 +4,7 @@
 
 #include "base/random.h"
 #include "bench/support.h"
-#include "fuzz/programs/csmith.h"
+#include "fuzz/compiler/generators/csmith.h"
 
 namespace ctxfuzz {
 namespace {
@@ -15,16 +15,16 @@ void CsmithAgainstShellLoop(benchmark::State& state) {
   const Words labels = {"arm-none-eabi-gcc -O0", "arm-none-eabi-gcc -O2", "arm-none-eabi-gcc -Os",
                         "clang-14 -O2",          "clang-19 -O2",          "clang-19 -Os"};
   const TempDir folder = OrDie(TempDir::Create());
-  const programs::Campaign campaign = {.targets = {OrDie(FindTarget("cortex-m3"))},
-                                       .configs = OrDie(ParseConfigs(labels)),
-                                       .runs = kPrograms,
-                                       .seed = 1,
-                                       .out = folder.path()};
+  const programs::FuzzOptions options = {.targets = {OrDie(FindTarget("cortex-m3"))},
+                                         .configs = OrDie(ParseConfigs(labels)),
+                                         .runs = kPrograms,
+                                         .seed = 1,
+                                         .out = folder.path()};
   // Drawn as the campaign draws them. Each program starts with its command, in a comment.
   std::string commands;
   for (uint64_t index = 0; index < kPrograms; ++index) {
-    Random random(campaign.seed, index);
-    const Target& target = *random.Pick(campaign.targets);
+    Random random(options.seed, index);
+    const Target& target = *random.Pick(options.targets);
     const auto program = OrDie(programs::GenerateCsmithProgram(target, random.Next()));
     const std::string text = OrDie(ReadFile(program.value().recipe.units[0].source));
     commands += text.substr(3, text.find(" */") - 3) + "\n";
@@ -35,10 +35,10 @@ void CsmithAgainstShellLoop(benchmark::State& state) {
 
   for ([[maybe_unused]] auto iteration : state) {
     Progress progress;
-    Tally tally("csmith");
+    ProgramCounts counts("csmith");
     Report report;
     const double our_seconds =
-        CpuTimeOf([&] { report = OrDie(HuntWithCsmith(campaign, tally, progress)); });
+        CpuTimeOf([&] { report = OrDie(FuzzWithCsmith(options, counts, progress)); });
     const ProcessResult shell = OrDie(RunProcess(loop, {.time_limit = Seconds(3600)}));
     const Words verdicts = SplitLines(shell.out);
     CHECK(shell.succeeded() && !HasWord(verdicts, "differ") && report.findings.empty());

@@ -1,4 +1,4 @@
-#include "fuzz/programs/check.h"
+#include "fuzz/compiler/check.h"
 
 #include "cli/commands.h"
 

@@ -1,14 +1,14 @@
 #include "cli/commands.h"
-#include "fuzz/programs/csmith.h"
-#include "fuzz/programs/frames/hunt.h"
-#include "fuzz/programs/tasks.h"
+#include "fuzz/compiler/generators/csmith.h"
+#include "fuzz/compiler/generators/frames/fuzz.h"
+#include "fuzz/compiler/generators/tasks.h"
 #include "toolchain/matrix.h"
 
 namespace ctxfuzz {
 namespace {
 
-using programs::Campaign;
-using programs::Tally;
+using programs::FuzzOptions;
+using programs::ProgramCounts;
 
 constexpr Seconds kDefaultTime{60};
 constexpr uint64_t kDefaultBuilds = 6;
@@ -19,16 +19,16 @@ constexpr uint64_t kMaxExtraRefusals = 2;
 
 struct Generator {
   const char* name;
-  Result<Report> (*hunt)(const Campaign&, Tally&, Progress&);
+  Result<Report> (*fuzz)(const FuzzOptions&, ProgramCounts&, Progress&);
   bool needs_csmith;
   bool runs_on_qemu;
   uint64_t share;  // Of the budget, when several run.
 };
 
 constexpr Generator kGenerators[] = {
-    {"frames", programs::frames::Hunt, false, true, 3},
-    {"csmith", programs::HuntWithCsmith, true, false, 2},
-    {"tasks", programs::HuntWithTasks, true, false, 1},
+    {"frames", programs::frames::Fuzz, false, true, 3},
+    {"csmith", programs::FuzzWithCsmith, true, false, 2},
+    {"tasks", programs::FuzzWithTasks, true, false, 1},
 };
 
 std::vector<const Target*> TargetsFor(const Generator& generator,
@@ -69,19 +69,19 @@ Result<std::vector<Generator>> ChooseGenerators(const Arguments& arguments, Ledg
   return chosen;
 }
 
-Result<Campaign> ReadCampaign(const Arguments& arguments, Ledger& ledger) {
-  Campaign campaign = {.builds = arguments.builds.value_or(kDefaultBuilds),
-                       .seed = arguments.seed,
-                       .jobs = arguments.jobs,
-                       .out = arguments.out};
-  campaign.targets = arguments.targets;
-  for (const std::string& file : arguments.List("--port")) campaign.port.emplace_back(file);
+Result<FuzzOptions> ReadFuzzOptions(const Arguments& arguments, Ledger& ledger) {
+  FuzzOptions options = {.builds = arguments.builds.value_or(kDefaultBuilds),
+                         .seed = arguments.seed,
+                         .jobs = arguments.jobs,
+                         .out = arguments.out};
+  options.targets = arguments.targets;
+  for (const std::string& file : arguments.List("--port")) options.port.emplace_back(file);
   // The user's own flags or port may suit only some cores.
-  if (!arguments.Has("--target") && arguments.cc.empty() && campaign.port.empty()) {
-    campaign.targets.clear();
+  if (!arguments.Has("--target") && arguments.cc.empty() && options.port.empty()) {
+    options.targets.clear();
     for (const Target& target : AllTargets()) {
       if (target.runs_on_unicorn() || FindProgram("qemu-system-arm")) {
-        campaign.targets.push_back(&target);
+        options.targets.push_back(&target);
         ledger.Plan({Topic::kTarget, std::string(target.name)});
       } else {
         ledger.Skip({Topic::kTarget, std::string(target.name)},
@@ -89,77 +89,77 @@ Result<Campaign> ReadCampaign(const Arguments& arguments, Ledger& ledger) {
       }
     }
   }
-  ASSIGN_OR_RETURN(campaign.configs, ChooseConfigs(*campaign.targets[0], arguments.cc, {}, 1, 0));
-  if (arguments.cc.empty()) campaign.configs.clear();
-  return campaign;
+  ASSIGN_OR_RETURN(options.configs, ChooseConfigs(*options.targets[0], arguments.cc, {}, 1, 0));
+  if (arguments.cc.empty()) options.configs.clear();
+  return options;
 }
 
 // A generator that takes part in this run.
-struct Hunt {
+struct GeneratorRun {
   Generator generator;
-  Tally tally;
+  ProgramCounts counts;
   uint64_t extra_programs = 0;
 
-  Status Run(const Campaign& campaign, Report& report) {
+  Status Run(const FuzzOptions& options, Report& report) {
     Progress progress;
-    ASSIGN_OR_RETURN(const Report part, generator.hunt(campaign, tally, progress));
+    ASSIGN_OR_RETURN(const Report part, generator.fuzz(options, counts, progress));
     report.Merge(part);
     return Ok();
   }
 
   // Runs single programs until `item` has checked one.
-  Status Reach(const Item& item, Campaign campaign, Report& report) {
-    campaign.time.reset();
-    campaign.runs = 1;
-    const uint64_t seed = campaign.seed;
+  Status Reach(const Item& item, FuzzOptions options, Report& report) {
+    options.time.reset();
+    options.runs = 1;
+    const uint64_t seed = options.seed;
     for (uint64_t i = 0; !Interrupted() && report.findings.empty(); ++i) {
-      const LedgerEntry entry = tally.EntryOf(item);
+      const LedgerEntry entry = counts.EntryOf(item);
       if (entry.checks != 0) break;
       if (!entry.skipped.empty() && i >= kMaxExtraRefusals) break;
       if (i == kMaxExtraPrograms) {
         report.ledger.Skip(item, "none of its programs could be judged");
         break;
       }
-      campaign.seed = seed + ++extra_programs;
-      RETURN_IF_ERROR(Run(campaign, report));
+      options.seed = seed + ++extra_programs;
+      RETURN_IF_ERROR(Run(options, report));
     }
     return Ok();
   }
 };
 
 // `campaign` leads only to `item`. The first generator runs on each target that any does.
-Status ReachBuildOrTarget(const Item& item, const Campaign& campaign, std::vector<Hunt>& hunts,
-                          Report& report) {
+Status ReachBuildOrTarget(const Item& item, const FuzzOptions& options,
+                          std::vector<GeneratorRun>& started, Report& report) {
   bool tried = false;
-  for (Hunt& hunt : hunts) {
-    const LedgerEntry entry = hunt.tally.EntryOf(item);
+  for (GeneratorRun& run : started) {
+    const LedgerEntry entry = run.counts.EntryOf(item);
     tried = tried || entry.checks != 0 || !entry.skipped.empty();
-    if (!entry.skipped.empty()) RETURN_IF_ERROR(hunt.Reach(item, campaign, report));
+    if (!entry.skipped.empty()) RETURN_IF_ERROR(run.Reach(item, options, report));
   }
-  return tried ? Ok() : hunts[0].Reach(item, campaign, report);
+  return tried ? Ok() : started[0].Reach(item, options, report);
 }
 
 // Programs go to builds at random, so a small budget can miss one that the user named.
-Status ReachAllThatWasNamed(const Arguments& arguments, const Campaign& campaign,
-                            std::vector<Hunt>& hunts, Report& report) {
-  for (const Target* target : campaign.targets) {
-    Campaign one = campaign;
+Status ReachAllThatWasNamed(const Arguments& arguments, const FuzzOptions& options,
+                            std::vector<GeneratorRun>& started, Report& report) {
+  for (const Target* target : options.targets) {
+    FuzzOptions one = options;
     one.targets = {target};
-    for (const Config& config : campaign.configs) {
+    for (const Config& config : options.configs) {
       one.configs = {config};
       RETURN_IF_ERROR(
-          ReachBuildOrTarget(BuildItem(target->name, config.label), one, hunts, report));
+          ReachBuildOrTarget(BuildItem(target->name, config.label), one, started, report));
     }
-    if (campaign.configs.empty() && arguments.Has("--target")) {
+    if (options.configs.empty() && arguments.Has("--target")) {
       RETURN_IF_ERROR(
-          ReachBuildOrTarget({Topic::kTarget, std::string(target->name)}, one, hunts, report));
+          ReachBuildOrTarget({Topic::kTarget, std::string(target->name)}, one, started, report));
     }
   }
   if (!arguments.Has("--generator") && !arguments.Has("--port")) return Ok();
-  for (Hunt& hunt : hunts) {
-    Campaign own = campaign;
-    own.targets = TargetsFor(hunt.generator, campaign.targets);
-    RETURN_IF_ERROR(hunt.Reach({Topic::kGenerator, hunt.generator.name}, own, report));
+  for (GeneratorRun& run : started) {
+    FuzzOptions own = options;
+    own.targets = TargetsFor(run.generator, options.targets);
+    RETURN_IF_ERROR(run.Reach({Topic::kGenerator, run.generator.name}, own, report));
   }
   return Ok();
 }
@@ -168,28 +168,28 @@ Result<int> Programs(const Arguments& arguments) {
   Report report = {.notes = {fmt::format("seed {}", arguments.seed)}};
   ASSIGN_OR_RETURN(const std::vector<Generator> generators,
                    ChooseGenerators(arguments, report.ledger));
-  ASSIGN_OR_RETURN(Campaign campaign, ReadCampaign(arguments, report.ledger));
+  ASSIGN_OR_RETURN(FuzzOptions options, ReadFuzzOptions(arguments, report.ledger));
   uint64_t shares = 0;
   for (const Generator& generator : generators) shares += generator.share;
   const std::optional<Seconds> time =
       arguments.runs ? arguments.time : arguments.time.value_or(kDefaultTime);
   uint64_t runs = arguments.runs.value_or(0);
   const Stopwatch stopwatch;
-  const std::vector<const Target*> targets = campaign.targets;
-  std::vector<Hunt> hunts;
+  const std::vector<const Target*> targets = options.targets;
+  std::vector<GeneratorRun> started;
   for (const Generator& generator : generators) {
-    campaign.targets = TargetsFor(generator, targets);
-    if (time) campaign.time = (*time - stopwatch.Elapsed()) * generator.share / shares;
-    if (arguments.runs) campaign.runs = runs - runs / shares * (shares - generator.share);
-    runs -= campaign.runs.value_or(0);
+    options.targets = TargetsFor(generator, targets);
+    if (time) options.time = (*time - stopwatch.Elapsed()) * generator.share / shares;
+    if (arguments.runs) options.runs = runs - runs / shares * (shares - generator.share);
+    runs -= options.runs.value_or(0);
     shares -= generator.share;
-    campaign.stopwatch = {};
-    hunts.push_back({generator, Tally(generator.name)});
-    RETURN_IF_ERROR(hunts.back().Run(campaign, report));
+    options.stopwatch = {};
+    started.push_back({generator, ProgramCounts(generator.name)});
+    RETURN_IF_ERROR(started.back().Run(options, report));
   }
-  campaign.targets = targets;
-  RETURN_IF_ERROR(ReachAllThatWasNamed(arguments, campaign, hunts, report));
-  for (const Hunt& hunt : hunts) hunt.tally.WriteTo(report.ledger);
+  options.targets = targets;
+  RETURN_IF_ERROR(ReachAllThatWasNamed(arguments, options, started, report));
+  for (const GeneratorRun& run : started) run.counts.WriteTo(report.ledger);
   report.stats.measures["child_cpu_seconds"] = ChildCpuSeconds();
   return Finish(report, arguments);
 }

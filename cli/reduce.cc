@@ -1,4 +1,4 @@
-#include "fuzz/programs/reduce.h"
+#include "fuzz/compiler/reduce/reduce.h"
 
 #include "cli/commands.h"
 

@@ -1,8 +1,8 @@
 #include "bench/compilers/worst.h"
 #include "cli/commands.h"
+#include "fuzz/compiler/generators/tasks.h"
+#include "fuzz/compiler/triage/stored.h"
 #include "fuzz/kernel/triage/stored.h"
-#include "fuzz/programs/stored.h"
-#include "fuzz/programs/tasks.h"
 #include "reports/store.h"
 
 namespace ctxfuzz {

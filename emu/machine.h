@@ -13,10 +13,10 @@
 
 #include "arch/core.h"
 #include "arch/registers.h"
+#include "arch/stop.h"
 #include "arch/target.h"
 #include "base/result.h"
 #include "emu/debug/image.h"
-#include "emu/stop.h"
 
 namespace ctxfuzz {
 

@@ -3,9 +3,9 @@
 
 #include <string>
 
+#include "arch/stop.h"
 #include "emu/debug/image.h"
 #include "emu/endless_loop.h"
-#include "emu/stop.h"
 #include "fuzz/kernel/run/failure.h"
 
 namespace ctxfuzz {

@@ -1,0 +1,69 @@
+// A C program with a main function, and how it is built for a bare ARM core.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "oracle/programs/source/source_facts.h"
+#include "toolchain/build.h"
+
+namespace ctxfuzz::programs {
+
+// Enough for the tests in compilers' own suites, and about a second of emulation.
+constexpr uint64_t kDefaultInstructions = 100'000'000;
+constexpr uint64_t kMaxInstructions = 100'000'000'000;
+
+struct Program {
+  const Target* target = nullptr;
+  Recipe recipe;  // The program's own files. The runtime is added when it is built.
+  SourceFacts facts;
+  // Builds the last unit whatever builds the rest, so that two compilers call each other.
+  std::optional<Config> partner;
+  uint64_t instructions = kDefaultInstructions;
+  bool on_qemu = false;
+  std::string generator;          // "frames" or "csmith". Empty for a user's program.
+  std::optional<TempDir> folder;  // Holds the files of a generated program.
+  // The volatile scalars of a program that is built without the debug information to find them.
+  std::optional<Words> volatile_names;
+
+  // Whether it runs under guest/programs/suite.c.
+  bool is_qemu_suite() const { return on_qemu && generator == "frames"; }
+};
+
+struct SourceFile {
+  std::string name;
+  std::string text;
+};
+
+// Reads the facts of `recipe`'s units.
+Result<Program> LoadProgram(const Target& target, const Recipe& recipe);
+
+// `like`, with these files in place of its own. Nothing of it is kept in the cache.
+Result<Program> WithFiles(const Program& like, const std::vector<SourceFile>& files);
+
+struct BuildExtras {
+  bool address_sanitizer = false;  // Link its runtime.
+  uint32_t interrupt_at = 0;       // CF_INTERRUPT_AT of guest/programs/boot.S.
+  bool csmith_checksum = false;    // Link guest/programs/checksum.c.
+};
+
+// Built with no path when the program has no main, and so can only be compiled.
+Result<Artifact> BuildProgram(const Program& program, const Config& config,
+                              const BuildExtras& extras = {});
+
+// What the compiler says of the sources, which are not linked.
+Result<std::string> Diagnose(Program program, const Config& config);
+
+// What turns back into warnings the old forms of C that newer compilers refuse.
+Words LenientFlags(const Compiler& compiler);
+
+// `config` after those of the source's own options that its compiler accepts, under the same
+// label. Each other one adds to `notes`.
+Result<Config> WithSourceOptions(const Program& program, const Config& config, Words& notes);
+
+// Whether a trivial file compiles under `config` without a warning.
+Result<bool> AcceptsFlags(const Target& target, const Config& config);
+
+}  // namespace ctxfuzz::programs

@@ -1,0 +1,199 @@
+#include "fuzz/compiler/run/trial.h"
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "emu/qemu/qemu.h"
+#include "guest/programs/program.h"
+#include "guest/runtime/layout.h"
+
+namespace ctxfuzz::programs {
+namespace {
+
+// QEMU has no budget of instructions. It runs far more than this many in a second.
+constexpr double kQemuInstructionsPerSecond = 2e7;
+
+Result<RegisterMask> ReservedRegisters(const Program& program, const Trial& trial) {
+  SourceFacts facts = program.facts;
+  for (const std::vector<Path>& files : trial.build.dependencies) {
+    for (size_t header = 1; header < files.size(); ++header) {
+      ASSIGN_OR_RETURN(const std::string text, ReadFile(files[header]));
+      ReadSourceFacts(text, facts);
+    }
+  }
+  return facts.reserved | ReservedByFlags(trial.config.flags);
+}
+
+std::vector<VolatileScalar> VolatilesOf(const Program& program, const Trial& trial) {
+  if (!program.volatile_names) return FindVolatileScalars(trial.build.path);
+  std::vector<VolatileScalar> scalars;
+  for (const std::string& name : *program.volatile_names) {
+    const Symbol* symbol = trial.image->Find(name);
+    if (symbol != nullptr && symbol->address - CF_RAM_BASE < CF_RAM_SIZE)
+      scalars.push_back({symbol->name, symbol->address, symbol->size});
+  }
+  std::ranges::sort(scalars, {}, &VolatileScalar::address);
+  return scalars;
+}
+
+bool SameCode(const Image& a, const Image& b) {
+  return std::ranges::equal(a.segments(), b.segments(), {}, &Segment::bytes, &Segment::bytes);
+}
+
+// The oracles need debug information, but it can change what Clang generates, and so hide the very
+// bug that a user came with. It can also crash a compiler. Then the build without it is judged.
+Result<Trial> BuildAsAsked(const Program& program, const Config& config,
+                           const BuildExtras& extras) {
+  ASSIGN_OR_RETURN(Trial trial, BuildAndLoad(program, config, extras));
+  const bool may_differ = trial.crash || (config.compiler.is_clang() && IsOptimised(config));
+  if (!may_differ || !program.generator.empty() || !LastFlag(config.flags, {"-g"}).empty())
+    return trial;
+  Config without = config;
+  without.flags.emplace_back("-g0");
+  ASSIGN_OR_RETURN(Trial plain, BuildAndLoad(program, without, extras));
+  const bool same = plain.build.status == trial.build.status &&
+                    (!plain.ran() || (trial.ran() && SameCode(*plain.image, *trial.image)));
+  return same ? trial : plain;
+}
+
+}  // namespace
+
+Result<Trial> BuildAndLoad(const Program& program, const Config& config,
+                           const BuildExtras& extras) {
+  Trial trial = {.config = config};
+  ASSIGN_OR_RETURN(trial.build, BuildProgram(program, config, extras));
+  trial.crash = ReadCrash(trial.build);
+  if (trial.build.path.empty()) return trial;
+  ASSIGN_OR_RETURN(Image image, Image::Load(trial.build.path));
+  trial.image = std::make_shared<const Image>(std::move(image));
+  return trial;
+}
+
+Result<std::unique_ptr<Runner>> OpenRunner(const Program& program, const Trial& trial) {
+  std::optional<CallRules> rules;
+  if (!program.facts.leaves_frames) {
+    const std::string abi = LastFlag(trial.config.flags, {"-mabi="});
+    rules = {.aligned = abi.empty() || abi.starts_with("-mabi=aapcs")};
+    ASSIGN_OR_RETURN(rules->reserved, ReservedRegisters(program, trial));
+  }
+  return Runner::Open(*program.target, *trial.image, VolatilesOf(program, trial), rules);
+}
+
+Result<Execution> ExecuteOnQemu(const Program& program, const Trial& trial, size_t first,
+                                size_t end) {
+  const Seconds limit(5 + static_cast<double>(program.instructions) / kQemuInstructionsPerSecond);
+  const bool suite = program.is_qemu_suite();
+  ASSIGN_OR_RETURN(
+      const QemuRun run,
+      RunProgramOnQemu(
+          *program.target, trial.build.path, limit,
+          suite ? fmt::format("@{} {} {}", program.instructions, first, end) : "program"));
+  Execution execution = {.stop = {.reason = StopReason::kBudget}, .output = run.output};
+  if (!run.refused.empty()) {
+    execution.end = Execution::End::kFaulted;
+    execution.stop = {.reason = StopReason::kBadException, .detail = "a refused request on QEMU"};
+    execution.refused = run.refused;
+    return execution;
+  }
+  if (suite && run.status == CF_STATUS_UNFINISHED) return execution;
+  if (run.status && run.status != CF_STATUS_FAULTED) {
+    execution.end = Execution::End::kExited;
+    execution.status = *run.status;
+  } else if (run.ended) {
+    execution.end = Execution::End::kFaulted;
+    execution.stop = {.reason = StopReason::kBadException, .detail = "a fault on QEMU"};
+  }
+  return execution;
+}
+
+Result<Execution> RunAgain(const Program& program, const Trial& trial, RunOptions options) {
+  if (program.on_qemu) return ExecuteOnQemu(program, trial);
+  ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner, OpenRunner(program, trial));
+  options.instructions = program.instructions;
+  return runner->Run(options);
+}
+
+Result<Trial> BuildAndRun(const Program& program, const Config& config, const BuildExtras& extras) {
+  ASSIGN_OR_RETURN(Trial trial, BuildAsAsked(program, config, extras));
+  if (!trial.ran()) return trial;
+  ASSIGN_OR_RETURN(trial.run, RunAgain(program, trial, {}));
+  return trial;
+}
+
+Result<Trial> TryProgram(const Program& program, const Config& config, const BuildExtras& extras) {
+  ASSIGN_OR_RETURN(Trial trial, BuildAndRun(program, config, extras));
+  if (!trial.ran()) return trial;
+  const bool stepped_to_the_end = trial.run.instructions < kSteppedInstructions;
+  const bool failed = trial.run.violation || !trial.run.exited_cleanly();
+  // What it prints matters too, but a long run is not repeated for that alone.
+  const bool repeat = trial.run.end == Execution::End::kUnfinished
+                          ? program.instructions < kSteppedInstructions
+                          : failed || (stepped_to_the_end && !trial.run.output.empty());
+  if (repeat && !program.on_qemu) {
+    ASSIGN_OR_RETURN(const Execution alone, RunAgain(program, trial, {.interrupts = 0}));
+    const bool calms = trial.run.violation && !alone.violation;
+    trial.needs_interrupt =
+        alone.exited_cleanly() && !alone.violation && (calms || !SameResult(alone, trial.run));
+  }
+  return trial;
+}
+
+Result<std::vector<Trial>> TryProgram(const Program& program, const std::vector<Config>& configs,
+                                      int jobs) {
+  std::vector<Result<Trial>> results(configs.size(), Error{});
+  ParallelFor(configs.size(), jobs,
+              [&](size_t i) { results[i] = TryProgram(program, configs[i]); });
+  std::vector<Trial> trials;
+  for (Result<Trial>& result : results) {
+    ASSIGN_OR_RETURN(trials.emplace_back(), std::move(result));
+  }
+  return trials;
+}
+
+Result<std::vector<Trial>> TryWithSourceOptions(const Program& program, std::vector<Config> configs,
+                                                int jobs, Words& notes) {
+  for (Config& config : configs) {
+    ASSIGN_OR_RETURN(config, WithSourceOptions(program, config, notes));
+  }
+  return TryProgram(program, configs, jobs);
+}
+
+bool SameResult(const Execution& a, const Execution& b) {
+  return a.end == b.end && a.status == b.status && a.output == b.output;
+}
+
+Symptom SymptomOf(const Execution& run, const Execution* right) {
+  if (run.violation) {
+    return run.violation->kind == Violation::Kind::kWildStack ? Symptom::kInterrupt
+                                                              : Symptom::kConvention;
+  }
+  if (run.end == Execution::End::kUnfinished) return Symptom::kHang;
+  if (!run.exited_cleanly()) return Symptom::kFailure;
+  if (right == nullptr) return Symptom::kNone;
+  if (run.output != right->output) return Symptom::kOutput;
+  return FirstDifference(run.volatiles, right->volatiles) ? Symptom::kVolatile : Symptom::kNone;
+}
+
+Symptom SymptomOf(const Trial& trial, const Execution* right) {
+  if (trial.crash) return Symptom::kCrash;
+  if (!trial.build.built()) return Symptom::kUnbuilt;
+  if (!trial.ran()) return Symptom::kNone;
+  return trial.needs_interrupt ? Symptom::kInterrupt : SymptomOf(trial.run, right);
+}
+
+bool IsOptimised(const Config& config) {
+  const std::string level = LastFlag(config.flags, {"-O"});
+  return !level.empty() && level != "-O0";
+}
+
+bool Failure::ShownBy(const Trial& trial) const {
+  if (SymptomOf(trial, right ? &*right : nullptr) != symptom) return false;
+  return symptom != Symptom::kCrash || trial.crash->identity == crash;
+}
+
+Failure FailureOf(const Trial& trial, const Execution* right) {
+  return {SymptomOf(trial, right), trial.crash ? trial.crash->identity : "",
+          right != nullptr ? std::optional(*right) : std::nullopt};
+}
+
+}  // namespace ctxfuzz::programs

@@ -1,0 +1,219 @@
+#include "fuzz/compiler/triage/bug_report.h"
+
+#include <algorithm>
+
+#include "arch/it_block.h"
+#include "base/process.h"
+#include "base/resources.h"
+#include "emu/debug/disassemble.h"
+#include "emu/qemu/qemu.h"
+#include "fuzz/compiler/screens/confirm_on_qemu.h"
+#include "fuzz/compiler/triage/describe.h"
+#include "toolchain/libraries.h"
+
+namespace ctxfuzz::programs {
+namespace {
+
+constexpr size_t kMaxSourceLines = 300;
+constexpr size_t kMaxCodeLines = 150;
+constexpr size_t kMaxQuotedLines = 30;
+
+const Words kRuntimeSources = {"guest/programs/boot.S", "guest/programs/runtime.c",
+                               "guest/runtime/start.S"};
+const Words kRuntimeOthers = {"guest/programs/program.h", "guest/runtime/layout.h",
+                              "guest/runtime/image.ld"};
+
+// All text that is not our own goes in one of these, whose fence it cannot close.
+std::string Fenced(std::string_view language, Words lines, size_t limit = SIZE_MAX) {
+  if (lines.size() > limit) {
+    const size_t more = lines.size() - limit;
+    lines.resize(limit);
+    lines.push_back(fmt::format("... and {}", Plural(more, "more line")));
+  }
+  const std::string text = Printable(Join(lines, "\n"));
+  std::string fence = "```";
+  while (Contains(text, fence)) fence += '`';
+  return fmt::format("{0}{1}\n{2}\n{0}\n\n", fence, language, text);
+}
+
+void AddListing(const Target& target, const Image& image, const Symbol& function, uint32_t marked,
+                Words& lines) {
+  lines.push_back(function.name + ":");
+  uint8_t it_state = 0;
+  for (uint32_t address = function.address; address < function.address + function.size;) {
+    if (image.IsData(address)) {
+      address += 2;
+      continue;
+    }
+    const Disassembly instruction = Disassemble(target, image, address, it_state);
+    it_state =
+        instruction.text.starts_with("it") ? image.Bytes(address, 1)[0] : ItAdvance(it_state, 1);
+    lines.push_back(
+        fmt::format("{} {:5x}  {}", address == marked ? "=>" : "  ", address, instruction.text));
+    address += instruction.size;
+  }
+}
+
+// Capstone does not know ARMv8.1-M, and takes its vector instructions for a coprocessor's.
+Status AddObjdumpListing(const Path& image, const Symbol& function, Words& lines) {
+  ASSIGN_OR_RETURN(const ProcessResult result,
+                   RunProcess({"arm-none-eabi-objdump", "-m", "armv8.1-m.main",
+                               "--no-show-raw-insn", "--disassemble=" + function.name, image}));
+  lines.push_back(function.name + ":");
+  for (const std::string& line : SplitLines(result.out)) {
+    if (Contains(line, ":\t"))
+      lines.push_back(ReplaceAll(ReplaceAll(line, ":\t", "  "), "\t", " "));
+  }
+  return Ok();
+}
+
+// The function that shows the failure, or else all of the program's own.
+Result<Words> Listing(const Program& program, const SuspectBuild& suspect) {
+  const Image& image = *suspect.failing.image;
+  const uint32_t marked = OffendingAddress(program, suspect).value_or(0);
+  std::vector<const Symbol*> functions;
+  for (const Symbol& symbol : image.symbols()) {
+    const std::optional<SourceLine> line =
+        symbol.is_function ? image.LineAt(symbol.address) : std::nullopt;
+    const auto defines = [&](const Unit& unit) {
+      return unit.source.filename() == Path(line->file).filename();
+    };
+    if (line && std::ranges::any_of(program.recipe.units, defines)) functions.push_back(&symbol);
+  }
+  std::stable_partition(functions.begin(), functions.end(),
+                        [&](const Symbol* f) { return marked - f->address < f->size; });
+  Words lines;
+  for (const Symbol* function : functions) {
+    if (program.target->architecture == Architecture::kV81M) {
+      RETURN_IF_ERROR(AddObjdumpListing(suspect.failing.build.path, *function, lines));
+    } else {
+      AddListing(*program.target, image, *function, marked, lines);
+    }
+  }
+  return lines;
+}
+
+Result<Words> CompileCommands(const Program& program, const Config& failing, const Words& names) {
+  Words lines;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const Config& config = program.partner && i + 1 == names.size() ? *program.partner : failing;
+    ASSIGN_OR_RETURN(const Libraries libraries,
+                     FindLibraries(*program.target, config.compiler, config.flags));
+    ASSIGN_OR_RETURN(const std::string text, ReadFile(program.recipe.units[i].source));
+    Words words = TargetFlags(*program.target, config.compiler);
+    if (Contains(text, "enum") || Contains(text, "#include")) words.emplace_back("-fshort-enums");
+    if (Contains(text, "#include")) Append(words, {"-isystem", libraries.include});
+    if (config.compiler.is_clang() && program.generator != "frames")
+      Append(words,
+             {"-Wno-implicit-function-declaration", "-Wno-implicit-int", "-Wno-int-conversion"});
+    if (!program.generator.empty()) words.emplace_back("-g");
+    Append(words, program.recipe.flags);
+    Append(words, config.flags);
+    KeepLastFloatAbi(words);
+    words = InDialect(config.compiler, words);
+    Append(words, {"-c", names[i], "-o", fmt::format("unit{}.o", i)});
+    lines.push_back(config.compiler.name + " " + QuoteWords(words));
+  }
+  return lines;
+}
+
+Result<std::string> LinkCommand(const Program& program, const SuspectBuild& suspect) {
+  const Config& config = suspect.failing.config;
+  ASSIGN_OR_RETURN(const Libraries libraries,
+                   FindLibraries(*program.target, config.compiler, config.flags));
+  Words words = {"arm-none-eabi-gcc"};
+  Append(words, libraries.abi_flags);
+  Append(words, {"-O1", "-nostartfiles", "-specs=nosys.specs",
+                 "-Wl,--gc-sections,--no-warn-mismatch", "-T", "guest/runtime/image.ld"});
+  if (program.facts.void_main) words.emplace_back("-DCF_VOID_MAIN");
+  if (const uint32_t at = suspect.interrupt_at; at != 0) {
+    words.push_back(
+        fmt::format("-DCF_INTERRUPT_AT={:#x}", at | (suspect.failing.image->IsThumb(at) ? 1 : 0)));
+  }
+  for (size_t i = 0; i < program.recipe.units.size(); ++i)
+    words.push_back(fmt::format("unit{}.o", i));
+  Append(words, kRuntimeSources);
+  Append(words, {"-lm", "-o", "program.elf"});
+  return QuoteWords(words);
+}
+
+Result<std::string> RunSection(const Program& program, const SuspectBuild& suspect,
+                               FindingFiles& files) {
+  ASSIGN_OR_RETURN(const Artifact image, DemonstrationImage(program, suspect));
+  ASSIGN_OR_RETURN(files["program.elf"], ReadFile(image.path));
+  for (const Words& names : {kRuntimeSources, kRuntimeOthers}) {
+    for (const std::string& name : names) files[name] = *FindResource(name);
+  }
+  Words commands;
+  if (!UsesLto(suspect.failing.config.flags)) {
+    ASSIGN_OR_RETURN(commands.emplace_back(), LinkCommand(program, suspect));
+  }
+  Words qemu = QemuCommand(*program.target, "program.elf", Semihosting::kDebugger);
+  std::string how = "QEMU exits with the program's status.";
+  const std::optional<Violation>& violation = suspect.failing.run.violation;
+  if (suspect.interrupt_at != 0) {
+    how =
+        "CF_INTERRUPT_AT raises one exception before the marked instruction. With it the program "
+        "fails, and without it passes.";
+  } else if (violation) {
+    how = "It prints the registers at the places that matter. The program itself may not notice.";
+    Append(qemu, {"-singlestep", "-d", "cpu,fpu,nochain", "-dfilter",
+                  fmt::format("{:#x}+1,{:#x}+1,{:#x}+1", violation->function, violation->pc,
+                              violation->return_address)});
+  } else if (suspect.failure.symptom == Symptom::kVolatile) {
+    how = "The program passes its own check. Count the accesses in the instructions above.";
+  }
+  commands.push_back(QuoteWords(qemu));
+  ASSIGN_OR_RETURN(const Words listing, Listing(program, suspect));
+  std::string text =
+      "## Instructions\n\n" + Fenced("", listing, kMaxCodeLines) +
+      "## Running it on QEMU\n\nIn this folder, which also holds a ready `program.elf`. " + how +
+      "\n\n" + Fenced("sh", commands) +
+      "With `target=gdb` and no debugger, QEMU drops the program's semihosting requests for the "
+      "console, files and commands. Compiling it can still read your files, by `#include` or "
+      "`.incbin`.\n\n";
+  if (suspect.failing.run.output != suspect.control->run.output) {
+    text +=
+        "`ctxfuzz replay` shows what it prints. So does the next command, but **it allows the "
+        "program to run commands and to read and write files** as you. Use it only on a program "
+        "that you trust.\n\n" +
+        Fenced("", {QuoteWords(QemuCommand(*program.target, "program.elf", Semihosting::kHost))});
+  }
+  return text;
+}
+
+}  // namespace
+
+Status AddBugReport(const Program& program, const SuspectBuild& suspect, const Finding& finding,
+                    const Words& names, FindingFiles& files) {
+  const Trial& failing = suspect.failing;
+  const Compiler& compiler = failing.config.compiler;
+  std::string text =
+      fmt::format("# [ARM] {} {} on {}: {}\n\n", FamilyName(compiler.family), compiler.version,
+                  program.target->name, failing.crash ? "crash" : "wrong code");
+  Finding summary = finding;
+  summary.path.clear();
+  text += Fenced("", SplitLines(FormatFinding(summary))) + "## Program\n\n";
+  for (const Unit& unit : program.recipe.units) {
+    ASSIGN_OR_RETURN(const std::string source, ReadFile(unit.source));
+    text += Fenced("c", SplitLines(StripBom(source)), kMaxSourceLines);
+  }
+  ASSIGN_OR_RETURN(const Words commands, CompileCommands(program, failing.config, names));
+  text += "## Command\n\n" + Fenced("sh", commands) + "## Expected\n\n";
+  if (failing.crash) {
+    text += "An object file, or an error message.\n\n## Actual\n\n" +
+            Fenced("", SplitLines(failing.build.diagnostics), kMaxQuotedLines);
+  } else {
+    text += Fenced("", {fmt::format("{}, as with {}", DescribeRun(suspect.control->run),
+                                    suspect.control->config.label)});
+    Words actual = {finding.title};
+    Append(actual, finding.explanation);
+    ASSIGN_OR_RETURN(const std::string running, RunSection(program, suspect, files));
+    text += "## Actual\n\n" + Fenced("", actual) + running;
+  }
+  text.pop_back();
+  files["report.md"] = text;
+  return Ok();
+}
+
+}  // namespace ctxfuzz::programs
