@@ -20,7 +20,7 @@ void CsmithAgainstShellLoop(benchmark::State& state) {
                                          .runs = kPrograms,
                                          .seed = 1,
                                          .out = folder.path()};
-  // Drawn as the campaign draws them. Each program starts with its command, in a comment.
+  // Drawn as FuzzWithCsmith draws them. Each program starts with its command, in a comment.
   std::string commands;
   for (uint64_t index = 0; index < kPrograms; ++index) {
     Random random(options.seed, index);

@@ -127,7 +127,7 @@ struct GeneratorRun {
   }
 };
 
-// `campaign` leads only to `item`. The first generator runs on each target that any does.
+// `options` leads only to `item`. The first generator runs on each target that any does.
 Status ReachBuildOrTarget(const Item& item, const FuzzOptions& options,
                           std::vector<GeneratorRun>& started, Report& report) {
   bool tried = false;

@@ -99,7 +99,7 @@ Result<Attempt> Try(const FuzzOptions& options, uint64_t index) {
   if (configs.empty())
     configs = SampleMatrix(target, InstalledCompilers(), {}, options.builds, random.Next());
 
-  // What the first look leaves out is the same in each program, and must be tested now and then.
+  // What a quick build leaves out is the same in each program, and must be tested now and then.
   if (configs.size() > 1 && index >= 2 && index % 32 != 0) {
     ASSIGN_OR_RETURN(std::optional<Attempt> settled, TryQuickBuilds(options, *program, configs));
     if (settled) return *std::move(settled);

@@ -123,15 +123,12 @@ Result<TaskOutcome> RunTask(const Task& task, bool with_trace) {
                            .recipe = task.recipe,
                            .facts = {.leaves_frames = true},
                            .instructions = kSlowdown * reference.run.instructions};
-  Trial trial = {.config = task.config};
-  ASSIGN_OR_RETURN(trial.build, BuildProgram(program, task.config));
-  if (trial.build.path.empty()) {
+  ASSIGN_OR_RETURN(const Trial trial, BuildAndLoad(program, task.config));
+  if (!trial.ran()) {
     outcome.port_error = trial.build.built() ? "this build has no main" : trial.build.Reason();
     outcome.report.ledger.Skip(build, outcome.port_error);
     return outcome;
   }
-  ASSIGN_OR_RETURN(Image image, Image::Load(trial.build.path));
-  trial.image = std::make_shared<const Image>(std::move(image));
   Trace trace(kTaskTraceLength);
   const RunOptions options = {.instructions = program.instructions,
                               .stepped = with_trace ? program.instructions : 0,

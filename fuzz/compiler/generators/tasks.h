@@ -7,7 +7,7 @@
 
 namespace ctxfuzz::programs {
 
-// On `campaign.port`, or else on the built-in cooperative and preemptive ports by turns.
+// On `options.port`, or else on the built-in cooperative and preemptive ports by turns.
 Result<Report> FuzzWithTasks(const FuzzOptions& options, ProgramCounts& counts, Progress& progress);
 
 Result<Report> ReplayTask(const StoredFinding& stored, const ReplayOptions& options);

@@ -6,41 +6,17 @@
 #include "fuzz/compiler/reduce/cut_lines.h"
 #include "fuzz/compiler/reduce/cvise.h"
 #include "fuzz/compiler/run/comparison_builds.h"
-#include "fuzz/compiler/screens/screens.h"
+#include "fuzz/compiler/screens/experiments.h"
 #include "fuzz/compiler/triage/bug_report.h"
 #include "fuzz/compiler/triage/describe.h"
 #include "fuzz/compiler/triage/stored.h"
+#include "oracle/programs/warnings.h"
 
 namespace ctxfuzz::programs {
 namespace {
 
-// A reducer loves to introduce what these warn of, and much of it is undefined behaviour.
-const Words kForbiddenWarnings = {"uninitialized",
-                                  "sometimes-uninitialized",
-                                  "return-type",
-                                  "implicit-int",
-                                  "implicit-function-declaration",
-                                  "int-conversion",
-                                  "incompatible-pointer-types",
-                                  "incompatible-library-redeclaration",
-                                  "builtin-declaration-mismatch",
-                                  "format",
-                                  "format-insufficient-args",
-                                  "return-stack-address",
-                                  "return-local-addr",
-                                  "dangling-pointer",
-                                  "sequence-point",
-                                  "unsequenced",
-                                  "array-bounds",
-                                  "main-return-type",
-                                  "strict-aliasing",
-                                  "pointer-integer-compare",
-                                  "deprecated-non-prototype",
-                                  "excess-initializers",
-                                  "inline-asm"};
-
 // Decides whether a candidate is still the same bug, in as few builds as can keep it well defined:
-// the suspect, and the sanitized witnesses as its controls.
+// the suspect, its control, and a sanitized build by each family.
 class CandidateTest {
  public:
   static Result<CandidateTest> For(const Program& program, const SuspectBuild& suspect) {
@@ -89,18 +65,14 @@ class CandidateTest {
     if (!SameResult(on_zeros, control.run)) return false;
     for (const Config& plain : sanitized_) {
       ASSIGN_OR_RETURN(const Trial trial, TrySanitized(program, plain));
-      if (!trial.ran() || !SameResult(trial.run, control.run) || HasNewWarning(trial)) return false;
+      if (!trial.ran() || !SameResult(trial.run, control.run) ||
+          AddsForbiddenWarning(trial.build.diagnostics, old_warnings_))
+        return false;
     }
     return true;
   }
 
  private:
-  bool HasNewWarning(const Trial& trial) const {
-    return std::ranges::any_of(WarningNames(trial.build.diagnostics), [&](const std::string& name) {
-      return HasWord(kForbiddenWarnings, name) && !old_warnings_.contains(name);
-    });
-  }
-
   // A crash on invalid code is of far less interest.
   Result<bool> IsValid(Program program) const {
     program.facts.compile_only = true;
@@ -222,7 +194,7 @@ Result<Report> ReduceProgram(const StoredFinding& stored, const ReduceOptions& o
       return Fail("interrupted. The smallest program so far is {}",
                   (Path(stored.finding.path) / stages[0][0].name).string());
   }
-  // The sieve is quick rather than thorough, so the result has to pass every screen again.
+  // CandidateTest is quick rather than thorough, so the result has to pass every screen again.
   for (const std::vector<SourceFile>& files : stages) {
     ASSIGN_OR_RETURN(Program program, test.Load(files));
     program.instructions = replayed.program.instructions;

@@ -14,7 +14,7 @@ struct ReduceOptions {
 };
 
 // Makes the program and the flags smaller while it fails in the same way and stays free of
-// undefined behaviour, then finds the versions affected and the guilty pass. Adds reduced.c to the
+// undefined behaviour, then finds the versions affected and the failing pass. Adds reduced.c to the
 // finding's folder and writes its report.md anew. The stored original stays as it is.
 Result<Report> ReduceProgram(const StoredFinding& stored, const ReduceOptions& options,
                              Progress& progress);

@@ -3,6 +3,44 @@
 #include <algorithm>
 
 namespace ctxfuzz::programs {
+namespace {
+
+constexpr std::string_view kSemanticPrefixes[] = {"-D",
+                                                  "-U",
+                                                  "-I",
+                                                  "-std=",
+                                                  "-ansi",
+                                                  "-marm",
+                                                  "-mcpu=",
+                                                  "-march=",
+                                                  "-mfpu=",
+                                                  "-mfloat-abi=",
+                                                  "-mfp16-format=ieee",
+                                                  "-mcmse",
+                                                  "-ffixed-point",
+                                                  "-fwrapv",
+                                                  "-fno-strict-",
+                                                  "-fsigned-char",
+                                                  "-funsigned-char",
+                                                  "-fshort-enums",
+                                                  "-fno-short-enums",
+                                                  "-fshort-wchar",
+                                                  "-fpack-struct",
+                                                  "-fcommon",
+                                                  "-fgnu89-inline",
+                                                  "-fms-extensions",
+                                                  "-ffreestanding",
+                                                  "-fno-builtin",
+                                                  "-ffp-contract=off",
+                                                  "-fno-delete-null-pointer-checks"};
+
+bool IsSemantic(const std::string& flag) {
+  return flag == "-mthumb" || std::ranges::any_of(kSemanticPrefixes, [&](std::string_view prefix) {
+           return flag.starts_with(prefix);
+         });
+}
+
+}  // namespace
 
 Words SemanticFlags(const Words& flags) {
   Words semantic;
@@ -10,35 +48,7 @@ Words SemanticFlags(const Words& flags) {
     if (HasWord({"-D", "-U", "-I", "-include", "-isystem"}, flags[i]) && i + 1 < flags.size()) {
       Append(semantic, {flags[i], flags[i + 1]});
       ++i;
-    } else if (flags[i] == "-mthumb" || !LastFlag({flags[i]}, {"-D",
-                                                               "-U",
-                                                               "-I",
-                                                               "-std=",
-                                                               "-ansi",
-                                                               "-marm",
-                                                               "-mcpu=",
-                                                               "-march=",
-                                                               "-mfpu=",
-                                                               "-mfloat-abi=",
-                                                               "-mfp16-format=ieee",
-                                                               "-mcmse",
-                                                               "-ffixed-point",
-                                                               "-fwrapv",
-                                                               "-fno-strict-",
-                                                               "-fsigned-char",
-                                                               "-funsigned-char",
-                                                               "-fshort-enums",
-                                                               "-fno-short-enums",
-                                                               "-fshort-wchar",
-                                                               "-fpack-struct",
-                                                               "-fcommon",
-                                                               "-fgnu89-inline",
-                                                               "-fms-extensions",
-                                                               "-ffreestanding",
-                                                               "-fno-builtin",
-                                                               "-ffp-contract=off",
-                                                               "-fno-delete-null-pointer-checks"})
-                                             .empty()) {
+    } else if (IsSemantic(flags[i])) {
       semantic.push_back(flags[i]);
     }
   }

@@ -41,14 +41,21 @@ bool LacksMain(const Artifact& image) {
 
 Status ReadFacts(Program& program) {
   program.facts = {};
-  for (const Unit& unit : program.recipe.units) {
-    ASSIGN_OR_RETURN(const std::string text, ReadFile(Absolute(unit.source, unit.directory)));
-    ReadSourceFacts(text, program.facts);
-  }
+  ASSIGN_OR_RETURN(const std::vector<SourceFile> sources, ReadSources(program));
+  for (const SourceFile& file : sources) ReadSourceFacts(file.text, program.facts);
   return Ok();
 }
 
 }  // namespace
+
+Result<std::vector<SourceFile>> ReadSources(const Program& program) {
+  std::vector<SourceFile> sources;
+  for (const Unit& unit : program.recipe.units) {
+    ASSIGN_OR_RETURN(std::string text, ReadFile(Absolute(unit.source, unit.directory)));
+    sources.push_back({unit.source.filename(), std::move(text)});
+  }
+  return sources;
+}
 
 Result<Program> LoadProgram(const Target& target, const Recipe& recipe) {
   Program program = {.target = &target, .recipe = recipe, .on_qemu = !target.runs_on_unicorn()};

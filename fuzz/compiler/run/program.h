@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "oracle/programs/source/source_facts.h"
+#include "oracle/programs/program_traits.h"
 #include "toolchain/build.h"
 
 namespace ctxfuzz::programs {
@@ -28,14 +28,13 @@ struct Program {
   // The volatile scalars of a program that is built without the debug information to find them.
   std::optional<Words> volatile_names;
 
+  ProgramTraits traits() const { return {generator, facts, instructions, on_qemu}; }
   // Whether it runs under guest/programs/suite.c.
   bool is_qemu_suite() const { return on_qemu && generator == "frames"; }
 };
 
-struct SourceFile {
-  std::string name;
-  std::string text;
-};
+// The text of each unit, under the name of its file.
+Result<std::vector<SourceFile>> ReadSources(const Program& program);
 
 // Reads the facts of `recipe`'s units.
 Result<Program> LoadProgram(const Target& target, const Recipe& recipe);

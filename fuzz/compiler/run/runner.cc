@@ -16,7 +16,7 @@ enum Tag : uint8_t { kHostCall = 1, kMain, kExit, kProgramTask, kOtherTask };
 constexpr uint32_t kHandlerStack = 256;
 // Of a larger frame, only this much is overwritten when it is released.
 constexpr uint32_t kDeepestHandlerStack = 4096;
-constexpr int kLongestCalm = 80;  // In instructions, during a storm.
+constexpr int kLongestTickGap = 80;  // In instructions, during a storm of ticks.
 constexpr uint32_t kDevices = 0xe0000000;
 constexpr uint32_t kCpuid = 0xe000ed00;
 
@@ -51,7 +51,7 @@ Result<std::unique_ptr<Runner>> Runner::Open(const Target& target, const Image& 
     machine.WatchMemory(kDevices, 0x100000);
   }
   runner->volatiles_ = std::move(volatiles);
-  if (rules) runner->calls_.emplace(target, image, *rules);
+  if (rules) runner->calls_.emplace(target, image, machine, *rules);
   const uint32_t size = image.data_end() - CF_RAM_BASE;
   runner->initial_data_.assign(machine.Ram(CF_RAM_BASE, size),
                                machine.Ram(CF_RAM_BASE, size) + size);
@@ -100,7 +100,7 @@ void Runner::OnInstruction(uint32_t pc) {
   if (execution_.interrupts < options_.interrupts) Interrupt(pc, sp);
   // A program's own handlers may switch stacks, and then calls no longer nest.
   if (calls_ && !execution_.violation && !execution_.took_exception) {
-    execution_.violation = calls_->Step(*machine_, pc, sp);
+    execution_.violation = calls_->Step(pc, sp);
   }
   if (execution_.violation) options_.trace = nullptr;
 }
@@ -206,7 +206,7 @@ void Runner::OnAlarm() { machine_->Raise(tick_); }
 
 // The next tick is timed from here, so that tasks get on however slow the handlers are.
 void Runner::OnReturn(bool to_thread) {
-  if (storm_ && to_thread) machine_->SetAlarm(storm_->Between(1, kLongestCalm));
+  if (storm_ && to_thread) machine_->SetAlarm(storm_->Between(1, kLongestTickGap));
 }
 
 void Runner::OnException(int exception, Origin /*origin*/) {

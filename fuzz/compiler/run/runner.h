@@ -15,37 +15,12 @@
 #include "emu/qemu/console.h"
 #include "emu/trace.h"
 #include "fuzz/compiler/run/call_monitor.h"
-#include "oracle/programs/vote.h"
+#include "oracle/programs/execution.h"
 
 namespace ctxfuzz::programs {
 
-struct Execution {
-  enum class End : uint8_t { kExited, kFaulted, kUnfinished };
-
-  End end = End::kUnfinished;
-  int status = 0;  // When it exited.
-  Stop stop;       // When it did not.
-  std::string output;
-  // The semihosting request that stopped it, which also counts as a fault: "SYS_SYSTEM".
-  std::string refused;
-  bool needs_console = false;  // That request may be for the console, which QEMU has in full.
-  bool took_exception = false;
-  bool read_device = false;
-  uint64_t instructions = 0;
-  std::optional<Violation> violation;  // The first.
-  VolatileCounts volatiles;            // Empty when they may depend on timing.
-  uint64_t turns = 0;                  // That the other task of guest/programs/task.c had.
-  uint64_t interrupts = 0;
-  uint32_t last_interrupted = 0;  // The instruction that the last one came before.
-
-  bool exited_cleanly() const { return end == End::kExited && status == 0; }
-};
-
 // What a program prints after this many bytes is dropped.
 constexpr size_t kMaxOutput = QemuConsole::kMaxOutput;
-
-// Stepping is several times slower than running, so it ends after this many instructions.
-constexpr uint64_t kSteppedInstructions = 2'000'000;
 
 struct RunOptions {
   uint64_t instructions = 0;

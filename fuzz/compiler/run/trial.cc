@@ -6,6 +6,7 @@
 #include "emu/qemu/qemu.h"
 #include "guest/programs/program.h"
 #include "guest/runtime/layout.h"
+#include "toolchain/tool.h"
 
 namespace ctxfuzz::programs {
 namespace {
@@ -60,13 +61,29 @@ Result<Trial> BuildAsAsked(const Program& program, const Config& config,
 
 Result<Trial> BuildAndLoad(const Program& program, const Config& config,
                            const BuildExtras& extras) {
-  Trial trial = {.config = config};
+  Trial trial = {{.label = config.label,
+                  .family = static_cast<int>(config.compiler.family),
+                  .optimised = IsOptimised(config),
+                  .verified = config.compiler.is_compcert()},
+                 config};
   ASSIGN_OR_RETURN(trial.build, BuildProgram(program, config, extras));
-  trial.crash = ReadCrash(trial.build);
-  if (trial.build.path.empty()) return trial;
+  if (!trial.build.built()) {
+    trial.why_unbuilt = trial.build.Reason();
+    trial.crash = CrashOf(trial.build);
+    return trial;
+  }
+  trial.stage = trial.build.path.empty() ? Trial::Stage::kCompiled : Trial::Stage::kLinked;
+  if (!trial.ran()) return trial;
   ASSIGN_OR_RETURN(Image image, Image::Load(trial.build.path));
   trial.image = std::make_shared<const Image>(std::move(image));
+  trial.where = [loaded = trial.image](uint32_t address) { return loaded->Where(address); };
   return trial;
+}
+
+std::optional<Crash> CrashOf(const Artifact& build) {
+  if (build.status == BuildStatus::kRejected) return ReadAssemblerFailure(build.diagnostics);
+  if (build.status != BuildStatus::kCrashed) return std::nullopt;
+  return ReadCrash(CrashLine(build.diagnostics), build.diagnostics);
 }
 
 Result<std::unique_ptr<Runner>> OpenRunner(const Program& program, const Trial& trial) {
@@ -131,9 +148,7 @@ Result<Trial> TryProgram(const Program& program, const Config& config, const Bui
                           : failed || (stepped_to_the_end && !trial.run.output.empty());
   if (repeat && !program.on_qemu) {
     ASSIGN_OR_RETURN(const Execution alone, RunAgain(program, trial, {.interrupts = 0}));
-    const bool calms = trial.run.violation && !alone.violation;
-    trial.needs_interrupt =
-        alone.exited_cleanly() && !alone.violation && (calms || !SameResult(alone, trial.run));
+    trial.needs_interrupt = NeedsInterrupt(trial.run, alone);
   }
   return trial;
 }
@@ -158,42 +173,9 @@ Result<std::vector<Trial>> TryWithSourceOptions(const Program& program, std::vec
   return TryProgram(program, configs, jobs);
 }
 
-bool SameResult(const Execution& a, const Execution& b) {
-  return a.end == b.end && a.status == b.status && a.output == b.output;
-}
-
-Symptom SymptomOf(const Execution& run, const Execution* right) {
-  if (run.violation) {
-    return run.violation->kind == Violation::Kind::kWildStack ? Symptom::kInterrupt
-                                                              : Symptom::kConvention;
-  }
-  if (run.end == Execution::End::kUnfinished) return Symptom::kHang;
-  if (!run.exited_cleanly()) return Symptom::kFailure;
-  if (right == nullptr) return Symptom::kNone;
-  if (run.output != right->output) return Symptom::kOutput;
-  return FirstDifference(run.volatiles, right->volatiles) ? Symptom::kVolatile : Symptom::kNone;
-}
-
-Symptom SymptomOf(const Trial& trial, const Execution* right) {
-  if (trial.crash) return Symptom::kCrash;
-  if (!trial.build.built()) return Symptom::kUnbuilt;
-  if (!trial.ran()) return Symptom::kNone;
-  return trial.needs_interrupt ? Symptom::kInterrupt : SymptomOf(trial.run, right);
-}
-
 bool IsOptimised(const Config& config) {
   const std::string level = LastFlag(config.flags, {"-O"});
   return !level.empty() && level != "-O0";
-}
-
-bool Failure::ShownBy(const Trial& trial) const {
-  if (SymptomOf(trial, right ? &*right : nullptr) != symptom) return false;
-  return symptom != Symptom::kCrash || trial.crash->identity == crash;
-}
-
-Failure FailureOf(const Trial& trial, const Execution* right) {
-  return {SymptomOf(trial, right), trial.crash ? trial.crash->identity : "",
-          right != nullptr ? std::optional(*right) : std::nullopt};
 }
 
 }  // namespace ctxfuzz::programs

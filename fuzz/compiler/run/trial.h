@@ -7,38 +7,19 @@
 #include <string>
 #include <vector>
 
-#include "fuzz/compiler/run/crash.h"
 #include "fuzz/compiler/run/program.h"
 #include "fuzz/compiler/run/runner.h"
+#include "oracle/programs/symptom.h"
 
 namespace ctxfuzz::programs {
 
-// What is wrong with a trial. The last two show only next to another one.
-enum class Symptom : uint8_t {
-  kNone,
-  kUnbuilt,
-  kCrash,
-  kConvention,
-  kInterrupt,  // It passes when it is left alone.
-  kFailure,    // A status other than 0, or a fault.
-  kHang,
-  kOutput,
-  kVolatile,
-};
-
-struct Trial {
+// The result that the oracle judges, with what it takes to run the build again or describe it.
+struct Trial : BuildResult {
   Config config;
   Artifact build;
-  std::optional<Crash> crash;
   std::shared_ptr<const Image> image;  // Null when there was nothing to run.
-  Execution run;                       // Under interrupts.
-  bool needs_interrupt = false;        // Without them it does better, or prints something else.
 
-  bool ran() const { return image != nullptr; }
-  // Of a wrong build: whether only the values are wrong, with no fault and no rule broken.
-  bool ComputesSomethingElse() const {
-    return run.end == Execution::End::kExited && !run.violation && !needs_interrupt;
-  }
+  const BuildResult& result() const { return *this; }
 };
 
 Result<Trial> TryProgram(const Program& program, const Config& config,
@@ -69,24 +50,8 @@ Result<std::unique_ptr<Runner>> OpenRunner(const Program& program, const Trial& 
 // Runs `trial`'s image again, on a fresh emulator, with the program's budget.
 Result<Execution> RunAgain(const Program& program, const Trial& trial, RunOptions options);
 
-// `right` is a run that is taken to be right, if one is known.
-Symptom SymptomOf(const Trial& trial, const Execution* right = nullptr);
-Symptom SymptomOf(const Execution& run, const Execution* right = nullptr);
-
-// Whether two runs end in the same way, having printed the same.
-bool SameResult(const Execution& a, const Execution& b);
+std::optional<Crash> CrashOf(const Artifact& build);
 
 bool IsOptimised(const Config& config);
-
-// A failure to keep while a program or its flags are changed.
-struct Failure {
-  Symptom symptom = Symptom::kNone;
-  std::string crash;  // Its identity.
-  std::optional<Execution> right;
-
-  bool ShownBy(const Trial& trial) const;
-};
-
-Failure FailureOf(const Trial& trial, const Execution* right = nullptr);
 
 }  // namespace ctxfuzz::programs

@@ -1,9 +1,6 @@
 #include "fuzz/compiler/screens/confirm_on_qemu.h"
 
-#include <bit>
-
 #include "emu/qemu/qemu.h"
-#include "guest/programs/program.h"
 
 namespace ctxfuzz::programs {
 namespace {
@@ -27,37 +24,14 @@ Result<uint32_t> FindHarmfulInterrupt(const Program& program, const Trial& trial
   return found;
 }
 
-bool Shows(const Violation& violation, const std::vector<RegisterFile>& probes) {
-  const int index = std::countr_zero(violation.registers);
-  std::vector<uint64_t> on_entry;
-  for (const RegisterFile& file : probes) {
-    const uint64_t value = file.values[index];
-    if (violation.kind == Violation::Kind::kWildStack) {
-      if (value - 1 - CF_RAM_BASE >= CF_RAM_SIZE) return true;
-    } else if (violation.kind == Violation::Kind::kMisaligned) {
-      if (value % 8 != 0) return true;
-    } else if (file.values[kPc] == violation.function) {
-      if ((file.values[kLr] & ~1U) == violation.return_address) on_entry.push_back(value);
-    } else if (!on_entry.empty()) {
-      if (value != on_entry.back()) return true;
-      on_entry.pop_back();
-    }
-  }
-  return false;
-}
-
 Result<bool> ShowsOnQemu(const Program& program, const SuspectBuild& suspect) {
   ASSIGN_OR_RETURN(const Artifact image, DemonstrationImage(program, suspect));
   const std::optional<Violation>& violation = suspect.failing.run.violation;
   std::vector<uint32_t> probes;
-  if (violation && suspect.interrupt_at == 0) {
-    probes = {violation->kind == Violation::Kind::kWildStack ? violation->pc : violation->function};
-    if (violation->kind == Violation::Kind::kNotPreserved)
-      probes.push_back(violation->return_address);
-  }
+  if (violation && suspect.interrupt_at == 0) probes = ProbesFor(*violation);
   ASSIGN_OR_RETURN(const QemuRun run,
                    RunOnQemu(*program.target, image.path, TimeLimit(suspect), probes));
-  if (!probes.empty()) return Shows(*violation, run.probes);
+  if (!probes.empty()) return ShowsViolation(*violation, run.probes);
   return run.status != 0 || run.output != suspect.control->run.output;
 }
 
@@ -70,40 +44,25 @@ Result<Artifact> DemonstrationImage(const Program& program, const SuspectBuild& 
   return BuildProgram(program, suspect.failing.config, {.interrupt_at = address | thumb});
 }
 
-Result<std::optional<std::string>> ConfirmOnQemu(const Program& program, SuspectBuild& suspect) {
+Result<QemuOutcome> ConfirmOnQemu(const Program& program, SuspectBuild& suspect) {
   const Trial& failing = suspect.failing;
   const Symptom symptom = suspect.failure.symptom;
-  const auto unconfirmed = [&](std::string_view why) {
-    suspect.caveats.push_back(fmt::format("not confirmed on QEMU, {}", why));
-    return std::optional<std::string>();
-  };
-  if (program.on_qemu) return std::optional<std::string>();
+  if (program.on_qemu) return QemuOutcome::kNotTried;
   const bool wild =
       failing.run.violation && failing.run.violation->kind == Violation::Kind::kWildStack;
   if (symptom == Symptom::kInterrupt && !wild) {
     ASSIGN_OR_RETURN(suspect.interrupt_at, FindHarmfulInterrupt(program, failing));
   }
-  if (symptom == Symptom::kVolatile) return unconfirmed("which does not count accesses");
-  if (!FindProgram("qemu-system-arm"))
-    return unconfirmed("which is not installed: apt install qemu-system-arm");
+  if (symptom == Symptom::kVolatile) return QemuOutcome::kCannotCountAccesses;
+  if (!FindProgram("qemu-system-arm")) return QemuOutcome::kNotInstalled;
 
   const Trial& control = *suspect.control;
   ASSIGN_OR_RETURN(const QemuRun right,
                    RunOnQemu(*program.target, control.build.path, TimeLimit(suspect)));
-  if (right.status != 0 || right.output != control.run.output)
-    return unconfirmed("where the right build fails too");
+  if (right.status != 0 || right.output != control.run.output) return QemuOutcome::kControlFails;
   ASSIGN_OR_RETURN(const bool shows, ShowsOnQemu(program, suspect));
-  if (shows) {
-    suspect.evidence.emplace_back("QEMU shows it too");
-    return std::optional<std::string>();
-  }
-  if (suspect.interrupt_at != 0)
-    return unconfirmed("where only the instruction's first run is interrupted");
-  if (failing.run.end == Execution::End::kFaulted) {
-    return unconfirmed("whose board has more memory or instructions, and does not fault");
-  }
-  return std::optional<std::string>(fmt::format(
-      "{} fails on Unicorn but not on QEMU, so an emulator is at fault", failing.config.label));
+  if (shows) return QemuOutcome::kFailsToo;
+  return suspect.interrupt_at != 0 ? QemuOutcome::kPassesWithOneInterrupt : QemuOutcome::kPasses;
 }
 
 }  // namespace ctxfuzz::programs

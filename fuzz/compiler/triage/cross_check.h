@@ -1,8 +1,8 @@
 // From the builds of one program to who, if anyone, is at fault.
 //
-// While all builds pass and agree, nothing more is done. Otherwise other compilers are called as
-// witnesses, the builds vote, and whoever loses is accused only if the program passes the screens
-// for undefined behaviour and QEMU does not contradict the emulator.
+// While all builds pass and agree, nothing more is done. Otherwise this gathers what
+// oracle/programs needs to decide: builds by other compilers for the vote, and for each build that
+// loses it, the screens' experiments and a run on QEMU.
 #pragma once
 
 #include <string>
@@ -14,16 +14,17 @@
 namespace ctxfuzz::programs {
 
 struct Judgement {
-  std::vector<SuspectBuild> suspects;  // One for each family and way of failing.
+  std::vector<SuspectBuild> suspects;  // Those that are blamed: one for each family and symptom.
   std::string doubt;                   // Why the program proves nothing, if it does not.
   Ledger ledger;                       // What became of each build.
   std::optional<Execution> right;
-  bool compared = false;  // Whether two builds or more had a say, witnesses included.
+  bool compared = false;  // Whether two builds or more voted, counting those that were added.
   size_t checked = 0;     // Builds that ran to their end, or that only had to compile.
 };
 
-// Only `trials` can be accused, never a witness. `call_witnesses` does so even if all agree.
+// Only `trials` can be blamed, never a build that is added for comparison. With `always_compare`,
+// those are added even if all `trials` agree.
 Result<Judgement> CrossCheck(const Program& program, const std::vector<Trial>& trials, int jobs,
-                             bool call_witnesses = false);
+                             bool always_compare = false);
 
 }  // namespace ctxfuzz::programs

@@ -116,12 +116,6 @@ std::string DescribeRun(const Execution& run) {
                                      lines.back().substr(0, kMaxQuotedOutput));
 }
 
-std::string_view SymptomName(Symptom symptom) {
-  constexpr std::string_view kNames[] = {"ok",    "-",     "crash",  "abi",     "interrupt",
-                                         "fails", "hangs", "output", "volatile"};
-  return kNames[static_cast<size_t>(symptom)];
-}
-
 std::optional<uint32_t> OffendingAddress(const Program& program, const SuspectBuild& suspect) {
   const Execution& run = suspect.failing.run;
   if (!suspect.failing.ran() || program.on_qemu) return std::nullopt;

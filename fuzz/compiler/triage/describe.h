@@ -1,4 +1,4 @@
-// An accusation in words.
+// A suspect build as a finding.
 #pragma once
 
 #include <string>
@@ -19,9 +19,6 @@ std::optional<uint32_t> OffendingAddress(const Program& program, const SuspectBu
 
 // "exit status 1", or "exit status 0, printing "42"".
 std::string DescribeRun(const Execution& run);
-
-// One word for a table: "ok", "crash", "wrong".
-std::string_view SymptomName(Symptom symptom);
 
 // The last instructions before the suspect fails, with the registers that they change.
 Result<Words> TraceFailure(const Program& program, const SuspectBuild& suspect);

@@ -19,7 +19,7 @@ struct Replayed {
   Report report;  // With the notes and the work, but no findings yet.
 };
 
-// Builds and judges a stored program again. Only the stored configurations can be accused.
+// Builds and judges a stored program again. Only the stored configurations can be blamed.
 Result<Replayed> JudgeStoredProgram(const StoredFinding& stored, const ReplayOptions& options,
                                     int jobs);
 

@@ -71,7 +71,7 @@ Result<size_t> FindCrashingFunction(Batch batch, const Crash& crash) {
     batch.suite = Select(whole, [&](size_t i) { return i - first < half; });
     ASSIGN_OR_RETURN(const Program program, ProgramOf(batch));
     ASSIGN_OR_RETURN(const Artifact build, BuildProgram(program, batch.config));
-    const std::optional<Crash> again = ReadCrash(build);
+    const std::optional<Crash> again = CrashOf(build);
     const bool in_first_half = again && again->identity == crash.identity;
     if (!in_first_half) first += half;
     count = in_first_half ? half : count - half;
@@ -178,7 +178,8 @@ Result<BatchResult> RunBatch(Batch batch, const KnownCrashes& known) {
       result.failures.push_back(FailedTestOf(batch, *test, Symptom::kCrash, rendering));
       result.failures.back().crash = crash->identity;
       ++crashes;
-      // A crash that names no function is dear to find, and seldom the only one of its kind.
+      // A crash that names no function takes many builds to find, and seldom the only one of its
+      // kind.
       if (!Contains(trial.build.diagnostics, "function")) break;
     } else if (blamed.empty()) {
       break;

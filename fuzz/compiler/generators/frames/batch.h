@@ -28,7 +28,7 @@ struct BatchResult {
   std::vector<FailedTest> failures;
   size_t checked = 0;             // Functions that ran.
   size_t repeats = 0;             // Of known crashes.
-  size_t not_run = 0;             // Functions that were taken out, or not got to, and have no lead.
+  size_t not_run = 0;             // Functions that were taken out or not reached, and did not fail.
   std::string rejection;          // Why no function was built, if none was.
   bool partner_rejected = false;  // Then it is the partner that refused its part.
 };

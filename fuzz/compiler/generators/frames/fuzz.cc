@@ -29,7 +29,7 @@ struct Attempt {
   Ledger ledger;
 };
 
-// What became of a lead.
+// What became of a failed test.
 struct TriageResult {
   std::optional<Reduced> reduced;
   std::optional<SuspectBuild> suspect;
@@ -66,7 +66,7 @@ class FramesFuzzer {
 
   Result<Report> Run() {
     for (uint64_t first = 0, size = 0; (size = options_.RoundSize(first)) != 0; first += size) {
-      // After Ctrl-C, the failures that were being followed stay in `unjudged_`.
+      // After Ctrl-C, the failures that were being triaged stay in `unjudged_`.
       if (const Status status = Round(first, size); !status.ok() && !Interrupted())
         return status.error();
     }
@@ -165,7 +165,7 @@ class FramesFuzzer {
         patterns_, [&](const auto& known) { return known.second.Matches(failed_test); });
   }
 
-  // Leads from different files are followed at the same time, since they are seldom the same bug.
+  // Failures from different files are triaged at the same time, since they are seldom the same bug.
   Status TriageFailures(std::vector<FailedTest> failures) {
     const size_t width = options_.runs ? 4 : options_.jobs;
     // While this is above zero, the run cannot end as clean.
@@ -262,7 +262,7 @@ class FramesFuzzer {
     return Ok();
   }
 
-  // It may show a fault of the generator, or a bug that the witnesses share.
+  // It may show a fault of the generator, or a bug that the other compilers share.
   Result<Path> KeepDismissed(const Reduced& reduced) const {
     const Path folder = options_.out / "dropped" / reduced.signature;
     for (const SourceFile& file : Render(reduced.batch.suite).files)
@@ -270,7 +270,7 @@ class FramesFuzzer {
     return folder;
   }
 
-  // Different programs with one guilty pass in the same versions. GCC has too few versions, and
+  // Different programs with one failing pass in the same versions. GCC has too few versions, and
   // too coarse switches, for that to mean much unless the symptom is as rare as this one.
   bool SharesItsCause(const TriageResult& triaged) {
     const Investigation& investigation = triaged.investigation;
@@ -300,7 +300,7 @@ class FramesFuzzer {
   ProgramCounts& counts_;
   Progress& progress_;
   Report report_;
-  size_t unjudged_ = 0;  // Leads.
+  size_t unjudged_ = 0;  // Failed tests.
   Refusals refusals_;
   std::set<std::tuple<std::string, Words, Symptom>> causes_;
   KnownCrashes known_crashes_;

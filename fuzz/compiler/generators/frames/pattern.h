@@ -8,8 +8,8 @@
 
 namespace ctxfuzz::programs::frames {
 
-// What was left of a lead when nothing more could be taken away. A later lead that has all of this
-// is very likely the same bug.
+// What was left of a failed test when nothing more could be taken away. A later one that has all of
+// this is very likely the same bug.
 struct Pattern {
   std::string crash;  // Its identity. Empty for a failure at run time.
   bool mixed = false;
@@ -24,10 +24,10 @@ struct Pattern {
 // `batch` has been reduced, and `trial` is of it.
 Pattern PatternOf(const Batch& batch, const Trial& trial);
 
-// What two sightings of one bug have in common.
+// What two occurrences of one bug have in common.
 Pattern Generalise(const Pattern& a, const Pattern& b);
 
-// The same for most sightings of one bug, and seldom for two bugs.
+// The same for most occurrences of one bug, and seldom for two bugs.
 std::string SignatureOf(const Batch& batch, const Trial& trial);
 
 }  // namespace ctxfuzz::programs::frames

@@ -51,7 +51,7 @@ Result<std::optional<Batch>> Unmix(const Batch& mixed, const std::vector<Suite>&
   return std::optional<Batch>();
 }
 
-// The plainest setting in which the lead fails: its function alone, and one compiler.
+// The plainest setting in which the test fails: its function alone, and one compiler.
 Result<std::optional<Batch>> Isolate(const FailedTest& failed_test) {
   const Failure failure = {failed_test.symptom, failed_test.crash};
   Batch alone = failed_test.batch;

@@ -14,7 +14,7 @@ struct Reduced {
   Trial trial;
   Failure failure;
   Pattern pattern;
-  std::string signature;  // The same for most sightings of one bug.
+  std::string signature;  // The same for most occurrences of one bug.
 };
 
 // Nothing if the test does not fail when main runs it alone. With `keep_flags`, only the program

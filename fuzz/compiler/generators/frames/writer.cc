@@ -64,7 +64,7 @@ void Writer::DeclareVariables() {
 void Writer::WriteBody() { function.nested ? WriteNested() : WriteStatements(); }
 
 // The inner function reads a variable of the outer one, so it needs its static chain. To Clang it
-// is a plain block, so that Clang can still be a witness.
+// is a plain block, so that Clang can still build it for comparison.
 void Writer::WriteNested() {
   features.insert("nested");
   Words arguments;

@@ -1,12 +1,14 @@
-#include "fuzz/compiler/run/crash.h"
+#include "oracle/programs/crash.h"
 
 #include <gtest/gtest.h>
+
+#include "base/text.h"
 
 namespace ctxfuzz::programs {
 namespace {
 
 std::string IdentityOf(const std::string& diagnostics) {
-  return ReadCrash({.status = BuildStatus::kCrashed, .diagnostics = diagnostics})->identity;
+  return ReadCrash(SplitLines(diagnostics).back(), diagnostics).identity;
 }
 
 TEST(ReadCrash, OneCrashInTwoProgramsAndVersionsIsOne) {
@@ -20,9 +22,7 @@ TEST(ReadCrash, OneCrashInTwoProgramsAndVersionsIsOne) {
 }
 
 TEST(ReadCrash, OutputThatDoesNotAssembleCountsAndASyntaxErrorDoesNot) {
-  const auto read = [](const std::string& text) {
-    return ReadCrash({.status = BuildStatus::kRejected, .diagnostics = text});
-  };
+  const auto read = [](const std::string& text) { return ReadAssemblerFailure(text); };
   EXPECT_EQ(read("/tmp/x/ccAb.s:12: Error: offset out of range\n")->pass, "assembler");
   EXPECT_FALSE(read("a.c:1:1: error: expected ';'\n"));
   EXPECT_FALSE(read("port.S:3: Error: bad instruction `x'\n"));

@@ -1,8 +1,8 @@
-#include "fuzz/compiler/run/crash.h"
+#include "oracle/programs/crash.h"
 
 #include <cctype>
 
-#include "toolchain/tool.h"
+#include "base/text.h"
 
 namespace ctxfuzz::programs {
 namespace {
@@ -54,16 +54,16 @@ std::string PassOf(std::string_view diagnostics) {
 
 }  // namespace
 
-std::optional<Crash> ReadCrash(const Artifact& build) {
-  if (build.status == BuildStatus::kRejected) {
-    const std::string error = AssemblerError(build.diagnostics);
-    // An error about a symbol is likely the program's. The build then counts as skipped.
-    if (error.empty() || Contains(error, "symbol")) return std::nullopt;
-    return Crash{error, "assembler",
-                 "assembler: " + WithoutNumbers(Before(Before(error, " -- "), " ("))};
-  }
-  if (build.status != BuildStatus::kCrashed) return std::nullopt;
-  Crash crash = {.message = CrashLine(build.diagnostics), .pass = PassOf(build.diagnostics)};
+std::optional<Crash> ReadAssemblerFailure(std::string_view diagnostics) {
+  const std::string error = AssemblerError(diagnostics);
+  // An error about a symbol is likely the program's. The build then counts as skipped.
+  if (error.empty() || Contains(error, "symbol")) return std::nullopt;
+  return Crash{error, "assembler",
+               "assembler: " + WithoutNumbers(Before(Before(error, " -- "), " ("))};
+}
+
+Crash ReadCrash(const std::string& line, std::string_view diagnostics) {
+  Crash crash = {.message = line, .pass = PassOf(diagnostics)};
   for (const char* mark : {"internal compiler error: ", "error in backend: ", "LLVM ERROR: "}) {
     if (Contains(crash.message, mark)) crash.message = After(crash.message, mark);
   }
