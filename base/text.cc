@@ -58,6 +58,12 @@ std::string ReplaceAll(std::string_view text, std::string_view from, std::string
   return result.append(text);
 }
 
+std::string NormalizeLineEnds(std::string_view text) {
+  std::string result = ReplaceAll(text, "\r\n", "\n");
+  std::ranges::replace(result, '\r', '\n');
+  return result;
+}
+
 Words Split(std::string_view text, char separator) {
   Words parts;
   while (!text.empty()) {

@@ -20,6 +20,9 @@ std::string_view StripBom(std::string_view text);
 std::string Lowercase(std::string_view text);
 std::string ReplaceAll(std::string_view text, std::string_view from, std::string_view to);
 
+// With each CRLF and each lone CR turned into LF.
+std::string NormalizeLineEnds(std::string_view text);
+
 Words Split(std::string_view text, char separator);
 // Without their LF or CRLF. A final line end adds no empty line.
 Words SplitLines(std::string_view text);

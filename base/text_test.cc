@@ -11,6 +11,10 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+TEST(Text, EachKindOfLineEndBecomesOneLineFeed) {
+  EXPECT_EQ(NormalizeLineEnds("a\r\nb\rc\n\r\rd\r"), "a\nb\nc\n\n\nd\n");
+}
+
 TEST(SplitWords, FollowsTheShellsQuotingAndExpandsNothing) {
   EXPECT_THAT(Must(SplitWords(R"( cc  -I"my dir" '-DA="b"' a\ b "" $HOME;x )")),
               ElementsAre("cc", "-Imy dir", "-DA=\"b\"", "a b", "", "$HOME;x"));

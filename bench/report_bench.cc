@@ -1,8 +1,8 @@
-// The time to render all reports of a store, by its number of sightings. Each finding is sighted
+// The time to render all reports of a store, by its number of occurrences. Each finding occurs
 // once a night for 100 nights, so the number of findings grows with it.
 #include <benchmark/benchmark.h>
 
-#include "reports/campaign/formats.h"
+#include "reports/formats/formats.h"
 
 namespace ctxfuzz {
 namespace {

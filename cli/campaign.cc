@@ -2,8 +2,8 @@
 #include "fuzz/campaign/campaign.h"
 
 #include "cli/commands.h"
-#include "reports/campaign/formats.h"
 #include "reports/campaign/known_issues.h"
+#include "reports/formats/formats.h"
 
 namespace ctxfuzz {
 namespace {

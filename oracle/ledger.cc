@@ -33,7 +33,25 @@ std::string_view TopicNoun(Topic topic) {
 
 bool FallsShort(const LedgerEntry& entry) { return entry.checks == 0 || !entry.skipped.empty(); }
 
-// Items of one topic that share their fate share a sentence.
+// A target is checked through its builds, so their reasons are its own.
+std::string WhyItFallsShort(const std::map<Item, LedgerEntry>& entries, const Item& item) {
+  if (const std::string& own = entries.at(item).skipped; !own.empty()) return own;
+  Words reasons;
+  bool some_unreached = false;
+  for (const auto& [build, entry] : entries) {
+    if (item.topic != Topic::kTarget || build.target != item.name) continue;
+    some_unreached = some_unreached || entry.skipped.empty();
+    if (!entry.skipped.empty() && !HasWord(reasons, entry.skipped))
+      reasons.push_back(entry.skipped);
+  }
+  if (reasons.empty()) return "the run never got to it";
+  return fmt::format(
+      "{}: {}{}",
+      some_unreached ? "its builds were skipped or never reached" : "its builds were skipped",
+      reasons[0], reasons.size() == 1 ? "" : ", and for other reasons");
+}
+
+// Items of one topic that fall short for the same reason share a sentence.
 Words Shortfalls(const std::map<Item, LedgerEntry>& entries, bool only_required) {
   struct Group {
     std::string head;
@@ -45,16 +63,16 @@ Words Shortfalls(const std::map<Item, LedgerEntry>& entries, bool only_required)
     if (!FallsShort(entry) || (only_required && !entry.required)) continue;
     const std::string head = fmt::format(
         "{} {}", TopicNoun(item.topic), entry.checks == 0 ? "not checked" : "checked only in part");
+    const std::string reason = WhyItFallsShort(entries, item);
     auto group = std::ranges::find_if(
-        groups, [&](const Group& g) { return g.head == head && g.reason == entry.skipped; });
-    if (group == groups.end()) group = groups.insert(group, {head, entry.skipped});
+        groups, [&](const Group& g) { return g.head == head && g.reason == reason; });
+    if (group == groups.end()) group = groups.insert(group, {head, reason});
     group->names.push_back(item.target.empty() ? item.name : item.name + " on " + item.target);
   }
   Words sentences;
   for (const Group& group : groups) {
     sentences.push_back(
-        fmt::format("{}: {} ({})", group.head, Join(group.names, ", "),
-                    group.reason.empty() ? "the run never got to it" : group.reason));
+        fmt::format("{}: {} ({})", group.head, Join(group.names, ", "), group.reason));
   }
   return sentences;
 }
@@ -68,6 +86,11 @@ void AddOnce(Words& sentences, const std::string& sentence) {
 std::string_view VerdictName(Verdict verdict) {
   if (verdict == Verdict::kClean) return "clean";
   return verdict == Verdict::kFindings ? "findings" : "inconclusive";
+}
+
+Verdict VerdictNamed(std::string_view name) {
+  if (name == VerdictName(Verdict::kClean)) return Verdict::kClean;
+  return name == VerdictName(Verdict::kFindings) ? Verdict::kFindings : Verdict::kInconclusive;
 }
 
 void Ledger::Require(const Item& item) { entries_[item].required = true; }

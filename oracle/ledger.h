@@ -21,6 +21,8 @@ namespace ctxfuzz {
 enum class Verdict : uint8_t { kClean = 0, kFindings = 1, kInconclusive = 3 };
 
 std::string_view VerdictName(Verdict verdict);
+// An unknown name proves nothing, and so is inconclusive.
+Verdict VerdictNamed(std::string_view name);
 
 enum class Topic : uint8_t {
   kTarget,     // Counts as checked whenever one of its builds is.

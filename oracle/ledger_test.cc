@@ -52,6 +52,19 @@ TEST(Ledger, ATargetIsCheckedThroughItsBuilds) {
   EXPECT_EQ(ledger.Decide(false), Verdict::kClean);
 }
 
+TEST(Ledger, AnUncheckedTargetGivesTheReasonOfItsSkippedBuilds) {
+  Ledger ledger;
+  ledger.Require({Topic::kTarget, "cortex-m3"});
+  ledger.Skip(BuildItem("cortex-m0", "gcc"), "another target's");
+  EXPECT_THAT(ledger.Doubts(),
+              ElementsAre("target not checked: cortex-m3 (the run never got to it)"));
+  ledger.Skip(kGccBuild, "no FPU");
+  EXPECT_THAT(ledger.Doubts(),
+              ElementsAre("target not checked: cortex-m3 (its builds were skipped: no FPU)"));
+  ledger.Plan(kClangBuild);
+  EXPECT_THAT(ledger.Doubts(), ElementsAre(testing::HasSubstr("skipped or never reached: no FPU")));
+}
+
 // Whatever the order of the entries, and however they are split between two ledgers.
 RC_GTEST_PROP(Ledger, CleanMeansThatEachRequiredItemWasCheckedAndNotSkipped,
               (const std::vector<uint8_t>& entries)) {

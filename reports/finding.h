@@ -19,7 +19,7 @@ namespace ctxfuzz {
 
 struct Finding {
   FindingKind kind = FindingKind::kFault;
-  // The same for two sightings of one fault, and the name of its folder. See MakeSignature.
+  // The same for two occurrences of one fault, and the name of its folder. See MakeSignature.
   std::string signature;
   std::string title;  // "register r9 was not restored"
   std::string target;

@@ -226,7 +226,7 @@ Result<Summary> RunCampaign(const CampaignFolder& folder, const CampaignConfig& 
   const char* ending = Interrupted() ? kRunInterrupted : kRunDone;
   const Words unstored = recorder.Close(searching.broken() ? kRunBroken : ending);
   ASSIGN_OR_RETURN(Summary summary, Summarize(store, config.known_issues));
-  // A shard answers only for itself.
+  // A shard's own verdict does not depend on whether the other shards have run.
   std::erase(summary.problems, std::exchange(summary.missing_shards, ""));
   Append(summary.problems, unstored);
   summary.broken = searching.broken() || !unstored.empty();

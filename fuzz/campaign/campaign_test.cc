@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "fuzz/campaign/corpus.h"
-#include "reports/campaign/formats.h"
+#include "reports/formats/formats.h"
 #include "tests/support.h"
 
 namespace ctxfuzz {
@@ -70,7 +70,7 @@ TEST_F(CampaignTest, AFindingIsNewThenStillThereThenFixedThenBackAgain) {
   EXPECT_GE(back.findings[0].last_seen, back.nights[4].started);
 }
 
-TEST_F(CampaignTest, SightingsAreGroupedBySignature) {
+TEST_F(CampaignTest, OccurrencesAreGroupedBySignature) {
   for (int i = 0; i < 10; ++i) Plant(fmt::format("r{}", i));
   const Summary summary = Night("targets = 'all'\n[[switch]]\n[[switch]]\ntargets = 'arm926'");
   ASSERT_THAT(summary.findings, SizeIs(10));
@@ -169,6 +169,18 @@ TEST_F(CampaignTest, AJobInDoubtIsNotCleanEvenIfItsFindingsAreMuted) {
   EXPECT_EQ(Night(kSaying).verdict(), Verdict::kInconclusive);
   Say(R"("evidence":{"builds":[{"target":"m3","compiler":"cc","named":false,"skipped":"no"}]})");
   EXPECT_EQ(Night(kSaying).verdict(), Verdict::kClean);
+}
+
+TEST_F(CampaignTest, ANamedBuildThatOneJobNeverReachedCountsIfAnotherCheckedIt) {
+  const std::string build = R"("evidence":{"builds":[{"target":"m3","compiler":"cc","named":true,)";
+  Say(build + R"("checks":1}]})");
+  scratch_.Write("do-reach", Read("do-say"));
+  Say(build +
+          R"x("checks":0}],"doubts":["build not checked: cc on m3 (the run never got to it)"]})x",
+      "inconclusive");
+  EXPECT_THAT(Night(kSaying).ledger().Doubts(), ElementsAre(HasSubstr("not checked: cc on m3")));
+  EXPECT_THAT(Night(std::string(kSaying) + "[[switch]]\noptions = '--do=reach'").ledger().Doubts(),
+              testing::IsEmpty());
 }
 
 TEST_F(CampaignTest, AJobThatRefusesOrLosesAFindingIsNotMadeUpForByAnother) {

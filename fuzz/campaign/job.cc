@@ -6,6 +6,7 @@
 
 #include "base/process.h"
 #include "fuzz/campaign/job_output.h"
+#include "oracle/campaign/finding_status.h"
 
 namespace ctxfuzz {
 namespace {
@@ -66,10 +67,11 @@ Words CommandOf(const JobPlace& place, const SearchConfig& search) {
   return arguments;
 }
 
-// The name of the job's folder differs each time, and would make each problem look new.
-JobResult About(const std::string& subject, const JobPlace& place, JobResult job) {
+// Also writes the job's folder as JOB: its name differs each time, and would make each problem look
+// new.
+JobResult PrefixMessages(const std::string& prefix, const JobPlace& place, JobResult job) {
   const auto reword = [&](std::string& text) {
-    if (!text.empty()) text = subject + ": " + ReplaceAll(text, place.scratch.string(), "JOB");
+    if (!text.empty()) text = prefix + ": " + ReplaceAll(text, place.scratch.string(), "JOB");
   };
   reword(job.record.problem);
   std::ranges::for_each(job.record.doubts, reword);
@@ -108,7 +110,7 @@ JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const Se
     record.doubts.push_back(record.problem);
   }
   ReadCoverage(coverage, config.directory, job.record);
-  return About(search.name, place, std::move(job));
+  return PrefixMessages(search.name, place, std::move(job));
 }
 
 JobResult RunMinimization(const JobPlace& place, const CampaignConfig& config,
@@ -118,7 +120,7 @@ JobResult RunMinimization(const JobPlace& place, const CampaignConfig& config,
   Append(arguments, {"--minimize", "--seed=1"});
   JobResult job;
   RunChild(place, config, arguments, Seconds(0), job);
-  return About("minimising " + search.name, place, std::move(job));
+  return PrefixMessages("minimising " + search.name, place, std::move(job));
 }
 
 JobResult RunReplay(const JobPlace& place, const CampaignConfig& config, const Path& finding) {
@@ -132,18 +134,17 @@ JobResult RunReplay(const JobPlace& place, const CampaignConfig& config, const P
   JobResult job;
   const Json report = RunChild(place, config, arguments, Seconds(0), job);
   const std::string signature = finding.filename();
-  const std::string verdict = JsonText(report, "verdict");
-  const bool answered = !job.interrupted && job.record.problem.empty();
-  const Json& skipped = JsonMember(report, "skipped");
-  // It is gone only if it is gone from each build that showed it.
-  if (answered && verdict != VerdictName(Verdict::kFindings) &&
-      (verdict != VerdictName(Verdict::kClean) || !skipped.empty())) {
-    job.record.problem = WhyNothingWasChecked(report);
-  } else if (answered) {
-    job.record.sightings = {{signature, verdict == VerdictName(Verdict::kFindings) ? 1U : 0U}};
-    ReadFailingBuilds(report, job.record);
+  if (!job.interrupted && job.record.problem.empty()) {
+    const std::optional<bool> shows = ReplayShowsFault(VerdictNamed(JsonText(report, "verdict")),
+                                                       !JsonMember(report, "skipped").empty());
+    if (shows) {
+      job.record.occurrences = {{signature, *shows ? 1U : 0U}};
+      ReadFailingBuilds(report, job.record);
+    } else {
+      job.record.problem = WhyNothingWasChecked(report);
+    }
   }
-  return About("replaying " + signature, place, std::move(job));
+  return PrefixMessages("replaying " + signature, place, std::move(job));
 }
 
 }  // namespace ctxfuzz

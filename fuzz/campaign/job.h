@@ -31,7 +31,7 @@ JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const Se
 JobResult RunMinimization(const JobPlace& place, const CampaignConfig& config,
                           const SearchConfig& search);
 
-// Gives one sighting, or none if the replay could not tell. Of the compilers that the finding
+// Gives one occurrence, or none if the replay could not tell. Of the compilers that the finding
 // names, it runs those that `config` names too, or else those that pass the screen of `replay`.
 JobResult RunReplay(const JobPlace& place, const CampaignConfig& config, const Path& finding);
 

@@ -5,15 +5,13 @@
 #include <nlohmann/json.hpp>
 
 #include "base/resources.h"
+#include "oracle/campaign/night.h"
 #include "reports/campaign/folders.h"
 #include "reports/campaign/store.h"
 #include "reports/evidence.h"
 
 namespace ctxfuzz {
 namespace {
-
-// Fewer programs than this may all fail by chance.
-constexpr uint64_t kEnoughPrograms = 20;
 
 uint64_t Measure(const Json& stats, const std::string& name) {
   const Json& value = JsonMember(stats, name);
@@ -38,23 +36,12 @@ void ReadBuilds(const Json& report, const char* outcome, JobRecord& job) {
 void ReadEvidence(const Json& report, JobRecord& job) {
   const Json& evidence = JsonMember(report, "evidence");
   job.ledger = EvidenceFromJson(evidence);
-  // Also beside findings, which may all be muted.
+  // Doubts are read even if the job has findings, since those may all be muted.
   job.doubts = JsonWords(evidence, "doubts");
   if (job.doubts.empty() && JsonText(report, "verdict") == VerdictName(Verdict::kInconclusive)) {
     job.doubts = {WhyNothingWasChecked(report)};
   }
-  // A named build that was skipped stays so in the night's ledger, which then says it once.
-  Ledger lasting;
-  for (const auto& [item, entry] : job.ledger.EntriesOf(Topic::kBuild)) {
-    if (!entry.required || entry.skipped.empty()) continue;
-    lasting.Require(item);
-    lasting.Check(item, entry.checks);
-    lasting.Skip(item, entry.skipped);
-  }
-  if (!lasting.entries().empty()) {
-    const Words said = lasting.Doubts();
-    std::erase_if(job.doubts, [&](const std::string& doubt) { return HasWord(said, doubt); });
-  }
+  job.doubts = DoubtsThatOutlastJob(job.ledger, std::move(job.doubts));
   // Each job is given every known issue, and the summary says which match nothing in the whole
   // campaign. The store has each job's seed.
   job.notes = JsonWords(report, "notes");
@@ -108,22 +95,21 @@ Status ReadJobOutput(const Json& report, const Path& out, JobRecord& job) {
     // Without this file, the job was stopped while it wrote the folder.
     if (!IsPlainName(signature) || !Exists(entry.path() / "finding.json")) continue;
     ASSIGN_OR_RETURN(FindingFiles files, ReadFindingFolder(entry.path()));
-    job.sightings.push_back({signature, HitsOf(report, signature), std::move(files)});
+    job.occurrences.push_back({signature, HitsOf(report, signature), std::move(files)});
   }
-  if (job.stats.programs >= kEnoughPrograms &&
-      job.sightings.size() * 10 >= job.stats.programs * 9) {
-    job.sightings.clear();
+  if (SetUpLooksBroken(job.stats.programs, job.occurrences.size())) {
+    job.occurrences.clear();
     job.stats.programs = 0;
     return Fail("nearly every program failed, each in a way of its own");
   }
   ReadFailingBuilds(report, job);
   for (const Json& finding : JsonMember(report, "findings")) {
     const std::string signature = JsonText(finding, "signature");
-    if (std::ranges::count(job.sightings, signature, &SightingRecord::signature) == 0) {
+    if (std::ranges::count(job.occurrences, signature, &Occurrence::signature) == 0) {
       return Fail("the job did not save its finding '{}'", JsonText(finding, "title"));
     }
   }
-  // One that checked a part goes on searching, and its doubts keep the night from being clean.
+  // An inconclusive job that did some work has not failed. Its doubts count against the night.
   const bool worked = job.stats.operations + job.stats.switches + job.stats.programs != 0;
   if (worked || JsonText(report, "verdict") != VerdictName(Verdict::kInconclusive)) return Ok();
   job.doubts.clear();

@@ -19,15 +19,15 @@ Recorder::Recorder(const CampaignFolder& folder, RunRecord run, KnownIssues know
       known_issues_(std::move(known_issues)),
       progress_(progress) {
   for (const TrackedFinding& tracked : known) {
-    present_[tracked.finding.signature] = tracked.standing != Standing::kFixed;
+    present_[tracked.finding.signature] = tracked.status != FindingStatus::kFixed;
   }
 }
 
-bool Recorder::Note(SightingRecord& sighting) {
-  const std::string& signature = sighting.signature;
+bool Recorder::Track(Occurrence& occurrence) {
+  const std::string& signature = occurrence.signature;
   const bool known = present_.contains(signature);
-  const bool seen = sighting.hits != 0;
-  if (seen) sighting.supersedes = reproducing_.insert(signature).second && known;
+  const bool seen = occurrence.hits != 0;
+  if (seen) occurrence.supersedes = reproducing_.insert(signature).second && known;
   if (std::exchange(present_[signature], seen) == seen) return false;
   if (!known_issues_.contains(signature)) {
     unannounced_[signature] = !seen ? "fixed" : known ? "back again" : "new";
@@ -39,13 +39,13 @@ Status Recorder::Flush() {
   const CampaignStore& store = folder_.store();
   while (!waiting_.empty()) {
     RETURN_IF_ERROR(store.Record(run_, waiting_.front()));
-    const std::vector<SightingRecord> sightings = std::move(waiting_.front().sightings);
+    const std::vector<Occurrence> occurrences = std::move(waiting_.front().occurrences);
     waiting_.erase(waiting_.begin());
-    for (const SightingRecord& sighting : sightings) {
-      RETURN_IF_ERROR(ExportFinding(store, sighting.signature));
-      const auto news = unannounced_.extract(sighting.signature);
+    for (const Occurrence& occurrence : occurrences) {
+      RETURN_IF_ERROR(ExportFinding(store, occurrence.signature));
+      const auto news = unannounced_.extract(occurrence.signature);
       if (!news) continue;
-      const Path path = store.FindingFolder(sighting.signature);
+      const Path path = store.FindingFolder(occurrence.signature);
       ASSIGN_OR_RETURN(const StoredFinding stored, LoadFinding(path));
       progress_.Say(fmt::format("{}: {}  {}", news.mapped(), stored.finding.title, path.string()));
     }
@@ -56,8 +56,8 @@ Status Recorder::Flush() {
 bool Recorder::Add(JobRecord job) {
   const std::scoped_lock lock(mutex_);
   bool news = false;
-  for (SightingRecord& sighting : job.sightings) news = Note(sighting) || news;
-  if (!job.problem.empty() && said_.insert(job.problem).second) {
+  for (Occurrence& occurrence : job.occurrences) news = Track(occurrence) || news;
+  if (!job.problem.empty() && printed_problems_.insert(job.problem).second) {
     progress_.Say("problem: " + job.problem);
   }
   job.number = jobs_++;
@@ -67,7 +67,8 @@ bool Recorder::Add(JobRecord job) {
   } else {
     waiting_.back().doubts = {"jobs were dropped while the store could not be written"};
   }
-  if (const Status stored = Flush(); !stored.ok() && said_.insert(stored.error().message).second) {
+  if (const Status stored = Flush();
+      !stored.ok() && printed_problems_.insert(stored.error().message).second) {
     progress_.Say("problem: " + stored.error().message);
     waiting_.push_back({.number = jobs_++, .problem = stored.error().message});
   }

@@ -34,7 +34,8 @@ class Recorder {
   std::string Describe();
 
  private:
-  bool Note(SightingRecord& sighting);
+  // Updates what is known of the finding. Returns whether it is new or back again.
+  bool Track(Occurrence& occurrence);
   Status Flush();
 
   const CampaignFolder& folder_;
@@ -47,7 +48,7 @@ class Recorder {
   std::set<std::string> reproducing_;    // Whose stored reproducer showed the fault in this run.
   std::map<std::string, std::string> unannounced_;
   std::vector<JobRecord> waiting_;
-  std::set<std::string> said_;
+  std::set<std::string> printed_problems_;
   uint64_t jobs_ = 0;
   Stats stats_;
 };

@@ -99,7 +99,7 @@ Result<Report> CheckApplication(const Setup& setup, const Path& source, const Ta
   report.ledger.Check(build);
   for (const Model& model : setup.models) {
     const Item item = {Topic::kMonitor, model.name};
-    // Only "all" gives several, and it asks for those that apply.
+    // There are several models only with `all`, which asks for just those that apply.
     if (setup.models.size() == 1) report.ledger.Require(item);
     report.ledger.Check(item);
   }

@@ -77,7 +77,7 @@ void RecordReading(std::span<const Model> models, const Monitor& monitor, const 
   }
   for (const Model& model : models) {
     const Item item = {Topic::kMonitor, model.name};
-    // Only "all" gives several, and it asks for those that apply.
+    // There are several models only with `all`, which asks for just those that apply.
     if (models.size() == 1) ledger.Require(item);
     const Monitor own({&model, 1});
     for (const std::string& event : own.events()) ledger.Check(item, counts[event]);
@@ -100,15 +100,14 @@ Finding ExplainInTrace(const Monitor& monitor, const TraceReader& reader, const 
                        const TraceOptions& options) {
   const Violation& violation = *monitor.violation();
   const TraceFacts& facts = reader.facts();
-  Finding finding = Explain(monitor, WordingOf(reader));
+  Wording wording = WordingOf(reader);
+  if (facts.has_tasks) {
+    wording.sharers = facts.several_cpus ? "all CPUs and tasks" : "all tasks";
+    wording.scope_option = facts.several_cpus ? "--per cpu and --per-task" : "--per-task";
+  }
+  Finding finding = Explain(monitor, wording);
   finding.numbers["line"] = violation.event.position;
   finding.target = finding.source = fmt::format("{}:{}", trace.string(), reader.lines());
-  if (facts.has_tasks && !violation.rule->automaton.per_task) {
-    finding.details.push_back(
-        {"scope",
-         {facts.several_cpus ? "all CPUs and tasks share one instance. See --per cpu and --per-task"
-                             : "all tasks share one instance. See --per-task"}});
-  }
   if (facts.from_linux && !options.any_state && violation.path.empty()) {
     finding.details.push_back(
         {"start", {"this is the instance's first event. For a running system, see --start any"}});

@@ -108,6 +108,11 @@ Finding Explain(const Monitor& monitor, const Wording& wording) {
   if (const Words broken = DescribeBroken(monitor, wording); !broken.empty()) {
     finding.details.push_back({"also", broken});
   }
+  if (!rule.automaton.per_task && !wording.sharers.empty()) {
+    finding.details.push_back(
+        {"scope",
+         {fmt::format("{} share one instance. See {}", wording.sharers, wording.scope_option)}});
+  }
   return finding;
 }
 

@@ -12,11 +12,15 @@
 
 namespace ctxfuzz::monitor {
 
-// How the source of the events words things.
+// A trace and the emulator name events, places and tasks differently. This is how one of them does.
 struct Wording {
   std::string event;                              // The name of the one at the violation.
   std::function<std::string(uint64_t)> position;  // "line 12", "sched.c:40"
   std::function<std::string(uint32_t)> task;      // "3"
+  // For the hint that a rule has one instance for the whole system: who shares it, as in "all
+  // tasks", and the option that gives each its own. No hint is given while `sharers` is empty.
+  std::string sharers;
+  std::string scope_option;
 };
 
 struct Explained {

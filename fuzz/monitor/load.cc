@@ -36,7 +36,7 @@ Result<Json> RunGraphviz(const ModelFile& file) {
   ASSIGN_OR_RETURN(const TempDir folder, TempDir::Create());
   const Path copy = folder.path() / "model.dot";
   RETURN_IF_ERROR(WriteFile(copy, file.text));
-  // Graphviz lays the graph out even for this format. patchwork takes no time over it.
+  // Graphviz lays the graph out even for this format. The patchwork layout is the quickest.
   ASSIGN_OR_RETURN(
       const ProcessResult result,
       RunProcess({"dot", "-Kpatchwork", "-Tdot_json", copy}, {.output_limit = 32 * kMaxBytes}));
@@ -119,7 +119,7 @@ Result<Model> Compile(ModelFile file, const ModelOptions& options) {
     return Fail("'{}' is not UTF-8 text. Save it as UTF-8", file.path);
   }
   // A no-break space would become part of a name, and a lone CR part of a comment.
-  file.text = ReplaceAll(ReplaceAll(StripBom(file.text), "\r\n", "\n"), "\r", "\n");
+  file.text = NormalizeLineEnds(StripBom(file.text));
   file.text = ReplaceAll(file.text, "\xc2\xa0", " ");
   if (!IsGraph(file)) return CompileContracts(file.text, file.path, options);
   ASSIGN_OR_RETURN(const Json json, RunGraphviz(file));

@@ -299,13 +299,14 @@ Wording Probe::wording() const {
 }
 
 Explained Probe::Explain() const {
-  Finding finding = monitor::Explain(monitor_, wording());
   const Violation& violation = *monitor_.violation();
-  if (!violation.rule->automaton.per_task && violation.rule->text.empty() &&
-      violation.model->title.empty()) {
-    finding.details.push_back({"scope", {R"(all tasks share one instance. See scope="task")"}});
+  Wording words = wording();
+  // A property, or a model with a title of its own, already says what it is about.
+  if (violation.rule->text.empty() && violation.model->title.empty()) {
+    words.sharers = "all tasks";
+    words.scope_option = R"(scope="task")";
   }
-  return {finding, DrawViolation(setup_.models, monitor_, wording())};
+  return {monitor::Explain(monitor_, words), DrawViolation(setup_.models, monitor_, words)};
 }
 
 }  // namespace ctxfuzz::monitor

@@ -169,7 +169,6 @@ bool TraceReader::ReadLine(const char* begin, const char* end) {
   if (lines_++ == 0) {
     const std::string_view line = StripBom({begin, end});
     if (Contains(line, {"\0", 1})) return Refuse("this is not UTF-8 text. Save it as UTF-8");
-    if (Contains(Trim(line), "\r")) return Refuse("lines end in CR alone. Save it with LF or CRLF");
     begin = end - line.size();
   }
   if (plain_) return ReadPlainLine(begin, end);
@@ -257,11 +256,20 @@ bool TraceReader::Deliver(Event event, std::string_view name) {
 }
 
 Status TraceReader::Feed(std::string_view piece) {
+  if (piece.empty()) return Ok();
+  // A CRLF may be split between two pieces.
+  if (std::exchange(ended_in_cr_, piece.ends_with('\r')) && piece.starts_with('\n')) {
+    piece.remove_prefix(1);
+  }
+  return Contains(piece, "\r") ? FeedLines(NormalizeLineEnds(piece)) : FeedLines(piece);
+}
+
+Status TraceReader::FeedLines(std::string_view piece) {
   while (!piece.empty() && !monitor_.violation()) {
     const size_t length = piece.find('\n');
     if (length == std::string_view::npos) {
       partial_ += piece;
-      return partial_.size() > kMaxLineBytes ? Feed("\n") : Ok();
+      return partial_.size() > kMaxLineBytes ? FeedLines("\n") : Ok();
     }
     std::string_view line = piece.substr(0, length + 1);
     piece.remove_prefix(line.size());
@@ -273,6 +281,6 @@ Status TraceReader::Feed(std::string_view piece) {
   return Ok();
 }
 
-Status TraceReader::Finish() { return partial_.empty() ? Ok() : Feed("\n"); }
+Status TraceReader::Finish() { return partial_.empty() ? Ok() : FeedLines("\n"); }
 
 }  // namespace ctxfuzz::monitor

@@ -65,6 +65,7 @@ class TraceReader {
 
  private:
   // These return false after setting `error_`, or on a violation.
+  Status FeedLines(std::string_view piece);  // Its lines end in LF.
   bool ReadLine(const char* begin, const char* end);
   bool ReadPlainLine(const char* begin, const char* end, const EventSource* source = nullptr);
   bool ReadField(std::string_view key, std::string_view value, Event& event);
@@ -92,7 +93,8 @@ class TraceReader {
   Words other_names_;
   std::vector<bool> other_hashes_;
   std::vector<bool> given_;
-  std::string partial_;  // A line whose end has not come yet.
+  std::string partial_;       // A line whose end has not come yet.
+  bool ended_in_cr_ = false;  // Whether the last piece did.
   std::string error_;
   std::string last_name_;
   std::string first_cpu_;

@@ -39,10 +39,12 @@ TEST(Trace, AColouredEventIsNotTakenForAnother) {
 
 TEST(Trace, TheWayAFileWasSavedMakesNoDifference) {
   for (const char* trace : {"\xef\xbb\xbfwake task=1 time=1\r\n\r\nswitch_in task=1 time=12\r\n",
+                            "wake task=1 time=1\r# old Mac\rswitch_in task=1 time=12\r",
                             "wake: task=1 time=1\nwakes\n\"switch_in\", task=1 time=12",
                             "  WAKE\tTask=1  TIME=1 # why\n# note\nSwitch_In time=12 task=01",
                             "wake task=1 time=0x1 cpu=3\nother\nswitch_in task=1 time=12\n\n"}) {
     EXPECT_EQ(Read(trace), "3: task 1") << trace;
+    EXPECT_EQ(Read(trace, 1), "3: task 1") << trace;
   }
 }
 
@@ -51,7 +53,6 @@ TEST(Trace, ErrorsNameTheLine) {
   EXPECT_THAT(Read("wake time=3"), HasSubstr("1: the model is per task"));
   EXPECT_THAT(Read("wake task=1 time=1.5"), HasSubstr("1: time must be a whole number"));
   EXPECT_THAT(Read("x time=9\nx time=8"), HasSubstr("2: time goes back"));
-  EXPECT_THAT(Read("# old\rwake task=1\r"), HasSubstr("1: lines end in CR alone"));
   EXPECT_THAT(Read("time=3 wake"), HasSubstr("1: expected an event's name"));
   EXPECT_THAT(Read({"\xff\xfew\0a\0\n\0", 8}), HasSubstr("UTF-8"));
   EXPECT_THAT(Read("\n" + std::string(200'000, 'x'), 4096), HasSubstr("2: the line is longer"));

@@ -143,7 +143,7 @@ Result<Words> RecoverFindings(const CampaignStore& store, const Path& campaign) 
           files.error().message);
     }
     files->erase(kHashFile);
-    job.sightings.push_back({signature, 1, *std::move(files), true});
+    job.occurrences.push_back({signature, 1, *std::move(files), true});
   }
   // When they were found is not known, so they get a night before all others.
   const RunRecord run = {.id = HexHash(fmt::format("{} {}", Now(), Join(strays.lost, " "))),

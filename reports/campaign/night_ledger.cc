@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "oracle/campaign/night.h"
 #include "reports/campaign/folders.h"
 #include "reports/evidence.h"
 
@@ -30,23 +31,9 @@ Status AddJobs(const Database& database, Summary& summary) {
                    }));
   Append(summary.notes, {notes.begin(), notes.end()});
 
-  // Searches differ in their kernel or their target, so their code and their policies add up.
-  std::optional<CodeCoverage> sum;
-  Words policies;
-  for (const auto& [search, ledger] : summary.search_ledgers) {
-    summary.recorded.Merge(ledger);
-    if (!ledger.policy.empty() && !HasWord(policies, ledger.policy))
-      policies.push_back(ledger.policy);
-    if (const std::optional<CodeCoverage>& code = ledger.coverage) {
-      const CodeCoverage before = sum.value_or(CodeCoverage());
-      sum = {before.lines + code->lines, before.lines_run + code->lines_run,
-             before.functions + code->functions, before.functions_run + code->functions_run};
-    }
-  }
-  summary.recorded.coverage = sum;
-  summary.recorded.policy = Join(policies, "; ");
+  AddSearchLedgers(summary.search_ledgers, summary.recorded);
 
-  // A night that was stored in format 1 has only these.
+  // Format 1 stored no ledgers, so for such a night the table of builds is the only evidence.
   for (const BuildRecord& build : summary.builds) {
     const Item item = BuildItem(build.target, build.compiler);
     if (build.outcome == kBuildSkipped) summary.recorded.Skip(item, build.detail);
@@ -67,22 +54,14 @@ Status AddSearches(const Database& database, Summary& summary) {
                                    ledger.Require({Topic::kTarget, row.Text()});
                                  }
                                }));
-  if (summary.searches.empty()) ledger.AddDoubt("no search ran");
+  std::vector<SearchOutcome> searches;
+  searches.reserve(summary.searches.size());
   for (const auto& [name, work] : summary.searches) {
-    const Item item = {Topic::kSearch, name};
-    ledger.Require(item);
-    if (work.checked()) {
-      ledger.Check(item, work.stats.operations + work.stats.programs != 0
-                             ? work.stats.operations + work.stats.programs
-                             : work.stats.switches);
-    } else if (work.jobs != 0) {
-      ledger.Skip(item, "no job of it checked anything");
-    }
-    if (work.lost_jobs != 0) {
-      ledger.AddGap(
-          fmt::format("{}: {} of {} failed", name, work.lost_jobs, Plural(work.jobs, "job")));
-    }
+    const uint64_t checks = work.stats.operations + work.stats.programs;
+    searches.push_back(
+        {name, checks != 0 ? checks : work.stats.switches, work.jobs, work.lost_jobs});
   }
+  JudgeSearches(searches, ledger);
   return Ok();
 }
 
@@ -93,21 +72,13 @@ Status AddShards(const Database& database, Summary& summary) {
       "WHERE night = ?1 AND operations + switches + programs > 0) "
       "FROM runs WHERE night = ?1 GROUP BY shard",
       {summary.night().name}, [&](SqlRow& row) {
-        const std::string shard = row.Text();
-        const bool done = row.Text() == kRunDone;
-        row.Integer();
-        const bool alone = shard == "1/1";
-        if (row.Integer() != 0 && !alone) {
-          summary.recorded.AddDoubt("shard " + shard + " checked nothing");
-        } else if (!done) {
-          summary.recorded.AddGap((alone ? "the run" : "shard " + shard) +
-                                  " did not reach its end");
-        }
+        ShardOutcome shard = {.name = row.Text(), .finished = row.Text() == kRunDone};
+        row.Integer();  // max(started), which only makes SQLite pick the shard's latest run.
+        shard.checked_nothing = row.Integer() != 0;
+        JudgeShard(shard, summary.recorded);
       });
 }
 
-// One that is open stays open without its replay. So a replay that is missing is no more than a
-// gap.
 Status AddOldFindings(const CampaignStore& store, Summary& summary) {
   Ledger& ledger = summary.recorded;
   std::set<std::string> replayed;
@@ -117,12 +88,8 @@ Status AddOldFindings(const CampaignStore& store, Summary& summary) {
       "(SELECT id FROM runs WHERE night = ? AND started <> 0)",
       {summary.night().name}, [&](SqlRow& row) { replayed.insert(row.Text()); }));
   for (const TrackedFinding& tracked : summary.findings) {
-    const Item item = {Topic::kFinding, tracked.finding.signature};
-    if (replayed.contains(item.name)) {
-      ledger.Check(item);
-    } else if (tracked.standing != Standing::kNew) {
-      ledger.Skip(item, "it was not replayed");
-    }
+    const std::string& signature = tracked.finding.signature;
+    JudgeReplay(signature, tracked.status, replayed.contains(signature), ledger);
   }
   ASSIGN_OR_RETURN(const StrayFindings strays, FindStrayFindings(store, store.folder()));
   if (!strays.lost.empty()) {

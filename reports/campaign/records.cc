@@ -1,7 +1,8 @@
 #include "reports/campaign/records.h"
 
+#include <fmt/chrono.h>
+
 #include <chrono>
-#include <ctime>
 
 namespace ctxfuzz {
 
@@ -10,11 +11,7 @@ Timestamp Now() {
 }
 
 std::string FormatTimestamp(Timestamp time) {
-  const time_t seconds = time / 1000;
-  tm fields{};
-  gmtime_r(&seconds, &fields);
-  char text[64];
-  return {text, std::strftime(text, sizeof text, "%F %T", &fields)};
+  return fmt::format("{:%F %T}", fmt::gmtime(static_cast<std::time_t>(time / 1000)));
 }
 
 }  // namespace ctxfuzz

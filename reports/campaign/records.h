@@ -34,14 +34,15 @@ struct RunRecord {
   Timestamp last_alive = 0;
   std::string ending;  // One of those below. Empty while it runs, and once it was killed.
   Words searches;      // Those that it sets out to check.
-  Words targets;       // Likewise, where no search is given the target by name.
+  Words targets;       // Targets that the user asked for and that no search names.
 };
 
 inline constexpr char kRunDone[] = "done";
 inline constexpr char kRunInterrupted[] = "interrupted";
 inline constexpr char kRunBroken[] = "broken";
 
-struct SightingRecord {
+// What one job learned about one finding. The store's table of these is named `sightings`.
+struct Occurrence {
   std::string signature;
   uint64_t hits = 1;   // 0 when a replay found it gone.
   FindingFiles files;  // The finding's folder. Empty from a replay.
@@ -74,7 +75,7 @@ struct JobRecord {
   uint64_t features = 0;
   uint64_t new_features = 0;
   std::string problem;  // Why the job was lost, if it was.
-  std::vector<SightingRecord> sightings;
+  std::vector<Occurrence> occurrences;
   std::vector<BuildRecord> builds;
   std::vector<SourceCoverage> coverage;
   std::vector<Drawing> monitors;

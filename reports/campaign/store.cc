@@ -18,7 +18,7 @@ constexpr size_t kMaxNameLength = 200;
 constexpr std::string_view kLastingTables[] = {"jobs", "sightings"};
 constexpr std::string_view kNightlyTables[] = {"mutes",       "builds", "sources", "lines",
                                                "transitions", "asked",  "evidence"};
-// How many of those format 1 has.
+// Format 1 has only this many of kNightlyTables, the first ones.
 constexpr size_t kFirstNightlyTables = 5;
 constexpr char kLatestNight[] =
     "(SELECT night FROM main.runs GROUP BY night ORDER BY min(started) DESC, night DESC LIMIT 1)";
@@ -52,24 +52,25 @@ Status DropOldNights(const Database& database) {
   return Ok();
 }
 
-Status KeepIfBest(const Database& database, const SightingRecord& sighting) {
+Status KeepIfBest(const Database& database, const Occurrence& occurrence) {
   uint64_t bytes = 0;
   std::string hashes;
-  for (const auto& [name, content] : sighting.files) {
+  for (const auto& [name, content] : occurrence.files) {
     bytes += content.size();
     hashes += HexHash(name) + HexHash(content);
   }
   ASSIGN_OR_RETURN(
       const int64_t kept,
-      database.Integer("INSERT INTO reproducers VALUES (?1, 0, ?2, ?3) ON CONFLICT DO UPDATE "
-                       "SET generation = generation + ?4, bytes = ?2, hash = ?3 "
-                       "WHERE ?4 OR (?2, ?3) < (bytes, hash) RETURNING 1",
-                       {sighting.signature, bytes, HexHash(hashes), int64_t{sighting.supersedes}}));
+      database.Integer(
+          "INSERT INTO reproducers VALUES (?1, 0, ?2, ?3) ON CONFLICT DO UPDATE "
+          "SET generation = generation + ?4, bytes = ?2, hash = ?3 "
+          "WHERE ?4 OR (?2, ?3) < (bytes, hash) RETURNING 1",
+          {occurrence.signature, bytes, HexHash(hashes), int64_t{occurrence.supersedes}}));
   if (kept == 0) return Ok();
-  RETURN_IF_ERROR(database.Run("DELETE FROM files WHERE signature = ?", {sighting.signature}));
-  for (const auto& [name, content] : sighting.files) {
+  RETURN_IF_ERROR(database.Run("DELETE FROM files WHERE signature = ?", {occurrence.signature}));
+  for (const auto& [name, content] : occurrence.files) {
     RETURN_IF_ERROR(database.Run("INSERT INTO files VALUES (?, ?, CAST(? AS BLOB))",
-                                 {sighting.signature, name, content}));
+                                 {occurrence.signature, name, content}));
   }
   return Ok();
 }
@@ -217,7 +218,7 @@ Status CampaignStore::BeginRun(const RunRecord& run, const KnownIssues& known_is
         database_.Integer(
             fmt::format("SELECT count(*) FROM runs WHERE night = ? AND night <> {}", kLatestNight),
             {run.night}));
-    // A run that is dated 0 is not meant to be the latest.
+    // A run dated 0 only takes lost findings back in, and never counts as the latest.
     if (over != 0 && run.started != 0) {
       return Fail("the night '{}' is over, since a later one has begun. Give another --night",
                   run.night);
@@ -255,12 +256,12 @@ Status CampaignStore::Record(const RunRecord& run, const JobRecord& job) const {
         "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         {run.id, job.number, job.search, job.seed, job.stats.cpu_seconds, job.stats.operations,
          job.stats.switches, job.stats.programs, job.features, job.new_features, job.problem}));
-    for (const SightingRecord& sighting : job.sightings) {
+    for (const Occurrence& occurrence : job.occurrences) {
       RETURN_IF_ERROR(
           database_.Run("INSERT INTO sightings VALUES (?, ?, ?, ?, ?) "
                         "ON CONFLICT DO UPDATE SET hits = hits + excluded.hits",
-                        {sighting.signature, run.id, job.number, Now(), sighting.hits}));
-      if (!sighting.files.empty()) RETURN_IF_ERROR(KeepIfBest(database_, sighting));
+                        {occurrence.signature, run.id, job.number, Now(), occurrence.hits}));
+      if (!occurrence.files.empty()) RETURN_IF_ERROR(KeepIfBest(database_, occurrence));
     }
     RETURN_IF_ERROR(RecordEvidence(database_, run, job));
     return RecordNightly(database_, run.night, job);

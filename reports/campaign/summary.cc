@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "base/spelling.h"
+#include "oracle/campaign/night.h"
 #include "reports/campaign/night_ledger.h"
 
 namespace ctxfuzz {
@@ -50,16 +51,16 @@ Status LoadWork(const Database& database, NightOfRun& nights, Summary& summary) 
       });
 }
 
-void CountInTrends(const Evidence& evidence, std::vector<Night>& nights) {
+void CountInTrends(const FindingHistory& history, std::vector<Night>& nights) {
   bool was_there = false;
-  for (size_t i = evidence.begin()->first; i < nights.size(); ++i) {
-    const Standing standing = StandingOn(evidence, i);
-    if (standing == Standing::kFixed) {
+  for (size_t i = history.begin()->first; i < nights.size(); ++i) {
+    const FindingStatus status = StatusOnNight(history, i);
+    if (status == FindingStatus::kFixed) {
       nights[i].fixed_findings += was_there ? 1 : 0;
     } else {
-      ++(standing == Standing::kStillThere ? nights[i].old_findings : nights[i].new_findings);
+      ++(status == FindingStatus::kStillThere ? nights[i].old_findings : nights[i].new_findings);
     }
-    was_there = standing != Standing::kFixed;
+    was_there = status != FindingStatus::kFixed;
   }
 }
 
@@ -85,7 +86,7 @@ Status LoadFindings(const CampaignStore& store, NightOfRun& nights, const KnownI
                     Summary& summary) {
   struct Entry {
     TrackedFinding tracked;
-    Evidence evidence;
+    FindingHistory history;
   };
   std::unordered_map<std::string, Entry> entries;
   // In the order of the table's key, so that this is one pass with no sorting.
@@ -93,8 +94,8 @@ Status LoadFindings(const CampaignStore& store, NightOfRun& nights, const KnownI
       "SELECT signature, run, sum(hits), min(time) FILTER (WHERE hits), "
       "max(time) FILTER (WHERE hits) FROM sightings GROUP BY signature, run",
       {}, [&](SqlRow& row) {
-        auto& [tracked, evidence] = entries[row.Text()];
-        bool& seen = evidence[nights[row.Text()]];
+        auto& [tracked, history] = entries[row.Text()];
+        bool& seen = history[nights[row.Text()]];
         const uint64_t hits = row.Count();
         if (hits == 0) return;
         seen = true;
@@ -107,35 +108,20 @@ Status LoadFindings(const CampaignStore& store, NightOfRun& nights, const KnownI
   return store.database().Run(
       "SELECT signature, content FROM files WHERE name = 'finding.json'", {}, [&](SqlRow& row) {
         const std::string signature = row.Text();
-        auto& [tracked, evidence] = entries[signature];
-        // Files are only ever stored along with a sighting.
-        if (evidence.empty()) return;
+        auto& [tracked, history] = entries[signature];
+        // Files are only ever stored along with an occurrence.
+        if (history.empty()) return;
         Result<Finding> finding = ParseFinding(store, signature, row.Text());
         // It stays open: a newer ctxfuzz may know its kind.
         tracked.finding = finding.ok() ? *std::move(finding)
                                        : Finding{.signature = signature,
                                                  .title = "unreadable: " + finding.error().message};
-        tracked.standing = StandingOn(evidence, tonight);
-        tracked.confirmed = evidence.contains(tonight);
+        tracked.status = StatusOnNight(history, tonight);
+        tracked.confirmed = history.contains(tonight);
         if (known_issues.contains(signature)) tracked.muted = known_issues.at(signature);
-        CountInTrends(evidence, summary.nights);
+        CountInTrends(history, summary.nights);
         summary.findings.push_back(std::move(tracked));
       });
-}
-
-// Each of `present` is "I/N". If they differ in N, the largest counts.
-std::string NameMissing(const Words& present) {
-  constexpr size_t kMostNamed = 10;
-  int count = 0;
-  for (const std::string& shard : present)
-    count = std::max(count, std::atoi(shard.substr(shard.find('/') + 1).c_str()));
-  Words missing;
-  for (int i = 1; i <= count && missing.size() <= kMostNamed; ++i) {
-    if (!HasWord(present, fmt::format("{}/{}", i, count))) missing.push_back(std::to_string(i));
-  }
-  if (missing.size() > kMostNamed) missing.back() = "...";
-  return missing.empty() ? ""
-                         : fmt::format("shards missing, of {}: {}", count, Join(missing, ", "));
 }
 
 Status LoadProblems(const Database& database, Summary& summary) {
@@ -147,7 +133,7 @@ Status LoadProblems(const Database& database, Summary& summary) {
                    night, [&](SqlRow& row) {
                      const std::string shard = shards.emplace_back(row.Text());
                      const std::string ending = row.Text();
-                     const std::string who = shard == "1/1" ? "the run" : "shard " + shard;
+                     const std::string who = DescribeShard(shard);
                      if (ending.empty())
                        summary.problems.push_back(who + " was killed, or is still going");
                      if (ending == kRunInterrupted)
@@ -157,7 +143,7 @@ Status LoadProblems(const Database& database, Summary& summary) {
                        summary.problems.push_back(who + " stopped early: the set-up is broken");
                      }
                    }));
-  summary.missing_shards = NameMissing(shards);
+  summary.missing_shards = DescribeMissingShards(shards);
   if (!summary.missing_shards.empty()) summary.problems.push_back(summary.missing_shards);
   return database.Run(
       "SELECT problem, count(*) FROM jobs JOIN runs ON run = id WHERE night = ? AND problem <> '' "
@@ -245,17 +231,12 @@ std::string Work::Describe() const {
 }
 
 std::string TrackedFinding::Label() const {
-  if (standing == Standing::kFixed) return "fixed";
+  if (status == FindingStatus::kFixed) return "fixed";
   if (!muted.empty()) return "muted";
-  return ReplaceAll(StandingName(standing), "-", " ") + (confirmed ? "" : ", not replayed");
+  return ReplaceAll(FindingStatusName(status), "-", " ") + (confirmed ? "" : ", not replayed");
 }
 
-Ledger Summary::ledger() const {
-  Ledger ledger = recorded;
-  ledger.AddDoubt(missing_shards);
-  if (broken) ledger.AddDoubt("the set-up is broken");
-  return ledger;
-}
+Ledger Summary::ledger() const { return WithRunDoubts(recorded, missing_shards, broken); }
 
 Verdict Summary::verdict() const {
   return ledger().Decide(std::ranges::any_of(findings, &TrackedFinding::open));
@@ -277,8 +258,8 @@ Result<Summary> Summarize(const CampaignStore& store,
   Summary summary;
   RETURN_IF_ERROR(store.database().Transaction([&] { return Load(store, known_issues, summary); }));
   std::ranges::sort(summary.findings, {}, [](const TrackedFinding& f) {
-    const bool fixed = f.standing == Standing::kFixed;
-    return std::tuple(fixed, !f.open(), f.open() ? f.standing : Standing::kFixed,
+    const bool fixed = f.status == FindingStatus::kFixed;
+    return std::tuple(fixed, !f.open(), f.open() ? f.status : FindingStatus::kFixed,
                       f.open() && !f.confirmed, -f.first_seen,
                       std::string_view{f.finding.signature});
   });

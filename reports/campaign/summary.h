@@ -5,22 +5,22 @@
 #include <string>
 #include <vector>
 
-#include "reports/campaign/history.h"
+#include "oracle/campaign/finding_status.h"
 #include "reports/campaign/store.h"
 
 namespace ctxfuzz {
 
 struct TrackedFinding {
   Finding finding;  // Of the smallest reproducer.
-  Standing standing = Standing::kNew;
-  bool confirmed = false;  // Whether the latest night has evidence for its standing.
+  FindingStatus status = FindingStatus::kNew;
+  bool confirmed = false;  // Whether the latest night has evidence for its status.
   Timestamp first_seen = 0;
   Timestamp last_seen = 0;
   uint64_t count = 0;  // Hits, over all nights.
-  std::string muted;   // The reason, if it is.
+  std::string muted;   // The reason from the known-issues file. Empty if not muted.
 
   // Whether it makes the exit status 1.
-  bool open() const { return standing != Standing::kFixed && muted.empty(); }
+  bool open() const { return IsOpen(status, !muted.empty()); }
   // "new", "muted", "still there, not replayed"
   std::string Label() const;
 };
@@ -50,18 +50,18 @@ struct Night {
 
 struct Summary {
   std::vector<Night> nights;             // Oldest first. Never empty.
-  std::vector<TrackedFinding> findings;  // Open ones by standing, then muted ones, then fixed ones.
+  std::vector<TrackedFinding> findings;  // Open ones by status, then muted ones, then fixed ones.
 
   // The rest is of the latest night.
   std::map<std::string, Work> searches;
   Words problems;
   bool broken = false;         // A run stopped because nearly everything failed.
-  std::string missing_shards;  // The one of `problems` that names them. Empty if there are none.
+  std::string missing_shards;  // A sentence, also in `problems`. Empty if no shard is missing.
   std::vector<BuildRecord> builds;
   std::vector<SourceCoverage> coverage;
   std::vector<Drawing> monitors;
   Words notes;      // The jobs' warnings, and known issues that match nothing.
-  Ledger recorded;  // What the store says. See `ledger`.
+  Ledger recorded;  // The stored evidence. Verdicts use `ledger()`, which adds to it.
   std::map<std::string, Ledger> search_ledgers;
 
   const Night& night() const { return nights.back(); }

@@ -101,12 +101,12 @@ Drawing WithNightsCoverage(Drawing drawing, const std::vector<Drawing>& monitors
 
 View FindingRow(const TrackedFinding& tracked) {
   const Finding& finding = tracked.finding;
-  const bool muted = !tracked.open() && tracked.standing != Standing::kFixed;
+  const bool muted = !tracked.open() && tracked.status != FindingStatus::kFixed;
   return {{{"signature", finding.signature},
            {"title", finding.title},
            {"target", finding.target},
            {"label", tracked.Label()},
-           {"standing", muted ? "muted" : std::string(StandingName(tracked.standing))},
+           {"status", muted ? "muted" : std::string(FindingStatusName(tracked.status))},
            {"reason", tracked.muted},
            {"hits", Plural(tracked.count, "hit")},
            {"first_seen", FormatTimestamp(tracked.first_seen)},
@@ -118,7 +118,7 @@ View FindingCard(const TrackedFinding& tracked, const FindingFiles& files,
   const Finding& finding = tracked.finding;
   const Json timeline = JsonFile(files, "timeline.json");
   View card = FindingRow(tracked);
-  card.texts.insert({{"unfolded", When(tracked.standing <= Standing::kBackAgain)},
+  card.texts.insert({{"unfolded", When(tracked.status <= FindingStatus::kBackAgain)},
                      {"scope", finding.scope},
                      {"explanation", Block(finding.explanation)},
                      {"caveat", finding.caveat},

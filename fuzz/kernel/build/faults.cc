@@ -45,10 +45,8 @@ Status SetField(Fault& fault, std::string_view key, const std::string& value) {
 Result<Fault> ParseFault(std::string_view name, std::string_view text) {
   Fault fault = {.name = std::string(name)};
   int number = 0;
-  for (const std::string& line : SplitLines(StripBom(text))) {
+  for (const std::string& line : SplitLines(NormalizeLineEnds(StripBom(text)))) {
     ++number;
-    if (Contains(line, "\r"))
-      return Fail("{}: lines end in CR alone. Save it with LF or CRLF", name);
     const size_t colon = line.find(": ");
     if (Trim(line).empty()) continue;
     if (line.starts_with("--- ")) {

@@ -2,9 +2,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "reports/campaign/formats.h"
 #include "reports/campaign/night_ledger.h"
 #include "reports/evidence.h"
+#include "reports/formats/formats.h"
 
 namespace ctxfuzz {
 namespace {
@@ -58,7 +58,7 @@ Json ResultOf(const TrackedFinding& tracked) {
       {"level", finding.caveat.empty() ? "error" : "warning"},
       {"message", Message(FormatFinding(finding))},
       {"occurrenceCount", tracked.count},
-      {"baselineState", tracked.standing == Standing::kStillThere ? "unchanged" : "new"}};
+      {"baselineState", tracked.status == FindingStatus::kStillThere ? "unchanged" : "new"}};
   result["locations"].push_back(Location(finding));
   result["partialFingerprints"]["signature/v1"] = finding.signature;
   result["suppressions"] = Json::array();
@@ -76,7 +76,7 @@ std::string FormatSarif(const Summary& summary) {
   run["results"] = Json::array();
   std::set<FindingKind> kinds;
   for (const TrackedFinding& tracked : summary.findings) {
-    if (tracked.standing == Standing::kFixed) continue;
+    if (tracked.status == FindingStatus::kFixed) continue;
     run["results"].push_back(ResultOf(tracked));
     if (!kinds.insert(tracked.finding.kind).second) continue;
     run["tool"]["driver"]["rules"].push_back(RuleOf(tracked.finding.kind));

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "reports/campaign/formats.h"
 #include "reports/campaign/night_ledger.h"
+#include "reports/formats/formats.h"
 
 namespace ctxfuzz {
 namespace {

@@ -1,9 +1,9 @@
 #include <pugixml.hpp>
 #include <sstream>
 
-#include "reports/campaign/formats.h"
 #include "reports/campaign/night_ledger.h"
 #include "reports/evidence.h"
+#include "reports/formats/formats.h"
 
 namespace ctxfuzz {
 namespace {
@@ -40,7 +40,7 @@ std::string FormatJunit(const Summary& summary) {
       Set(failure, "type", KindName(tracked.finding.kind));
       Set(failure, "message", tracked.Label() + ": " + tracked.finding.title);
       failure.text() = XmlText(FormatFinding(tracked.finding)).c_str();
-    } else if (tracked.standing != Standing::kFixed) {
+    } else if (tracked.status != FindingStatus::kFixed) {
       Set(test.append_child("skipped"), "message", tracked.muted);
     }
   }

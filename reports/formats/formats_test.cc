@@ -1,5 +1,5 @@
 // One campaign, whose every text is hostile, in each format.
-#include "reports/campaign/formats.h"
+#include "reports/formats/formats.h"
 
 #include <gmock/gmock.h>
 #include <unistd.h>
@@ -22,7 +22,7 @@ using testing::Not;
 const std::string kHostile =
     "\"'></pre><marquee><img src=x onerror=alert(1)>&amp;{{night}}]]> `[a](http://x)` | \x1b[2J";
 
-SightingRecord Sight(const std::string& signature) {
+Occurrence OccurrenceOf(const std::string& signature) {
   Json finding =
       FindingToJson({.kind = FindingKind::kRegister,
                      .title = kHostile,
@@ -51,14 +51,15 @@ class FormatsTest : public testing::Test {
   FormatsTest() {
     const RunRecord first = {"a", "first", "1/1", 0, 1000};
     Must(store_.BeginRun(first, {}));
-    Must(store_.Record(first, {.sightings = {Sight("a-old"), Sight("fixed"), Sight("muted")}}));
+    Must(store_.Record(first, {.occurrences = {OccurrenceOf("a-old"), OccurrenceOf("fixed"),
+                                               OccurrenceOf("muted")}}));
     const RunRecord second = {"b", kHostile, "1/1", 0, 2000};
     Must(store_.BeginRun(second, {{"muted", kHostile}}));
     Must(store_.Record(
         second, {.search = "switch",
                  .stats = {.operations = 5},
                  .problem = kHostile + "\xff\xef\xbf\xbf\n# heading",
-                 .sightings = {Sight("z-new"), {"a-old", 1}, {"fixed", 0}},
+                 .occurrences = {OccurrenceOf("z-new"), {"a-old", 1}, {"fixed", 0}},
                  .builds = {{"m0", "gcc -O2", kBuildChecked},
                             {"m3", "gcc -O2", kBuildFailed, kHostile},
                             {"m0", "z" + kHostile, kBuildSkipped, kHostile}},

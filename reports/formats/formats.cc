@@ -1,4 +1,4 @@
-#include "reports/campaign/formats.h"
+#include "reports/formats/formats.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -24,7 +24,7 @@ Report AsReport(const Summary& summary) {
 
 Json TrackedToJson(const TrackedFinding& tracked) {
   Json json = FindingToJson(tracked.finding);
-  json["status"] = StandingName(tracked.standing);
+  json["status"] = FindingStatusName(tracked.status);
   json["confirmed"] = tracked.confirmed;
   json["count"] = tracked.count;
   json["first_seen"] = FormatTimestamp(tracked.first_seen);
@@ -41,7 +41,7 @@ std::string FormatForTerminal(const Summary& summary) {
   size_t in_full = 0;
   for (const TrackedFinding& tracked : summary.findings) {
     const Finding& finding = tracked.finding;
-    if (tracked.open() && tracked.standing <= Standing::kBackAgain && in_full++ < kMaxShown) {
+    if (tracked.open() && tracked.status <= FindingStatus::kBackAgain && in_full++ < kMaxShown) {
       text += fmt::format("{}: {}\n", tracked.Label(), FormatFinding(finding));
     } else {
       lines.push_back(fmt::format("{}: {}  {}", tracked.Label(), finding.signature,
@@ -71,7 +71,7 @@ std::string FormatSummaryAsJson(const Summary& summary) {
   json["problems"] = summary.problems;
   json["muted"] = json["fixed"] = json["searches"] = Json::array();
   for (const TrackedFinding& tracked : summary.findings) {
-    const char* closed = tracked.standing == Standing::kFixed ? "fixed" : "muted";
+    const char* closed = tracked.status == FindingStatus::kFixed ? "fixed" : "muted";
     json[tracked.open() ? "findings" : closed].push_back(TrackedToJson(tracked));
   }
   for (const auto& [name, work] : summary.searches) {
