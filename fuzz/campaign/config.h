@@ -1,4 +1,4 @@
-// ctxfuzz.toml, and the searches that it comes to. docs/campaigns.md has the keys.
+// ctxfuzz.toml, and the searches that it comes to. docs/reference/campaigns.md has the keys.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
 /* What a binding gives ctxfuzz: a description of the kernel, and one function for each operation.
-   docs/bindings.md is the manual. Tasks, semaphores and mutexes go by small numbers, priorities
+   docs/reference/bindings.md is the manual. Tasks, semaphores and mutexes go by small numbers, priorities
    by the kernel's own. A function that returns int gives 1 for success and 0 for failure. */
 #ifndef CTXFUZZ_BINDING_H_
 #define CTXFUZZ_BINDING_H_

@@ -1,6 +1,6 @@
 /* A small fixed-priority kernel in three layers: curtid, the port's context switch, and the
    scheduler. It is cooperative, or with KERNEL_PREEMPTIVE preemptive, with a tick and waiting.
-   docs/reference-kernel.md has its rules. */
+   docs/internals/reference-kernel.md has its rules. */
 #ifndef CTXFUZZ_GUEST_KERNEL_KERNEL_H_
 #define CTXFUZZ_GUEST_KERNEL_KERNEL_H_
 
@@ -56,7 +56,7 @@ extern uint32_t curtid;
 uint32_t getCurtid(void);
 void setCurtid(uint32_t tid);
 
-/* The port. docs/ports.md has both contracts. */
+/* The port. docs/reference/ports.md has both contracts. */
 void ctxInit(uint32_t tid, void (*entry)(void), void* stack_top);
 void ctxSwitch(uint32_t oldtid, uint32_t newtid);
 void ctxStart(uint32_t tid);

@@ -1,4 +1,4 @@
-// What a graph means as an automaton. docs/monitors.md has the conventions.
+// What a graph means as an automaton. docs/reference/models.md has the conventions.
 #pragma once
 
 #include "oracle/monitor/graph.h"

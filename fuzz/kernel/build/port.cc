@@ -38,7 +38,7 @@ Result<bool> IsPreemptive(const std::vector<Symbol>& symbols, const Target& targ
   if (preemptive) Append(needed, handlers);
   for (const std::string& name : needed) {
     if (find(name) == symbols.end()) {
-      return Fail("the port does not define {}. A {} port needs {}: see docs/ports.md", name,
+      return Fail("the port does not define {}. A {} port needs {}: see docs/reference/ports.md", name,
                   preemptive ? "preemptive" : "cooperative", Join(needed, ", "));
     }
     if (!find(name)->global) {

@@ -34,7 +34,7 @@ std::string PolicyTemplate() {
   std::string text =
       "# The scheduling rules of your kernel, for `ctxfuzz kernel --policy`. Set those that you "
       "know:\n"
-      "# \"open\" accepts what any other value would. docs/policies.md explains each.\n"
+      "# \"open\" accepts what any other value would. docs/reference/policies.md explains each.\n"
       "profile = \"loose\"\n\n";
   for (const auto& [field, value] : PolicyFields(Policy())) {
     text += fmt::format("{:<34}# {}\n", fmt::format("# {} = \"{}\"", field, value),
