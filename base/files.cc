@@ -49,7 +49,9 @@ Status WriteFile(const Path& path, std::string_view content) {
   RETURN_IF_ERROR(MakeDirectories(Absolute(path).parent_path()));
   const Path partial = fmt::format("{}.{}-{}.partial", path.string(), getpid(), serial++);
   int cause = 0;
-  if (std::FILE* file = std::fopen(partial.c_str(), "wbe")) {
+  // What has this name already may be a symbolic link, which must not be followed.
+  unlink(partial.c_str());
+  if (std::FILE* file = std::fopen(partial.c_str(), "wbxe")) {
     if (!content.empty() && std::fwrite(content.data(), content.size(), 1, file) != 1)
       cause = errno;
     // A full disk may show only now.

@@ -27,12 +27,12 @@ TEST(Programs, TheVoteNamesTheOddOneOut) {
   EXPECT_EQ(run.Json()["findings"][0]["compilers"], Words{kMiscompiler + " -O1"});
 }
 
-TEST(Programs, ABugThatTheFirstLookSeesIsFoundInTheProgramAsItIs) {
+TEST(Programs, ABugThatAQuickBuildShowsIsFoundInTheWholeProgram) {
   const Invocation run = Ctxfuzz({},
                                  {"programs", "--generator", "csmith", "--runs", "3", "--seed", "2",
                                   "--json", "--cc", kGcc + " -O1", "--cc", kMiscompiler + " -O1"},
                                  {"MISCOMPILE=/^main:/a udf #0"});
-  EXPECT_EQ(run.Json()["stats"]["duplicates"], 2) << "only the third program gets a first look";
+  EXPECT_EQ(run.Json()["stats"]["duplicates"], 2) << "only the third program gets a quick build";
 }
 
 TEST(Programs, FramesFindsAPlantedBugAndCutsItDown) {
@@ -49,6 +49,15 @@ TEST(Programs, FramesFindsAPlantedBugAndCutsItDown) {
   const Path source = scratch.path() / reduced.Json()["findings"][0]["reduced"].get<std::string>();
   EXPECT_LT(LinesOf(source), 25U);
   EXPECT_THAT(Must(ReadFile(source)), HasSubstr("mov r4, sp"));
+
+  const Scratch elsewhere;
+  const Path subfolder = scratch.path() / path / "guest/runtime";
+  std::filesystem::remove_all(subfolder);
+  std::filesystem::create_directory_symlink(elsewhere.path(), subfolder);
+  const Invocation linked = Ctxfuzz(scratch, {"reduce", path}, environment);
+  EXPECT_EQ(linked.status, 2);
+  EXPECT_THAT(linked.err, HasSubstr("is a symbolic link"));
+  EXPECT_TRUE(std::filesystem::is_empty(elsewhere.path()));
 }
 
 TEST(Programs, FramesRunsACortexM55OnQemu) {

@@ -135,6 +135,23 @@ Result<std::vector<std::vector<SourceFile>>> Shrink(const CandidateTest& test,
   return std::vector{smallest, cut, original};
 }
 
+// A finding may come from a stranger, whose symbolic link would lead a write out of its folder.
+// WriteFile replaces a link that has the file's own name, so only folders matter.
+Status WriteIntoFinding(const Path& folder, const FindingFiles& files) {
+  for (const auto& [name, content] : files) {
+    Path below = folder;
+    for (const Path& part : Path(name).parent_path()) {
+      std::error_code missing;
+      if (std::filesystem::is_symlink(below /= part, missing)) {
+        return Fail("'{}' is a symbolic link, and reduce does not write through one. Remove it",
+                    below.string());
+      }
+    }
+  }
+  for (const auto& [name, content] : files) RETURN_IF_ERROR(WriteFile(folder / name, content));
+  return Ok();
+}
+
 Result<Finding> Conclude(const Program& program, SuspectBuild suspect, const StoredFinding& stored,
                          const std::vector<SourceFile>& files, int jobs) {
   const Config given = suspect.failing.config;
@@ -155,8 +172,7 @@ Result<Finding> Conclude(const Program& program, SuspectBuild suspect, const Sto
   Words names;
   for (const SourceFile& file : files) outputs[names.emplace_back(file.name)] = file.text;
   RETURN_IF_ERROR(AddBugReport(program, suspect, finding, names, outputs));
-  for (const auto& [name, content] : outputs)
-    RETURN_IF_ERROR(WriteFile(stored.folder / name, content));
+  RETURN_IF_ERROR(WriteIntoFinding(stored.folder, outputs));
 
   const Path folder = finding.path = stored.finding.path;
   finding.extra["flags"] = QuoteWords(suspect.failing.config.flags);
