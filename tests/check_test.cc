@@ -263,6 +263,25 @@ TEST(Check, NoCompilerIsBlamedForWhatAFlagOrTheStandardAllows) {
             1);
 }
 
+TEST(Check, AnInlineDefinitionExcusesTheCompilerOnlyIfItDiffersFromTheLibrarys) {
+  // In each, only one of GCC and Clang works the call out without the definition.
+  for (const char* function : {"int atoi", "__attribute__((always_inline)) unsigned strlen"}) {
+    const auto source = [&](int result) {
+      return fmt::format(R"(
+        extern inline __attribute__((gnu_inline)) {}(const char *s) {{ return {}; }}
+        volatile signed char c = -1;
+        int main(void) {{ int n = {}("1"); return n != 1 || c != -1; }})",
+                         function, result, Split(function, ' ').back());
+    };
+    const Invocation differs =
+        Check({}, source(0), {"--cc", kGcc + " -O2", "--cc", "clang-19 -O2"});
+    EXPECT_EQ(differs.status, 3) << differs.out << differs.err;
+    EXPECT_THAT(differs.out, HasSubstr("an inline definition differs"));
+    const Invocation same = Check({}, source(1), {"--cc", kMiscompilerO1}, "s/sxtb/uxtb/");
+    EXPECT_EQ(same.status, 1) << same.out << same.err;
+  }
+}
+
 TEST(Check, AHarmlessFaultInTheProgramDoesNotExcuseTheCompiler) {
   const char* source = R"(
     volatile signed char c = -1;

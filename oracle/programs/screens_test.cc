@@ -65,7 +65,8 @@ const std::vector<ScreenCase> kScreenCases = {
        if (experiment.build == Experiment::Build::kOtherFamily) result.build.run.status = 1;
      }},
     {"layout", "", BrokenBy("-fmerge-constants")},
-    {"dialect flags", "",
+    {"dialect flags",
+     "",
      [](auto& experiment, auto& result) {
        if (!experiment.without.empty()) result.build.run.status = 0;
      },
@@ -73,6 +74,8 @@ const std::vector<ScreenCase> kScreenCases = {
     {"rounding of library functions", "", CuredBy("-fno-builtin-sin")},
     {"result of a comparison", "int a = strcmp(b, c);", BrokenBy("-Dstrcmp=cf_other_strcmp")},
     {"padding", "int a = memcmp(b, c, 8);", CuredBy("-fpack-struct")},
+    {"inline definition", "inline int f(void);",
+     BrokenBy("-Dinline=inline __attribute__((__always_inline__))")},
 };
 
 ScreenReport ScreenWith(ScreenInput input, const Change& change) {

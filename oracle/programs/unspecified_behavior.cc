@@ -100,6 +100,28 @@ Result<Observation> RemovePadding(const ScreenInput& input) {
   return cured ? Observation{.hit = ""} : Observation{};
 }
 
+// A call may use a function's inline definition, its external one, or what the compiler knows of
+// the library's. With gnu_inline or C99's inline these can differ. At -O0, GCC inlines just what is
+// always_inline, so it can be made to use the first everywhere, and then the second.
+Result<Observation> VaryInlining(const ScreenInput& input) {
+  const auto may_have_inline = [](const SourceFile& file) {
+    return Contains(file.text, "inline") || Contains(file.text, "include");
+  };
+  if (std::ranges::none_of(input.sources, may_have_inline)) return Observation{};
+  Words always = {"-fno-builtin"};
+  for (const char* keyword : {"inline", "__inline", "__inline__"})
+    always.push_back(fmt::format("-D{0}={0} __attribute__((__always_inline__))", keyword));
+  const Words never = {"-fno-builtin", "-Dalways_inline=unused", "-D__always_inline__=__unused__"};
+  ASSIGN_OR_RETURN(const ExperimentResult inlined,
+                   input.run({.build = Experiment::Build::kGcc, .flags = always}));
+  ASSIGN_OR_RETURN(const ExperimentResult called,
+                   input.run({.build = Experiment::Build::kGcc, .flags = never}));
+  const Execution& right = input.control.run;
+  const bool differ = inlined.build.ran() && called.build.ran() &&
+                      SameResult(inlined.build.run, right) != SameResult(called.build.run, right);
+  return differ ? Observation{.hit = ""} : Observation{};
+}
+
 }  // namespace
 
 std::vector<Screen> UnspecifiedBehaviorScreens() {
@@ -121,6 +143,10 @@ std::vector<Screen> UnspecifiedBehaviorScreens() {
        .experiment = RemovePadding,
        .message = "it seems to compare padding, which a copy or a store may change: it calls "
                   "memcmp, and -fpack-struct cures it"},
+      {.name = "inline definition",
+       .experiment = VaryInlining,
+       .message = "even at -O0 its result depends on whether inline functions are inlined, as when "
+                  "an inline definition differs from the external one"},
   };
 }
 
