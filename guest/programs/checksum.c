@@ -1,4 +1,4 @@
-/* The checksum that a Csmith program prints, for its first look. It is built once, where each
+/* The checksum that a Csmith program prints, in its quick build. It is built once, where each
    compiler would otherwise inline it for every variable. */
 #include <stdint.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-/* Stands in for csmith.h at a program's first look. What it needs of safe_math.h is added below. */
+/* Stands in for csmith.h in a program's quick build. What it needs of safe_math.h is added below. */
 #include <limits.h>
 #include <stdint.h>
 
