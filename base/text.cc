@@ -1,5 +1,8 @@
 #include "base/text.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -83,12 +86,7 @@ Words SplitLines(std::string_view text) {
 }
 
 std::string Join(const Words& words, std::string_view separator) {
-  std::string result;
-  for (const std::string& word : words) {
-    if (&word != words.data()) result += separator;
-    result += word;
-  }
-  return result;
+  return fmt::to_string(fmt::join(words, separator));
 }
 
 void Append(Words& words, const Words& more) {
@@ -173,14 +171,11 @@ std::string PercentEncoded(std::string_view bytes) {
   return text;
 }
 
-std::string WithCommas(uint64_t number) {
-  if (number < 1000) return std::to_string(number);
-  return fmt::format("{},{:03}", WithCommas(number / 1000), number % 1000);
-}
+std::string WithCommas(uint64_t number) { return fmt::to_string(fmt::group_digits(number)); }
 
 std::string Plural(uint64_t count, std::string_view noun) {
-  const bool hisses = noun.ends_with("ch") || noun.ends_with("sh") || noun.ends_with('s');
-  const std::string_view suffix = hisses ? "es" : "s";
+  const bool sibilant = noun.ends_with("ch") || noun.ends_with("sh") || noun.ends_with('s');
+  const std::string_view suffix = sibilant ? "es" : "s";
   return fmt::format("{} {}{}", WithCommas(count), noun, count == 1 ? "" : suffix);
 }
 

@@ -156,7 +156,8 @@ Ledger EvidenceFromJson(const Json& json) {
               JsonText(JsonMember(JsonMember(json, "skipped"), row.key), entry.key()));
     }
   }
-  // Those that follow from the entries must be able to close, once another run is added.
+  // A gap that follows from the entries is not stored as a sentence, so that it goes away once
+  // another run checks that item.
   const Words derived = ledger.Gaps();
   for (const std::string& gap : JsonWords(json, "gaps")) {
     if (!HasWord(derived, gap)) ledger.AddGap(gap);

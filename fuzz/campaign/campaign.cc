@@ -20,7 +20,7 @@ constexpr Timestamp kResumeWithin = 12 * 3600 * 1000;
 constexpr std::chrono::milliseconds kPoll(50);
 // During a night, a corpus is minimised each time it has doubled, from this many entries on.
 constexpr size_t kSmallCorpus = 1000;
-// A job that adds this part of its features has gained all that the plan rewards.
+// A job in which this share of the coverage features is new earns its search the largest boost.
 constexpr double kFullGain = 0.01;
 
 // Runs jobs, each in a scratch folder that lasts as long as it does.

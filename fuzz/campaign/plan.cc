@@ -57,7 +57,7 @@ bool Plan::Wanted(const State& state, Seconds now) const {
   const bool owed_first =
       state.successes == 0 && std::cmp_equal(state.turns, state.failures_in_a_row);
   if (options_.one_round) return owed_first && state.next_round == 0;
-  // A sliver of a job might check nothing, and so make the night inconclusive.
+  // A very short job might check nothing, and so make the night inconclusive.
   const Seconds least = std::max(kShortestJob / 2, options_.slice / 4);
   return owed_first || std::max(now, state.rests_until) + least < options_.time;
 }

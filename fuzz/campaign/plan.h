@@ -47,14 +47,15 @@ class Plan {
  public:
   Plan(const std::vector<SearchConfig>& searches, const PlanOptions& options);
 
-  // Each search gets a first turn even when the time is over. Empty when all are resting.
+  // Each search gets a first turn even when the time is over. Empty while all are paused after a
+  // failure.
   std::optional<Turn> Next(Seconds now);
   // Whether `Next` will never give another.
   bool Finished(Seconds now) const;
 
   // `gain` is from 0, for nothing new, to 1.
   void Succeeded(const Turn& turn, Seconds taken, double gain);
-  // The search rests, twice as long after each failure in a row. One that fails three times and
+  // The search pauses, twice as long after each failure in a row. One that fails three times and
   // has never worked is given up.
   void Failed(const Turn& turn, Seconds now);
 

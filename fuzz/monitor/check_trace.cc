@@ -13,6 +13,7 @@
 #include "fuzz/monitor/explain.h"
 #include "oracle/monitor/refinement.h"
 #include "oracle/monitor/trace.h"
+#include "oracle/monitor/trace_verdict.h"
 #include "oracle/monitor/vacuity.h"
 
 namespace ctxfuzz::monitor {
@@ -49,53 +50,6 @@ std::vector<const Automaton*> AutomataOf(const Model& model) {
   return automata;
 }
 
-// "3 lines, from line 12"
-std::string DescribeLines(const LineTally& tally) {
-  if (tally.count == 1) return fmt::format("line {}", tally.first);
-  return fmt::format("{}, from line {}", Plural(tally.count, "line"), tally.first);
-}
-
-// Why the trace may not be all that happened. Empty if there is no sign of that.
-Words DescribeHoles(const TraceFacts& facts) {
-  Words holes;
-  if (facts.losses.count != 0) {
-    holes.push_back(fmt::format("the tracer lost events ({}). Record with a larger buffer",
-                                DescribeLines(facts.losses)));
-  }
-  if (facts.unreadable.count != 0) {
-    holes.push_back(fmt::format("not in the format of ftrace, perf script or trace-cmd report: {}",
-                                DescribeLines(facts.unreadable)));
-  }
-  return holes;
-}
-
-void RecordReading(std::span<const Model> models, const Monitor& monitor, const TraceReader& reader,
-                   Ledger& ledger) {
-  std::map<std::string, uint64_t> counts;
-  for (size_t id = 0; id < monitor.events().size(); ++id) {
-    counts[monitor.events()[id]] = reader.counts()[id];
-  }
-  for (const Model& model : models) {
-    const Item item = {Topic::kMonitor, model.name};
-    // There are several models only with `all`, which asks for just those that apply.
-    if (models.size() == 1) ledger.Require(item);
-    const Monitor own({&model, 1});
-    for (const std::string& event : own.events()) ledger.Check(item, counts[event]);
-  }
-  const TraceFacts& facts = reader.facts();
-  if (monitor.unjudged_steps() != 0) {
-    ledger.AddGap(fmt::format("not judged, since the state was not yet known: {}",
-                              Plural(monitor.unjudged_steps(), "event")));
-  }
-  if (!monitor.UsesTime()) return;
-  if (facts.out_of_order.count != 0) {
-    ledger.AddGap(fmt::format("time goes back, and was taken to stand still: {}",
-                              DescribeLines(facts.out_of_order)));
-  }
-  if (facts.unitless_time)
-    ledger.AddGap("the trace's clock has no unit, so bounds are in its counts");
-}
-
 Finding ExplainInTrace(const Monitor& monitor, const TraceReader& reader, const Path& trace,
                        const TraceOptions& options) {
   const Violation& violation = *monitor.violation();
@@ -112,7 +66,7 @@ Finding ExplainInTrace(const Monitor& monitor, const TraceReader& reader, const 
     finding.details.push_back(
         {"start", {"this is the instance's first event. For a running system, see --start any"}});
   }
-  Words caveats = DescribeHoles(facts);
+  Words caveats = DescribeMissingEvents(facts);
   Append(caveats, DescribeTypos(*violation.model, reader.Names()));
   finding.caveat = Join(caveats, "; ");
   return finding;
@@ -135,27 +89,11 @@ Result<Report> CheckTrace(std::span<const Model> models, const Path& trace,
   Report report = {
       .stats = {.operations = std::reduce(reader.counts().begin(), reader.counts().end()),
                 .counts = {{"lines", reader.lines()}}}};
-  Ledger& ledger = report.ledger;
-  RecordReading(models, monitor, reader, ledger);
-  for (const std::string& hole : DescribeHoles(reader.facts())) {
-    monitor.violation() ? ledger.AddGap(hole) : ledger.AddDoubt(hole);
-  }
+  report.ledger = JudgeTrace(models, monitor, reader, Interrupted());
   if (monitor.violation()) {
     report.findings.push_back(ExplainInTrace(monitor, reader, trace, options));
-    return report;
-  }
-  RecordVacuity(models, monitor.marks(), ledger, reader.Names());
-  const auto tested = [](const auto& monitored) { return monitored.second.skipped.empty(); };
-  if (models.size() > 1 && std::ranges::none_of(ledger.EntriesOf(Topic::kMonitor), tested)) {
-    ledger.AddDoubt("the trace tests none of the models");
-  }
-  if (Interrupted()) ledger.AddDoubt("interrupted before the end of the trace");
-  if (!monitor.broken().empty()) {
+  } else {
     report.notes = DescribeBroken(monitor, WordingOf(reader));
-    ledger.AddDoubt("no component is to blame, but an assumption does not hold");
-  }
-  if (monitor.UsesTime() && !reader.facts().has_time) {
-    ledger.AddDoubt("the model has a clock, and no line of the trace has time=");
   }
   return report;
 }

@@ -84,7 +84,7 @@ class Support {
     return !rules_[i].component.empty() && !rules_[i].assumed && claims_[i].property.liveness();
   }
 
-  // A promise of one of `events`, if there are some and none of them is grounded.
+  // A guarantee that promises one of `events`, if there are such and each is itself still unproved.
   std::optional<size_t> UngroundedSource(const Words& events, const std::string& except) const {
     std::optional<size_t> source;
     for (size_t i = 0; i < rules_.size(); ++i) {

@@ -24,7 +24,7 @@ struct Model {
   std::vector<Rule> rules;
   // The model's own names for events of the emulator: "reading" for "enter:sensorRead".
   std::map<std::string, std::string> aliases;
-  Constants constants;  // Those that it used.
+  Constants constants;  // The constants that the model used.
 
   // Of the rule, as reports name it.
   std::string NameOf(const Rule& rule) const {

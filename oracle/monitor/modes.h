@@ -17,7 +17,7 @@ namespace ctxfuzz::monitor {
 // A state, a mode or a mode's history.
 struct Place {
   std::string name;
-  std::optional<size_t> mode;  // That holds it.
+  std::optional<size_t> mode;  // The mode that holds it.
   std::vector<Comparison> invariant;
   std::map<uint32_t, Transition> transitions;  // By event. `to` is a state's or a history's place.
   // For a history: the state that stands in until its mode has been left.

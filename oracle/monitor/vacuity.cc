@@ -100,7 +100,7 @@ std::string WhyVacuous(const Rule& rule, Marks marks, const Words& occurred, boo
     return Quoted(triggers, " or ") + " never occurred where it would have counted";
   }
   if (!triggers.empty()) return NeverOccurred(triggers, occurred);
-  // The emulator's ticks leave no mark.
+  // On the emulator, `marks` does not show whether there were ticks.
   for (const Variable& variable : rule.automaton.variables) {
     if (!of_trace || variable.counts.empty() || happened(variable.counts)) continue;
     return "its clock stood still: " + NeverOccurred({variable.counts}, occurred);
@@ -136,7 +136,7 @@ void RecordModel(const Model& model, Marks marks, const std::optional<Words>& tr
                                         : fmt::format("{} was never tested: {}", rule.text, why));
   }
   if (reasons.empty() && trace_names) reasons = DescribeTypos(model, *trace_names);
-  // On the emulator, properties that only forbid hold in earnest even if nothing happens.
+  // On the emulator, a property that only forbids is tested even if none of its events occurs.
   if (reasons.empty() && !moved && (trace_names || model.rules[0].text.empty())) {
     reasons = {unseen ? NeverOccurred(absent, occurred) : "its state never became known"};
   }

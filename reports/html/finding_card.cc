@@ -54,7 +54,7 @@ void AddTimeline(const Json& all, View& card) {
     const Json& event = all[i];
     std::string text = JsonText(event, "text");
     if (text.empty()) {
-      // A plain return is news only where the processor has changed hands.
+      // A plain return is shown only if another task ran before it.
       const bool same_task = i > first && TaskOf(all[i - 1]) == TaskOf(event);
       if (same_task && i + 1 != all.size()) continue;
       text = "runs";
@@ -83,7 +83,7 @@ void AddSource(const Json& source, View& card) {
   }
 }
 
-// The finding knows its own path only. The night knows what all the other runs took.
+// The finding has only its own path, so add the transitions that the night's other runs took.
 Drawing WithNightsCoverage(Drawing drawing, const std::vector<Drawing>& monitors) {
   const auto night = std::ranges::find(monitors, drawing.name, &Drawing::name);
   if (night == monitors.end()) return drawing;
