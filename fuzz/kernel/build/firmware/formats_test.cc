@@ -52,6 +52,7 @@ TEST(Fault, LineEndsAndSpacesDoNotMatter) {
   EXPECT_EQ(Must(ApplyHunk("int* a; /* One. */\n  b();\n", fault.hunks[0])), "int *a;\nc();\n");
   EXPECT_THAT(ErrorOf(ApplyHunk("b();", fault.hunks[0])), HasSubstr("nowhere"));
   EXPECT_THAT(ErrorOf(ParseFault("f", "x\nkind: odd\n")), HasSubstr("f:2"));
+  EXPECT_THAT(ErrorOf(ParseFault("f", "x\rkind: odd\r")), HasSubstr("f:2"));
   EXPECT_TRUE(rc::check([](const std::string& text) {
     RC_ASSERT(!ParseFault("f", text).ok() || Contains(text, "--- "));
   }));
