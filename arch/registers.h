@@ -31,8 +31,10 @@ constexpr RegisterMask RegisterRange(int first, int count) {
 }
 
 // What the AAPCS has a callee preserve, besides sp.
-inline constexpr RegisterMask kCalleeSavedCore = RegisterRange(4, 8);
-inline constexpr RegisterMask kCalleeSavedFloat = RegisterRange(kD0 + 8, 8);
+inline constexpr int kFirstCalleeSavedCore = 4;
+inline constexpr int kFirstCalleeSavedFloat = kD0 + 8;
+inline constexpr RegisterMask kCalleeSavedCore = RegisterRange(kFirstCalleeSavedCore, 8);
+inline constexpr RegisterMask kCalleeSavedFloat = RegisterRange(kFirstCalleeSavedFloat, 8);
 
 // FPSCR's rounding mode, flush-to-zero and default-NaN bits.
 inline constexpr uint32_t kFpscrControlBits = 0x03c00000;
@@ -43,7 +45,16 @@ struct RegisterFile {
   RegisterMask live = 0;
 };
 
+// Reading a whole file is costly, so it is done only for those who ask.
+class RegisterSource {
+ public:
+  virtual ~RegisterSource() = default;
+  virtual void ReadRegisters(RegisterFile& file) = 0;
+};
+
 // "r9", "sp", "d8".
 std::string RegisterName(int index);
+// "r4, r9 and d8-d15". The mask must not be empty.
+std::string ListRegisters(RegisterMask mask);
 
 }  // namespace ctxfuzz

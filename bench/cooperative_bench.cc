@@ -23,7 +23,7 @@ class BareRun : private Bus {
   BareRun(const KernelBuild& build, Runner& runner)
       : guest_(runner.guest()), engine_(OrDie(Engine::Open(*build.target, *build.image, *this))) {
     const uc_cb_hookcode_t step = [](uc_engine*, uint64_t, uint32_t, void* self) {
-      static_cast<BareRun*>(self)->Step();
+      static_cast<BareRun*>(self)->NextCall();
     };
     const uint32_t address = build.image->Find("cf_step")->address;
     engine_->AddHook(UC_HOOK_CODE, step, this, address, address);
@@ -33,7 +33,7 @@ class BareRun : private Bus {
                 runner.machine().Ram(guest_.first_task, sizeof(cf_first_task)),
                 sizeof(cf_first_task));
     engine_->Run();
-    engine_->SaveRegisters();
+    registers_ = engine_->SaveRegisters();
     const uint8_t* ram = engine_->Ram(CF_DATA_BASE, 0);
     data_.assign(ram, ram + (build.image->data_end() - CF_DATA_BASE));
   }
@@ -41,7 +41,7 @@ class BareRun : private Bus {
   void Run(std::span<const TimelineEvent> calls) {
     calls_ = calls;
     std::ranges::copy(data_, engine_->Ram(CF_DATA_BASE, 0));
-    engine_->RestoreRegisters();
+    engine_->RestoreRegisters(registers_);
     CHECK(engine_->Run() == UC_ERR_OK && calls_.empty());
   }
 
@@ -49,7 +49,7 @@ class BareRun : private Bus {
   uint32_t BusRead(uint32_t, unsigned) override { return 0; }
   void BusWrite(uint32_t, unsigned, uint32_t) override {}
 
-  void Step() {
+  void NextCall() {
     if (calls_.empty()) return engine_->RequestStop();
     const TimelineEvent& next = calls_.front();
     calls_ = calls_.subspan(1);
@@ -61,14 +61,15 @@ class BareRun : private Bus {
     // From the same depth as under the runner.
     uint32_t& entry_sp = entry_sps_[Index(next.task)];
     if (entry_sp == 0) entry_sp = mailbox.out_sp;
-    if (next.call.kind == CallKind::kCreate) entry_sps_[Index(next.call.task)] = 0;
-    mailbox.in_sp = entry_sp - 8 - std::min(8 * next.op.depth % kStackSize, kStackSize - 2400);
-    mailbox.function = guest_.from_task[static_cast<int>(next.call.kind)];
+    if (next.call.code == Opcode::kCreate) entry_sps_[Index(next.call.task)] = 0;
+    mailbox.in_sp = entry_sp - 8 - std::min(8 * next.asked.depth % kStackSize, kStackSize - 2400);
+    mailbox.function = guest_.from_task[static_cast<int>(next.call.code)];
     mailbox.return_address = guest_.task_entries[Index(next.task)];
   }
 
   const Guest& guest_;
   std::unique_ptr<Engine> engine_;
+  Engine::Registers registers_;
   std::vector<uint8_t> data_;
   std::array<uint32_t, kMaxTasks> entry_sps_{};
   std::span<const TimelineEvent> calls_;

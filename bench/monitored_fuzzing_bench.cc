@@ -1,6 +1,7 @@
 // The same sequences on the same image, without monitors (0) and with all built-in ones (1).
 #include <benchmark/benchmark.h>
 
+#include "fuzz/kernel/input/first_sequences.h"
 #include "fuzz/kernel/search/worker.h"
 #include "fuzz/kernel/triage/tuning.h"
 

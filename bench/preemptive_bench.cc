@@ -22,9 +22,8 @@ void CheckedAgainstQemu(benchmark::State& state) {
       kernel, "cortex-m4f",
       {fmt::format("#define SWITCHES {}\n{}", kSwitches, *FindResource("guest/bench/standalone.c")),
        {"__wrap_cf_boot"}});
-  const Sequence yields = {{.kind = OpKind::kCreate, .task = 1, .arg = 1},
-                           {.kind = OpKind::kYield},
-                           {.kind = OpKind::kLoop, .value = 4000}};
+  const Sequence yields = {
+      {{{Opcode::kCreate, {{{1}, Level(1)}}}}, {{Opcode::kYield}}, Loop(1, 4000)}};
   std::vector<uint8_t> coverage(FeatureSet::kCounters);
   const auto runner = OrDie(build.Open({.coverage = coverage}));
   double checked_seconds = 0;

@@ -61,6 +61,7 @@ std::vector<Option> WithSequenceOptions(std::vector<Option> own) {
   own.insert(
       own.end(),
       {{"--sweep", kFlag, "", "Try an interrupt at every instruction of every operation"},
+       {"--sequence", kText, "FILE", "Run this sequence, written as text, and sweep it"},
        {"--priority-bits", kNumber, "N", "How many priority bits the NVIC has, 2 to 8"},
        {"--corpus", kText, "DIR", "Start from the sequences kept here, and add to them"},
        {"--minimize", kFlag, "", "Only drop those of --corpus that add no coverage"},
@@ -148,13 +149,19 @@ Result<int> FuzzKernel(const KernelUnderTest& given, const std::vector<TargetCon
     report.ledger.AddGap("-I and -D were not used, since they apply only to the files of --port");
   }
   RequireMonitors(arguments, kernel.traits, report.ledger);
-  if (arguments.Has("--minimize") + arguments.Has("--sweep") + arguments.Has("--sensitivity") > 1) {
-    return Fail("give only one of --minimize, --sweep and --sensitivity");
+  if (arguments.Has("--minimize") + (arguments.Has("--sweep") || arguments.Has("--sequence")) +
+          arguments.Has("--sensitivity") >
+      1) {
+    return Fail("give only one of --minimize, --sweep or --sequence, and --sensitivity");
   }
   if (arguments.Has("--minimize") && !arguments.Has("--corpus"))
     return Fail("--minimize needs --corpus");
   if (!kernel.traits.preemptive && (arguments.Has("--sweep") || straight_line)) {
     return Fail("--sweep and --straight-line need a preemptive port, and this one is cooperative");
+  }
+  std::optional<UserSequence> scenario;
+  if (arguments.Has("--sequence")) {
+    ASSIGN_OR_RETURN(scenario, ReadUserSequence(arguments.Text("--sequence")));
   }
   RETURN_IF_ERROR(CheckUnicorn());
   SessionOptions options = ReadSessionOptions(arguments);
@@ -165,8 +172,8 @@ Result<int> FuzzKernel(const KernelUnderTest& given, const std::vector<TargetCon
                      BuildAll(kernel, choices, arguments.jobs, report, progress));
     if (arguments.Has("--minimize")) {
       RETURN_IF_ERROR(MinimizeCorpus(kernel, builds, options.search, report));
-    } else if (arguments.Has("--sweep")) {
-      RETURN_IF_ERROR(Sweep(kernel, builds, options, report, progress));
+    } else if (arguments.Has("--sweep") || scenario) {
+      RETURN_IF_ERROR(Sweep(kernel, builds, scenario, options, report, progress));
     } else if (arguments.Has("--sensitivity")) {
       RETURN_IF_ERROR(MeasureSensitivity(kernel, builds, options, report, progress));
     } else {

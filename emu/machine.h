@@ -81,9 +81,13 @@ struct MachineOptions {
   uint8_t misaligned_sp_tag = 0;
 };
 
-class Machine {
+// The registers, the exceptions and the time. Only the machine that saved it knows its content.
+struct MachineState;
+
+class Machine : public RegisterSource {
  public:
-  virtual ~Machine() = default;
+  // The one that is running. All else here is about that core.
+  Core core() const { return core_; }
 
   // Runs until something stops it. After kRequested or kBudget outside an IT block, it can go on.
   virtual Stop Run(Observer& observer, uint64_t budget) = 0;
@@ -130,7 +134,6 @@ class Machine {
   virtual void Set(int number, uint32_t value) = 0;
   virtual uint64_t GetDouble(int number) const = 0;
   virtual void SetDouble(int number, uint64_t value) = 0;
-  virtual void ReadRegisters(RegisterFile& file) = 0;
 
   virtual bool InHandler() const = 0;
   virtual bool InterruptsMasked() = 0;
@@ -145,9 +148,12 @@ class Machine {
   // Null unless all of it is in RAM.
   virtual uint8_t* Ram(uint32_t address, uint32_t size) const = 0;
 
-  // One snapshot of the core, its exceptions and the time. The caller looks after RAM.
-  virtual void Save() = 0;
-  virtual void Restore() = 0;
+  // The caller looks after RAM.
+  virtual std::shared_ptr<const MachineState> Save() = 0;
+  virtual void Restore(const MachineState& state) = 0;
+
+ protected:
+  Core core_{};
 };
 
 }  // namespace ctxfuzz

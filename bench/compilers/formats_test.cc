@@ -101,9 +101,9 @@ TEST(Scenarios, EachFitsInAStoredSequence) {
 TEST(Scenarios, ARunThatLeavesThePathIsCaught) {
   const Scenario& scenario = AllScenarios()[1];
   std::vector<TimelineEvent> timeline;
-  for (uint32_t number = 1; const Step* step = scenario.StepAt(number); ++number) {
+  for (uint32_t number = 1; const ScenarioStep* step = scenario.StepAt(number); ++number) {
     timeline.push_back({TimelineEvent::Kind::kCall, number, step->task, "", {step->call}});
-    if (step->counted == Step::Counted::kFromInterrupt)
+    if (step->counted == ScenarioStep::Counted::kFromInterrupt)
       timeline.push_back({TimelineEvent::Kind::kInterrupt});
   }
   EXPECT_EQ(scenario.Departure(timeline), "");

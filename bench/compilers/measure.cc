@@ -6,6 +6,7 @@
 #include "base/interrupt.h"
 #include "base/parallel.h"
 #include "bench/compilers/meter.h"
+#include "fuzz/kernel/input/first_sequences.h"
 #include "fuzz/kernel/triage/stored.h"
 #include "fuzz/kernel/triage/tuning.h"
 
@@ -29,17 +30,17 @@ class ScenarioMeter final : public Meter {
     if (event.kind == TimelineEvent::Kind::kReturn) Close();
     if (event.kind != TimelineEvent::Kind::kCall || scenario_ == nullptr) return;
     counted_ = scenario_->CountedAt(event.step);
-    if (counted_ == Step::Counted::kFromCall) Open();
+    if (counted_ == ScenarioStep::Counted::kFromCall) Open();
   }
 
   void OnException(int exception, Origin origin) override {
-    if (exception >= kSysTick && counted_ == Step::Counted::kFromInterrupt) Open();
+    if (exception >= kSysTick && counted_ == ScenarioStep::Counted::kFromInterrupt) Open();
     Meter::OnException(exception, origin);
   }
 
  private:
   const Scenario* scenario_ = nullptr;
-  Step::Counted counted_ = Step::Counted::kNo;
+  ScenarioStep::Counted counted_ = ScenarioStep::Counted::kNo;
 };
 
 // An image of the kernel, or of a variant that some scenario needs.
@@ -100,9 +101,9 @@ Score ScoreOf(const Scenario& scenario, const Tally& tally, const Target& target
   return score;
 }
 
-class Assessor {
+class BuildMeasurer {
  public:
-  Assessor(const KernelUnderTest& kernel, const TargetConfig& choice)
+  BuildMeasurer(const KernelUnderTest& kernel, const TargetConfig& choice)
       : kernel_(kernel), target_(*choice.first), config_(choice.second) {}
 
   Result<Outcome> Run(const std::vector<const Scenario*>& scenarios) {
@@ -113,7 +114,7 @@ class Assessor {
       outcome_.entry.failure = "does not build: " + main->build.artifact.Reason();
     }
     for (const Scenario* scenario : scenarios) {
-      ASSIGN_OR_RETURN(outcome_.entry.scores.emplace_back(), Assess(*scenario));
+      ASSIGN_OR_RETURN(outcome_.entry.scores.emplace_back(), MeasureScenario(*scenario));
     }
     if (outcome_.entry.failure.empty()) {
       AddFiguresOfBuild(main->build);
@@ -166,7 +167,7 @@ class Assessor {
     outcome_.sequence = sequence;
   }
 
-  Result<Score> Assess(const Scenario& scenario) {
+  Result<Score> MeasureScenario(const Scenario& scenario) {
     const auto unmeasured = [&](std::string why) {
       return Score{.scenario = scenario.name, .problem = std::move(why)};
     };
@@ -275,7 +276,7 @@ Result<Measurement> Measure(const KernelUnderTest& kernel, const std::vector<Tar
   std::atomic<size_t> done = 0;
   ParallelFor(choices.size(), options.search.jobs, [&](size_t i) {
     progress.Update(fmt::format("measuring {} of {}", done + 1, choices.size()));
-    if (!Interrupted()) results[i] = Assessor(kernel, choices[i]).Run(scenarios);
+    if (!Interrupted()) results[i] = BuildMeasurer(kernel, choices[i]).Run(scenarios);
     ++done;
   });
   Measurement measurement = {

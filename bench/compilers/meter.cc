@@ -2,7 +2,6 @@
 
 #include "arch/it_block.h"
 #include "emu/debug/disassemble.h"
-#include "fuzz/kernel/run/stacks.h"
 
 namespace ctxfuzz::bench {
 namespace {
@@ -20,13 +19,13 @@ bool IsUnderTest(const Symbol& function) {
   // On a Cortex-M it is the harness's, and elsewhere the port's.
   if (name == "IRQ_Handler") return !function.thumb;
   if (name == "cf_create" || name.ends_with("_from_isr")) return true;
-  for (int kind = 0; kind < kCallKinds; ++kind) {
-    if (name == BindingFunction(static_cast<CallKind>(kind))) return true;
+  for (const Operation& operation : kOperations) {
+    if (name == operation.from_task) return !operation.workload;
   }
   return !name.starts_with("cf_");
 }
 
-void Meter::Attach(Machine& machine, const Stacks* stacks) {
+void Meter::Attach(Machine& machine, const StackLayout* stacks) {
   machine_ = &machine;
   stacks_ = stacks;
   machine.SetStepping(true);

@@ -32,9 +32,9 @@ class Meter : public RunObserver {
       : target_(target), image_(image), timing_(TimingOf(target)) {}
 
   // Without `stacks`, only handlers' stacks are measured.
-  void Attach(Machine& machine, const Stacks* stacks);
+  void Attach(Machine& machine, const StackLayout* stacks);
 
-  void OnOpen(Machine& machine, const Stacks& stacks) override { Attach(machine, &stacks); }
+  void OnOpen(Machine& machine, const StackLayout& stacks) override { Attach(machine, &stacks); }
   void OnEvent(const TimelineEvent&) override {}
   void OnInstruction(uint32_t pc) override;
   void OnAccess(const MemoryAccess& access) override;
@@ -77,7 +77,7 @@ class Meter : public RunObserver {
   const Image& image_;
   const Timing* timing_;
   Machine* machine_ = nullptr;
-  const Stacks* stacks_ = nullptr;
+  const StackLayout* stacks_ = nullptr;
   std::unordered_map<uint32_t, Site> sites_;
   std::unordered_set<uint32_t> in_it_blocks_;
 

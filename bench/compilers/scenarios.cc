@@ -5,51 +5,47 @@
 namespace ctxfuzz::bench {
 namespace {
 
-using enum Step::Counted;
+using enum ScenarioStep::Counted;
 using Kind = TimelineEvent::Kind;
 
-// Values of Op::arg. See the planner's PickUrgency and PickTicks.
-constexpr uint8_t kLow = 0;
-constexpr uint8_t kMiddle = 1;  // Task 0's.
-constexpr uint8_t kHigh = 3;
-constexpr uint8_t kOneTick = 0;
-constexpr uint8_t kNoTimeout = 3;
+constexpr Argument kLow = Level(0);
+constexpr Argument kMiddle = Level(1);  // Task 0's.
+constexpr Argument kHigh = Level(3);
 
 constexpr TaskId k0{0};
 constexpr TaskId k1{1};
 constexpr TaskId k2{2};
 
-Step Create(uint8_t priority) { return {{OpKind::kCreate, 1, priority}, CallKind::kCreate, k0}; }
+ScenarioStep Create(Argument priority) { return {{{Opcode::kCreate, {{{1}, priority}}}}, k0}; }
 
-Step Yield(TaskId task, Step::Counted counted = kNo) {
-  return {{OpKind::kYield}, CallKind::kYield, task, counted};
+ScenarioStep Yield(TaskId task, ScenarioStep::Counted counted = kNo) {
+  return {{{Opcode::kYield}}, task, counted};
 }
 
-Step Sleep(TaskId task, Step::Counted counted = kNo) {
-  return {{OpKind::kDelay, 0, kOneTick}, CallKind::kDelay, task, counted};
+ScenarioStep Sleep(TaskId task, ScenarioStep::Counted counted = kNo) {
+  return {{{Opcode::kDelay, {{{1}}}}}, task, counted};
 }
 
-Step Take(TaskId task, uint8_t semaphore, Step::Counted counted = kNo) {
-  return {{OpKind::kTake, semaphore, kNoTimeout}, CallKind::kTake, task, counted};
+ScenarioStep Take(TaskId task, int16_t semaphore, ScenarioStep::Counted counted = kNo) {
+  return {{{Opcode::kTake, {{{semaphore}, {kForever}}}}}, task, counted};
 }
 
-Step Give(TaskId task, uint8_t semaphore, Step::Counted counted = kNo) {
-  return {{OpKind::kGive, semaphore}, CallKind::kGive, task, counted};
+ScenarioStep Give(TaskId task, int16_t semaphore, ScenarioStep::Counted counted = kNo) {
+  return {{{Opcode::kGive, {{{semaphore}}}}}, task, counted};
 }
 
-Step Lock(TaskId task, Step::Counted counted = kNo) {
-  return {{OpKind::kLockMutex, 0, kNoTimeout}, CallKind::kLockMutex, task, counted};
+ScenarioStep Lock(TaskId task, ScenarioStep::Counted counted = kNo) {
+  return {{{Opcode::kLockMutex, {{{0}, {kForever}}}}}, task, counted};
 }
 
-Step Unlock(TaskId task, Step::Counted counted = kNo) {
-  return {{OpKind::kUnlockMutex}, CallKind::kUnlockMutex, task, counted};
+ScenarioStep Unlock(TaskId task, ScenarioStep::Counted counted = kNo) {
+  return {{{Opcode::kUnlockMutex}}, task, counted};
 }
 
 // The interrupt comes when `task` has done its work, and is outside the kernel.
-Step WorkUntil(TaskId task, InterruptKind kind) {
-  Op op;
-  op.interrupts[0] = OpInterrupt{.after = UINT16_MAX, .kind = kind};
-  return {op, CallKind::kWork, task, kFromInterrupt};
+ScenarioStep WorkUntil(TaskId task, Opcode code) {
+  const Line line = code == Opcode::kTick ? Line::kTick : Line::kLow;
+  return {{.interrupts = {{{line, Interrupt::kAtRest, {code}}}}}, task, kFromInterrupt};
 }
 
 // The runner raises a tick by itself when the kernel is idle.
@@ -80,12 +76,12 @@ std::vector<Scenario> MakeScenarios() {
        .heading = "preempt",
        .summary = "A tick wakes a more urgent task, which preempts the running one",
        .setup = {Create(kHigh)},
-       .lap = {Sleep(k1), WorkUntil(k0, InterruptKind::kTick)}},
+       .lap = {Sleep(k1), WorkUntil(k0, Opcode::kTick)}},
       {.name = "interrupt-to-task",
        .heading = "irq",
        .summary = "A handler gives a semaphore, and the more urgent task that waits for it runs",
        .setup = {Create(kHigh)},
-       .lap = {Take(k1, 0), WorkUntil(k0, InterruptKind::kGive)}},
+       .lap = {Take(k1, 0), WorkUntil(k0, Opcode::kGive)}},
       {.name = "semaphore-ping-pong",
        .heading = "sem",
        .summary = "A task gives an equal's semaphore and blocks on its own, and the other runs",
@@ -118,19 +114,18 @@ const std::vector<Scenario>& AllScenarios() {
 Sequence Scenario::ToSequence() const {
   constexpr int kLaps = kWarmLaps + kCountedLaps + 1;
   Sequence sequence;
-  for (const Step& step : setup) sequence.push_back(step.op);
+  for (const ScenarioStep& step : setup) sequence.steps.push_back(step.op);
   // A stored sequence is too short for some of these unrolled.
-  if (std::ranges::all_of(lap, [&](const Step& step) { return step.op == lap[0].op; })) {
-    sequence.push_back(lap[0].op);
-    sequence.push_back(
-        {.kind = OpKind::kLoop, .value = static_cast<uint32_t>(kLaps * lap.size() - 1)});
+  if (std::ranges::all_of(lap, [&](const ScenarioStep& step) { return step.op == lap[0].op; })) {
+    sequence.steps.push_back(lap[0].op);
+    sequence.steps.push_back(Loop(1, kLaps * lap.size() - 1));
     return sequence;
   }
-  for (size_t i = 0; i < kLaps * lap.size(); ++i) sequence.push_back(lap[i % lap.size()].op);
+  for (size_t i = 0; i < kLaps * lap.size(); ++i) sequence.steps.push_back(lap[i % lap.size()].op);
   return sequence;
 }
 
-const Step* Scenario::StepAt(uint32_t number) const {
+const ScenarioStep* Scenario::StepAt(uint32_t number) const {
   if (number == 0 || number > setup.size() + (kWarmLaps + kCountedLaps + 1) * lap.size()) {
     return nullptr;
   }
@@ -138,15 +133,16 @@ const Step* Scenario::StepAt(uint32_t number) const {
                                 : &lap[(number - 1 - setup.size()) % lap.size()];
 }
 
-Step::Counted Scenario::CountedAt(uint32_t number) const {
+ScenarioStep::Counted Scenario::CountedAt(uint32_t number) const {
   const size_t first = setup.size() + kWarmLaps * lap.size() + 1;
   return number >= first && number < first + kCountedLaps * lap.size() ? StepAt(number)->counted
                                                                        : kNo;
 }
 
 std::string Scenario::Lacking(const Guest& guest) const {
-  for (const Step& step : lap) {
-    if (!guest.Offers(step.call)) return fmt::format("there is no {}", BindingFunction(step.call));
+  for (const ScenarioStep& step : lap) {
+    const Operation& operation = OperationOf(step.op.action.code);
+    if (!guest.Offers(operation.code)) return fmt::format("there is no {}", operation.from_task);
   }
   if (priorities > 1 && guest.binding.never_preempts != 0) return "the kernel does not preempt";
   // Task 0 has the lower of two only if there are three.
@@ -160,8 +156,9 @@ std::string Scenario::Departure(const std::vector<TimelineEvent>& timeline) cons
     if (event.kind == Kind::kInterrupt) ++interrupts.back();
     if (event.kind != Kind::kCall) continue;
     interrupts.push_back(0);
-    const Step& step = *StepAt(event.step);
-    if (event.call.kind != step.call || (step.task != kNoTask && event.task != step.task)) {
+    const ScenarioStep& step = *StepAt(event.step);
+    if (event.call.code != step.op.action.code ||
+        (step.task != kNoTask && event.task != step.task)) {
       return fmt::format("at step {}, task {} ran and did this: {}", event.step, Index(event.task),
                          event.text);
     }

@@ -13,12 +13,11 @@
 
 namespace ctxfuzz::bench {
 
-struct Step {
+struct ScenarioStep {
   enum class Counted : uint8_t { kNo, kFromCall, kFromInterrupt };  // Until a task is back.
 
-  Op op;
-  CallKind call;  // What the operation must become.
-  TaskId task;    // That must make it. kNoTask for any.
+  Step op;      // The planner must make no other call of it.
+  TaskId task;  // That must make it. kNoTask for any.
   Counted counted = Counted::kNo;
 };
 
@@ -26,8 +25,8 @@ struct Scenario {
   std::string name;
   std::string heading;  // For a narrow column.
   std::string summary;  // What one operation is.
-  std::vector<Step> setup;
-  std::vector<Step> lap;
+  std::vector<ScenarioStep> setup;
+  std::vector<ScenarioStep> lap;
   int operations_per_lap = 1;
   int tasks = 2;
   int priorities = 2;
@@ -41,8 +40,8 @@ struct Scenario {
   // With one lap more, whose first step shows who ran after the last counted one.
   Sequence ToSequence() const;
   // Steps count from 1. Null past the end.
-  const Step* StepAt(uint32_t number) const;
-  Step::Counted CountedAt(uint32_t number) const;
+  const ScenarioStep* StepAt(uint32_t number) const;
+  ScenarioStep::Counted CountedAt(uint32_t number) const;
 
   // What a kernel lacks for it. Empty if nothing.
   std::string Lacking(const Guest& guest) const;

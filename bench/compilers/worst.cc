@@ -10,6 +10,8 @@
 #include "bench/compilers/worst_meter.h"
 #include "emu/unicorn/self_check.h"
 #include "fuzz/kernel/build/stored_kernel.h"
+#include "fuzz/kernel/input/format1.h"
+#include "fuzz/kernel/input/text.h"
 #include "fuzz/kernel/search/worker.h"
 #include "fuzz/kernel/triage/describe.h"
 #include "fuzz/kernel/triage/stored.h"
@@ -28,7 +30,7 @@ struct Record {
   Sequence sequence;
 };
 
-struct Climb {
+struct WorstCases {
   std::array<Record, kObjectives.size()> records;
   std::optional<Sequence> failing;
   std::string failure;
@@ -37,78 +39,78 @@ struct Climb {
 };
 
 // Mutates the sequences that hold a record, and those that added coverage.
-class Climber {
+class WorstCaseSearch {
  public:
-  Climber(const KernelBuild& build, uint64_t seed) : build_(build), random_(seed) {}
+  WorstCaseSearch(const KernelBuild& build, uint64_t seed) : build_(build), random_(seed) {}
 
-  Result<Climb> Run(uint64_t runs, Seconds time) {
+  Result<WorstCases> Run(uint64_t runs, Seconds time) {
     const Stopwatch stopwatch;
     ASSIGN_OR_RETURN(meter_, WorstMeter::Open(build_, counters_));
     ASSIGN_OR_RETURN(const Mutator mutator, TuneMutator(build_));
     for (const Scenario& scenario : AllScenarios()) Try(Unrolled(scenario));
     for (uint64_t run = 0;
-         run < runs && stopwatch.Elapsed() < time && !climb_.failing && !Interrupted(); ++run) {
+         run < runs && stopwatch.Elapsed() < time && !cases_.failing && !Interrupted(); ++run) {
       Sequence sequence =
-          random_.Percent(70) ? random_.Pick(climb_.records).sequence : random_.Pick(pool_);
+          random_.Percent(70) ? random_.Pick(cases_.records).sequence : random_.Pick(pool_);
       random_.Percent(20) ? mutator.Retime(sequence, random_) : mutator.Mutate(sequence, random_);
       // A long loop is slow, and does nothing that a kernel's data could not hold without it.
-      std::erase_if(sequence, [](const Op& op) { return op.kind == OpKind::kLoop; });
+      std::erase_if(sequence.steps, [](const Step& step) { return step.is_loop(); });
       Try(sequence);
     }
-    for (size_t i = 0; i < kObjectives.size() && !climb_.failing; ++i) Shrink(i);
-    climb_.counts = meter_->runner().counts();
-    return climb_;
+    for (size_t i = 0; i < kObjectives.size() && !cases_.failing; ++i) Shrink(i);
+    cases_.counts = meter_->runner().counts();
+    return cases_;
   }
 
  private:
   static Sequence Unrolled(const Scenario& scenario) {
     Sequence sequence;
     for (uint32_t step = 1; step <= scenario.setup.size() + scenario.lap.size(); ++step) {
-      sequence.push_back(scenario.StepAt(step)->op);
+      sequence.steps.push_back(scenario.StepAt(step)->op);
     }
     return sequence;
   }
 
   void Try(const Sequence& sequence) {
-    if (climb_.failing) return;
+    if (cases_.failing) return;
     counters_ = {};
-    ++climb_.runs;
+    ++cases_.runs;
     const Result<Lengths> lengths = meter_->Run(sequence);
     if (!lengths.ok()) {
-      climb_.failing = sequence;
-      climb_.failure = lengths.error().message;
+      cases_.failing = sequence;
+      cases_.failure = lengths.error().message;
       return;
     }
     if (features_.Add(counters_) != 0) pool_.push_back(sequence);
     // An equal takes over, which lets the search drift along a plateau.
     for (size_t i = 0; i < kObjectives.size(); ++i) {
-      if ((*lengths)[i] >= climb_.records[i].length) climb_.records[i] = {(*lengths)[i], sequence};
+      if ((*lengths)[i] >= cases_.records[i].length) cases_.records[i] = {(*lengths)[i], sequence};
     }
   }
 
   void Shrink(size_t objective) {
-    const Record& record = climb_.records[objective];
-    for (size_t i = record.sequence.size(); i-- > 0 && !Interrupted();) {
+    const Record& record = cases_.records[objective];
+    for (size_t i = record.sequence.steps.size(); i-- > 0 && !Interrupted();) {
       Sequence shorter = record.sequence;
-      shorter.erase(shorter.begin() + static_cast<ptrdiff_t>(i));
+      shorter.steps.erase(shorter.steps.begin() + static_cast<ptrdiff_t>(i));
       Sequence calmer = record.sequence;
-      calmer[i].interrupts = {};
+      calmer.steps[i].interrupts = {};
       if (Keeps(objective, shorter)) continue;
       Keeps(objective, calmer);
       Sequence plainer = record.sequence;
-      plainer[i].depth = plainer[i].mask = 0;
+      plainer.steps[i].depth = plainer.steps[i].mask = 0;
       Keeps(objective, plainer);
     }
   }
 
   bool Keeps(size_t objective, const Sequence& sequence) {
     const Result<Lengths> lengths = meter_->Run(sequence);
-    if (!lengths.ok() && !climb_.failing) {
-      climb_.failing = sequence;
-      climb_.failure = lengths.error().message;
+    if (!lengths.ok() && !cases_.failing) {
+      cases_.failing = sequence;
+      cases_.failure = lengths.error().message;
     }
-    if (!lengths.ok() || (*lengths)[objective] < climb_.records[objective].length) return false;
-    climb_.records[objective] = {(*lengths)[objective], sequence};
+    if (!lengths.ok() || (*lengths)[objective] < cases_.records[objective].length) return false;
+    cases_.records[objective] = {(*lengths)[objective], sequence};
     return true;
   }
 
@@ -118,7 +120,7 @@ class Climber {
   std::array<uint8_t, FeatureSet::kCounters> counters_{};
   FeatureSet features_;
   std::vector<Sequence> pool_;
-  Climb climb_;
+  WorstCases cases_;
 };
 
 Result<Json> Save(const KernelUnderTest& kernel, const KernelBuild& build,
@@ -133,7 +135,7 @@ Result<Json> Save(const KernelUnderTest& kernel, const KernelBuild& build,
                   {"instructions", record.length}};
   Json json = summary;
   json["format"] = kRecordFormat;
-  json["sequence"] = ToHex(record.sequence);
+  json["sequence"] = FormatSequence(record.sequence);
   FindingFiles files;
   ASSIGN_OR_RETURN(json["subject"], StoreKernel(kernel, {&build}, files));
   for (const auto& [name, content] : files) RETURN_IF_ERROR(WriteFile(folder / name, content));
@@ -186,44 +188,44 @@ Result<Json> SearchWorst(const KernelUnderTest& kernel, Measurement& measurement
   const SearchOptions& search = options.search;
   report.ledger.Require({Topic::kSearch, "worst case"});
   const size_t rounds = (builds.size() + search.jobs - 1) / search.jobs;
-  std::vector<Result<Climb>> climbs(builds.size(), Error{});
+  std::vector<Result<WorstCases>> results(builds.size(), Error{});
   ParallelFor(builds.size(), search.jobs, [&](size_t i) {
     progress.Update(
         fmt::format("searching build {} of {} for its worst case", i + 1, builds.size()));
-    climbs[i] = Climber(builds[i], search.seed)
-                    .Run((search.runs.value_or(UINT64_MAX) - 1) / builds.size() + 1,
-                         search.time.value_or(Seconds::max()) / rounds);
+    results[i] = WorstCaseSearch(builds[i], search.seed)
+                     .Run((search.runs.value_or(UINT64_MAX) - 1) / builds.size() + 1,
+                          search.time.value_or(Seconds::max()) / rounds);
   });
   Json records = Json::array();
   std::array<Words, kObjectives.size()> lines;
   size_t width = 0;
   for (const KernelBuild& build : builds) width = std::max(width, build.config.label.size());
   for (size_t i = 0; i < builds.size(); ++i) {
-    ASSIGN_OR_RETURN(const Climb climb, climbs[i]);
-    AddCounts(report.stats, climb.counts);
-    report.ledger.Check({Topic::kSearch, "worst case"}, climb.runs);
+    ASSIGN_OR_RETURN(const WorstCases cases, results[i]);
+    AddCounts(report.stats, cases.counts);
+    report.ledger.Check({Topic::kSearch, "worst case"}, cases.runs);
     const std::string where =
         fmt::format("{} on {}", builds[i].config.label, builds[i].target->name);
-    if (climb.failing) {
+    if (cases.failing) {
       // In case the failure does not repeat, and so makes no finding.
-      report.ledger.AddDoubt(fmt::format("{} fails: {}", where, climb.failure));
-      RETURN_IF_ERROR(AddFinding(kernel, builds, builds[i], *climb.failing, options, report));
-      measurement.results.WithdrawScores({{.title = climb.failure,
+      report.ledger.AddDoubt(fmt::format("{} fails: {}", where, cases.failure));
+      RETURN_IF_ERROR(AddFinding(kernel, builds, builds[i], *cases.failing, options, report));
+      measurement.results.WithdrawScores({{.title = cases.failure,
                                            .target = std::string(builds[i].target->name),
                                            .compilers = {builds[i].config.label}}});
       continue;
     }
     for (size_t k = 0; k < kObjectives.size(); ++k) {
       const std::string row = fmt::format("  {:<10}  {:<{}}  {:>6}", builds[i].target->name,
-                                          builds[i].config.label, width, climb.records[k].length);
-      if (climb.records[k].length == 0) {
+                                          builds[i].config.label, width, cases.records[k].length);
+      if (cases.records[k].length == 0) {
         lines[k].push_back(row + "  it never happened");
         report.ledger.AddGap(fmt::format("no worst case of {} for {}, since it never happened",
                                          kObjectives[k].name, where));
         continue;
       }
       ASSIGN_OR_RETURN(const Json record,
-                       Save(kernel, builds[i], kObjectives[k], climb.records[k], options.out));
+                       Save(kernel, builds[i], kObjectives[k], cases.records[k], options.out));
       records.push_back(record);
       lines[k].push_back(row + "  ctxfuzz replay " + QuoteWords({JsonText(record, "path")}));
     }
@@ -253,7 +255,7 @@ Result<Report> ReplayWorst(const Path& path, const ReplayOptions& options) {
       std::ranges::find(kObjectives, JsonText(*json, "objective"), &Objective::name);
   if (objective == kObjectives.end()) return Fail("'{}' is damaged: it names no objective", file);
   Record record = {JsonNumber(*json, "instructions")};
-  ASSIGN_OR_RETURN(record.sequence, FromHex(JsonText(*json, "sequence")));
+  ASSIGN_OR_RETURN(record.sequence, ParseStoredSequence(JsonText(*json, "sequence")));
   ASSIGN_OR_RETURN(const Target* target, FindTarget(JsonText(*json, "target")));
   ASSIGN_OR_RETURN(const LoadedKernel loaded,
                    LoadKernel(Absolute(file).parent_path(), JsonMember(*json, "subject"), options));

@@ -38,8 +38,8 @@ void WorstMeter::OnEvent(const TimelineEvent& event) {
   const Call& call = event.call;
   if (event.kind == kCall) caller_ = event.task;
   if (event.kind == kIdle) caller_ = kNoTask;
-  if (event.kind == kCall && call.kind == CallKind::kTake) waiting_[call.object] |= Bit(event.task);
-  if ((event.kind == kCall || event.kind == kInterrupt) && call.kind == CallKind::kGive) {
+  if (event.kind == kCall && call.code == Opcode::kTake) waiting_[call.object] |= Bit(event.task);
+  if ((event.kind == kCall || event.kind == kInterrupt) && call.code == Opcode::kGive) {
     // The task whose call is in progress may not have blocked yet.
     TaskSet blocked =
         std::exchange(waiting_[call.object], 0) & ~(caller_ == kNoTask ? 0 : Bit(caller_));
@@ -49,7 +49,7 @@ void WorstMeter::OnEvent(const TimelineEvent& event) {
   }
   if (event.kind != kReturn) return Meter::Open();
   if (const std::optional<uint64_t> start = woken_at_[Index(event.task)];
-      start && event.succeeded) {
+      start && event.result == CallResult::kSucceeded) {
     wake_up_ = std::max(wake_up_, tally().instructions - *start);
   }
   for (TaskSet& waiting : waiting_) waiting &= ~Bit(event.task);

@@ -31,9 +31,9 @@ class Banked final : public ExceptionModel {
   Banked(Engine& engine, const MachineOptions& options, Observer* const& observer)
       : engine_(engine), observer_(observer), options_(options) {}
 
-  void Save() override { saved_lines_ = lines_; }
-  void Restore() override {
-    lines_ = saved_lines_;
+  std::any Save() const override { return lines_; }
+  void Restore(const std::any& saved) override {
+    lines_ = std::any_cast<uint32_t>(saved);
     returning_.reset();
   }
 
@@ -86,7 +86,6 @@ class Banked final : public ExceptionModel {
   Observer* const& observer_;
   MachineOptions options_;
   uint32_t lines_ = 0;
-  uint32_t saved_lines_ = 0;
   std::optional<Returning> returning_;
 };
 

@@ -54,11 +54,10 @@ class CortexM final : public ExceptionModel {
         observer_(observer),
         options_(options),
         v8_(engine.target().architecture == Architecture::kV8M),
-        state_{Nvic(engine.target(), options.priority_bits, options.count_systick)},
-        saved_(state_) {}
+        state_{Nvic(engine.target(), options.priority_bits, options.count_systick)} {}
 
-  void Save() override { saved_ = state_; }
-  void Restore() override { state_ = saved_; }
+  std::any Save() const override { return state_; }
+  void Restore(const std::any& saved) override { state_ = std::any_cast<const State&>(saved); }
 
   void Pend(int exception) override { state_.nvic.Pend(exception); }
   bool AnyPending() const override { return state_.nvic.AnyPending(); }
@@ -112,7 +111,6 @@ class CortexM final : public ExceptionModel {
   MachineOptions options_;
   bool v8_;
   State state_;
-  State saved_;
 };
 
 const Masks& CortexM::masks() {

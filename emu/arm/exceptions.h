@@ -2,6 +2,7 @@
 // in and out of handlers. The machine decides when, and performs the jumps that a model asks for.
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <cstring>
 #include <memory>
@@ -25,9 +26,8 @@ class ExceptionModel {
  public:
   virtual ~ExceptionModel() = default;
 
-  // One copy of the model's state.
-  virtual void Save() = 0;
-  virtual void Restore() = 0;
+  virtual std::any Save() const = 0;
+  virtual void Restore(const std::any& saved) = 0;
 
   virtual void Pend(int exception) = 0;
   virtual bool AnyPending() const = 0;

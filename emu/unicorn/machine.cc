@@ -15,6 +15,25 @@ constexpr std::array<int, kCount> kUnicornRegisters = [] {
 
 }  // namespace
 
+struct MachineState {
+  Engine::Registers registers;
+  std::any model;
+  UnicornMachine::Flow flow;
+};
+
+std::shared_ptr<const MachineState> UnicornMachine::Save() {
+  return std::make_shared<MachineState>(
+      MachineState{engine_->SaveRegisters(), model_->Save(), flow_});
+}
+
+void UnicornMachine::Restore(const MachineState& state) {
+  engine_->RestoreRegisters(state.registers);
+  model_->Restore(state.model);
+  flow_ = state.flow;
+  raised_at_once_ = false;
+  attention_ = 0;
+}
+
 Status UnicornMachine::Start(const Target& target, const Image& image,
                              const MachineOptions& options) {
   ASSIGN_OR_RETURN(engine_, Engine::Open(target, image, *this));

@@ -49,9 +49,9 @@ Status CheckUnicorn() {
   machine->WatchMemory(CF_RAM_BASE, 4);
   machine->Set(1, CF_RAM_BASE);
   machine->Set(2, kCpuidAddress);
-  machine->Save();
+  const auto start = machine->Save();
   for (const uint64_t alarm : {kNever, kAlarmAfter}) {
-    machine->Restore();
+    machine->Restore(*start);
     machine->SetAlarm(alarm);
     Counter counter(*machine);
     const Stop stop = machine->Run(counter, 100);

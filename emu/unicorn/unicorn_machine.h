@@ -74,18 +74,12 @@ class UnicornMachine final : public Machine, private Bus {
     return engine_->Ram(address, size);
   }
 
-  void Save() override {
-    engine_->SaveRegisters();
-    model_->Save();
-    saved_flow_ = flow_;
-  }
-  void Restore() override {
-    engine_->RestoreRegisters();
-    model_->Restore();
-    flow_ = saved_flow_;
-  }
+  std::shared_ptr<const MachineState> Save() override;
+  void Restore(const MachineState& state) override;
 
  private:
+  friend struct MachineState;
+
   // What is known about a halfword of code.
   struct Site {
     InstructionClass kind;
@@ -153,7 +147,6 @@ class UnicornMachine final : public Machine, private Bus {
   uint32_t code_end_ = 0;
   uint64_t budget_end_ = kNever;
   std::optional<Stop> stop_;
-  Flow saved_flow_;
   Observer* observer_ = nullptr;
   std::unique_ptr<Engine> engine_;
   std::unique_ptr<ExceptionModel> model_;

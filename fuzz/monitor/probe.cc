@@ -70,37 +70,38 @@ Status Probe::FindFunction(const std::string& name, bool exit, uint32_t event) {
 }
 
 int64_t Probe::ValueOf(Value value, TaskId task) const {
-  const bool urgent = !exceptions_.empty() && exceptions_.back() == kFirstIrq + CF_LINE_URGENT;
-  const int64_t values[] = {NumberOf(task),       masked_, !preemptible_, locked_,
-                            !exceptions_.empty(), urgent,  !host_.kernel};
+  const bool urgent =
+      !run_.exceptions.empty() && run_.exceptions.back() == kFirstIrq + CF_LINE_URGENT;
+  const int64_t values[] = {NumberOf(task),           run_.masked, !run_.preemptible, run_.locked,
+                            !run_.exceptions.empty(), urgent,      !host_.kernel};
   return values[static_cast<size_t>(value)];
 }
 
 void Probe::Emit(const Listeners& listeners, TaskId task) {
   for (const uint32_t id : listeners) {
-    if (!active_) return;
+    if (!run_.active) return;
     const bool guarded = id != Event::kUnnamed && monitor_.NeedsOf(id).values;
     for (size_t i = 0; guarded && i < values_.size(); ++i) {
       monitor_.values()[i] = ValueOf(values_[i], task);
     }
     const Machine& machine = *host_.machine;
-    active_ =
+    run_.active =
         monitor_.Take({id, NumberOf(task), static_cast<int64_t>(machine.now()), machine.pc()});
-    if (!active_) host_.on_violation();
+    if (!run_.active) host_.on_violation();
   }
 }
 
 void Probe::Begin(bool reports_calls) {
-  sampled_ = reports_calls ? 1 : ~TaskSet{0};
+  run_.sampled = reports_calls ? 1 : ~TaskSet{0};
   monitor_.Reset();
-  active_ = preemptible_ = true;
-  locked_ = masked_ = needs_schedule_ = scheduled_ = false;
-  lock_depth_ = 0;
-  running_ = TaskId{0};
-  statuses_ = {TaskStatus::kReady};
-  calls_ = {};
-  exceptions_.clear();
-  activations_.clear();
+  run_.active = run_.preemptible = true;
+  run_.locked = run_.masked = run_.needs_schedule = run_.scheduled = false;
+  run_.lock_depth = 0;
+  run_.running = TaskId{0};
+  run_.statuses = {TaskStatus::kReady};
+  run_.calls = {};
+  run_.exceptions.clear();
+  run_.activations.clear();
   monitor_.Take({.time = static_cast<int64_t>(host_.machine->now())});
   Emit(Signal::kCreate);
   Emit(Signal::kSwitchIn);
@@ -110,7 +111,7 @@ void Probe::Begin(bool reports_calls) {
 
 void Probe::SetStatus(TaskId task, TaskStatus status) {
   using enum TaskStatus;
-  const TaskStatus before = std::exchange(statuses_[Index(task)], status);
+  const TaskStatus before = std::exchange(run_.statuses[Index(task)], status);
   if (before == status) return;
   if (before == kDormant) Emit(Signal::kCreate, task);
   if (status == kDormant) return Emit(Signal::kExit, task);
@@ -119,27 +120,28 @@ void Probe::SetStatus(TaskId task, TaskStatus status) {
 }
 
 void Probe::SetRunning(TaskId task) {
-  if (task == running_) return;
+  if (task == run_.running) return;
   Emit(Signal::kSwitchOut);
   if (!host_.kernel && task != kNoTask) SetStatus(task, TaskStatus::kReady);
-  running_ = task;
+  run_.running = task;
   Emit(Signal::kSwitchIn);
 }
 
 void Probe::SetLocked(bool locked) {
-  if (std::exchange(locked_, locked) == locked) return;
+  if (std::exchange(run_.locked, locked) == locked) return;
   Emit(locked ? Signal::kLock : Signal::kUnlock);
   UpdatePreemption();
 }
 
 void Probe::UpdateMask() {
   const bool masked = host_.machine->InterruptsMasked();
-  if (std::exchange(masked_, masked) != masked) Emit(masked ? Signal::kMask : Signal::kUnmask);
+  if (std::exchange(run_.masked, masked) != masked) Emit(masked ? Signal::kMask : Signal::kUnmask);
 }
 
 void Probe::UpdatePreemption() {
-  const bool preemptible = host_.preemptive && !masked_ && !locked_ && exceptions_.empty();
-  if (std::exchange(preemptible_, preemptible) == preemptible) return;
+  const bool preemptible =
+      host_.preemptive && !run_.masked && !run_.locked && run_.exceptions.empty();
+  if (std::exchange(run_.preemptible, preemptible) == preemptible) return;
   Emit(preemptible ? Signal::kPreemptEnable : Signal::kPreemptDisable);
 }
 
@@ -147,10 +149,10 @@ bool Probe::WantsSwitch() const {
   if (!host_.kernel) return host_.machine->SwitchPending();
   const ConcreteKernel& kernel = *host_.kernel;
   const size_t levels = std::bit_width(*kernel.ready_mask);
-  if (locked_ || levels > kernel.queues.size()) return false;
-  if (levels == 0) return running_ != kNoTask;
+  if (run_.locked || levels > kernel.queues.size()) return false;
+  if (levels == 0) return run_.running != kNoTask;
   return kernel.queues[levels - 1].head !=
-         kernel.tasks_address + NumberOf(running_) * sizeof(ConcreteKernel::Task);
+         kernel.tasks_address + NumberOf(run_.running) * sizeof(ConcreteKernel::Task);
 }
 
 void Probe::Sample() {
@@ -158,10 +160,10 @@ void Probe::Sample() {
     // Changes that come together are put in the order that breaks the fewest rules.
     const bool locked = lock_count_ != nullptr && *lock_count_ != 0;
     if (locked) SetLocked(true);
-    for (TaskSet rest = sampled_; rest != 0; rest &= rest - 1) {
+    for (TaskSet rest = run_.sampled; rest != 0; rest &= rest - 1) {
       const int i = std::countr_zero(rest);
       const auto status = static_cast<TaskStatus>(host_.kernel->tasks[i].state & 3);
-      if (status != statuses_[i]) SetStatus(static_cast<TaskId>(i), status);
+      if (status != run_.statuses[i]) SetStatus(static_cast<TaskId>(i), status);
     }
     if (!locked) SetLocked(false);
   }
@@ -169,56 +171,56 @@ void Probe::Sample() {
 
 // Only outside critical sections, where the queues are whole.
 void Probe::SampleNeed() {
-  if (needs_schedule_ || !host_.preemptive || !WantsSwitch()) return;
-  needs_schedule_ = true;
+  if (run_.needs_schedule || !host_.preemptive || !WantsSwitch()) return;
+  run_.needs_schedule = true;
   Emit(Signal::kNeedResched);
 }
 
 void Probe::OnMaskWrite() {
   Sample();
   UpdateMask();
-  if (!masked_) SampleNeed();
+  if (!run_.masked) SampleNeed();
   UpdatePreemption();
 }
 
 // Several end at once after tail calls.
 void Probe::EndActivations(uint32_t return_address, uint32_t sp) {
-  for (size_t i = activations_.size(); i-- > 0;) {
-    const Activation activation = activations_[i];
+  for (size_t i = run_.activations.size(); i-- > 0;) {
+    const Activation activation = run_.activations[i];
     if (activation.return_address != return_address || activation.sp != sp) continue;
-    activations_.erase(activations_.begin() + static_cast<ptrdiff_t>(i));
-    Emit(activation.function->exit, running_);
+    run_.activations.erase(run_.activations.begin() + static_cast<ptrdiff_t>(i));
+    Emit(activation.function->exit, run_.running);
   }
 }
 
 void Probe::LeaveException() {
-  if (exceptions_.empty()) return;
-  EndActivations(kExceptionReturns, exceptions_.size());
-  if (exceptions_.back() >= kSysTick) Emit(Signal::kIrqExit);
-  exceptions_.pop_back();
+  if (run_.exceptions.empty()) return;
+  EndActivations(kExceptionReturns, run_.exceptions.size());
+  if (run_.exceptions.back() >= kSysTick) Emit(Signal::kIrqExit);
+  run_.exceptions.pop_back();
 }
 
 void Probe::OnException(int exception, Origin origin) {
   // The returns of a cooperative port's own SVC are not reported.
   if (!host_.preemptive) return;
   Sample();
-  if (!masked_ || exception == kSvCall) SampleNeed();
+  if (!run_.masked || exception == kSvCall) SampleNeed();
   if (origin == Origin::kTailChain) LeaveException();
-  exceptions_.push_back(exception);
+  run_.exceptions.push_back(exception);
   // With banked modes, each exception ends in the port's choice of a task, and masks interrupts.
   const bool banked = !host_.target->thumb_only();
-  scheduled_ = scheduled_ || banked || exception < kSysTick;
+  run_.scheduled = run_.scheduled || banked || exception < kSysTick;
   UpdatePreemption();
   if (exception >= kSysTick) Emit(Signal::kIrqEntry);
-  if (banked && !std::exchange(masked_, true)) Emit(Signal::kMask);
+  if (banked && !std::exchange(run_.masked, true)) Emit(Signal::kMask);
 }
 
 void Probe::OnReturn(bool to_thread, TaskId task) {
   Sample();
   LeaveException();
   if (to_thread) {
-    if (std::exchange(scheduled_, false)) {
-      needs_schedule_ = false;
+    if (std::exchange(run_.scheduled, false)) {
+      run_.needs_schedule = false;
       Emit(Signal::kSchedule);
     }
     SetRunning(task);
@@ -230,23 +232,24 @@ void Probe::OnReturn(bool to_thread, TaskId task) {
 void Probe::OnReach(uint32_t pc) {
   const Machine& machine = *host_.machine;
   Sample();
-  if (!activations_.empty()) EndActivations(pc, machine.Get(kSp));
+  if (!run_.activations.empty()) EndActivations(pc, machine.Get(kSp));
   const auto function = std::ranges::find(functions_, pc, &Function::address);
   if (function == functions_.end()) return;
-  Emit(function->enter, running_);
+  Emit(function->enter, run_.running);
   if (function->exit.empty()) return;
   const uint32_t return_address = machine.Get(kLr) & ~1U;
-  if (activations_.size() == kMaxActivations) activations_.erase(activations_.begin());
+  if (run_.activations.size() == kMaxActivations) run_.activations.erase(run_.activations.begin());
   const bool is_handler = return_address >= kExceptionReturns;
-  activations_.push_back(
+  run_.activations.push_back(
       {&*function, is_handler ? kExceptionReturns : return_address,
-       is_handler ? static_cast<uint32_t>(exceptions_.size()) : machine.Get(kSp)});
+       is_handler ? static_cast<uint32_t>(run_.exceptions.size()) : machine.Get(kSp)});
   if (!is_handler) host_.watch(return_address);
 }
 
 // A deadline runs out even if no event that a model names ever comes again.
 void Probe::PassTime() {
-  if (monitor_.Due(static_cast<int64_t>(host_.machine->now()))) Emit({Event::kUnnamed}, running_);
+  if (monitor_.Due(static_cast<int64_t>(host_.machine->now())))
+    Emit({Event::kUnnamed}, run_.running);
 }
 
 void Probe::OnTick() {
@@ -255,10 +258,10 @@ void Probe::OnTick() {
 }
 
 void Probe::OnCall(const Call& call) {
-  if (running_ == kNoTask) return;
-  calls_[Index(running_)] = call.kind;
-  if (call.kind == CallKind::kCreate) sampled_ |= Bit(call.task);
-  if (!host_.kernel && call.kind == CallKind::kUnlockScheduler) SetLocked(--lock_depth_ > 0);
+  if (run_.running == kNoTask) return;
+  run_.calls[Index(run_.running)] = call.code;
+  if (call.code == Opcode::kCreate) run_.sampled |= Bit(call.task);
+  if (!host_.kernel && call.code == Opcode::kUnlockScheduler) SetLocked(--run_.lock_depth > 0);
   Emit(Signal::kCall);
 }
 
@@ -266,8 +269,8 @@ void Probe::OnCallReturn(TaskId task) {
   Sample();
   SetRunning(task);
   SampleNeed();
-  const CallKind call = std::exchange(calls_[Index(task)], CallKind::kWork);
-  if (!host_.kernel && call == CallKind::kLockScheduler) SetLocked(++lock_depth_ > 0);
+  const Opcode call = std::exchange(run_.calls[Index(task)], Opcode::kWork);
+  if (!host_.kernel && call == Opcode::kLockScheduler) SetLocked(++run_.lock_depth > 0);
   Emit(Signal::kReturn);
   PassTime();
 }
@@ -285,7 +288,7 @@ void Probe::OnRest(const std::vector<ctxfuzz::State>& states) {
     const auto agrees = [&](const ctxfuzz::State& state) {
       return state.tasks[i].status == status;
     };
-    if (status != statuses_[i] && std::ranges::all_of(states, agrees)) {
+    if (status != run_.statuses[i] && std::ranges::all_of(states, agrees)) {
       SetStatus(static_cast<TaskId>(i), status);
     }
   }

@@ -34,13 +34,52 @@ struct ProbeHost {
 };
 
 class Probe {
+  using Listeners = std::vector<uint32_t>;  // The monitor's events.
+  struct Function {
+    uint32_t address;
+    Listeners enter;
+    Listeners exit;
+  };
+  struct Activation {
+    const Function* function;
+    uint32_t return_address;
+    uint32_t sp;  // For a Cortex-M's handler, the depth of exceptions.
+  };
+
+  struct RunState {
+    bool active = false;
+    TaskId running{};
+    TaskSet sampled = 0;
+    std::array<TaskStatus, kMaxTasks> statuses{};
+    std::array<Opcode, kMaxTasks> calls{};
+    std::vector<int> exceptions;
+    std::vector<Activation> activations;
+    int lock_depth = 0;
+    bool locked = false;
+    bool masked = false;
+    bool preemptible = true;
+    bool needs_schedule = false;
+    bool scheduled = false;  // The switch handler has run since a task last did.
+  };
+
  public:
+  struct Saved {
+    RunState run;
+    Monitor monitor;
+  };
+
   // An error if the image lacks a function that a model names. `setup` must outlive the probe.
   static Result<std::unique_ptr<Probe>> Open(const Setup& setup, ProbeHost host);
 
   // Starts a run, with task 0 running and the kernel at rest.
   // If the host reports each call, only the tasks that were created need looking at.
   void Begin(bool reports_calls);
+
+  Saved Save() const { return {run_, monitor_}; }
+  void Restore(const Saved& saved) {
+    run_ = saved.run;
+    monitor_.Restore(saved.monitor);
+  }
 
   // As in Observer, but for `task`, which is the one that has the processor after the return.
   void OnMaskWrite();
@@ -61,18 +100,6 @@ class Probe {
   Explained Explain() const;
 
  private:
-  using Listeners = std::vector<uint32_t>;  // The monitor's events.
-  struct Function {
-    uint32_t address;
-    Listeners enter;
-    Listeners exit;
-  };
-  struct Activation {
-    const Function* function;
-    uint32_t return_address;
-    uint32_t sp;  // For a Cortex-M's handler, the depth of exceptions.
-  };
-
   Probe(const Setup& setup, ProbeHost host);
   Status FindFunction(const std::string& name, bool exit, uint32_t event);
 
@@ -81,7 +108,7 @@ class Probe {
     if (const Listeners& all = listeners_[static_cast<size_t>(signal)]; !all.empty())
       Emit(all, task);
   }
-  void Emit(Signal signal) { Emit(signal, running_); }
+  void Emit(Signal signal) { Emit(signal, run_.running); }
   int64_t ValueOf(Value value, TaskId task) const;
 
   void PassTime();
@@ -104,20 +131,7 @@ class Probe {
   std::vector<Value> values_;  // For each of the monitor's.
   std::vector<Function> functions_;
 
-  // Of the present run.
-  bool active_ = false;
-  TaskId running_{};
-  TaskSet sampled_ = 0;
-  std::array<TaskStatus, kMaxTasks> statuses_{};
-  std::array<CallKind, kMaxTasks> calls_{};
-  std::vector<int> exceptions_;
-  std::vector<Activation> activations_;
-  int lock_depth_ = 0;
-  bool locked_ = false;
-  bool masked_ = false;
-  bool preemptible_ = true;
-  bool needs_schedule_ = false;
-  bool scheduled_ = false;  // The switch handler has run since a task last did.
+  RunState run_;
 };
 
 }  // namespace ctxfuzz::monitor

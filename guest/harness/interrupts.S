@@ -28,9 +28,9 @@
     push {r4, lr}
     .global cf_handler_asks
 cf_handler_asks:
-    /* The host has put an argument in r0, a function in r1, and in r2 whether to use the FPU. */
-    mov r4, r2
-    blx r1
+    /* The host has put arguments in r0-r2, a function in r3, and in r12 whether to use the FPU. */
+    mov r4, r12
+    blx r3
     .global cf_handler_answers
 cf_handler_answers:
     cmp r4, #0

@@ -81,6 +81,13 @@ class Monitor {
   // How many steps were taken in a state that was not known.
   uint64_t unjudged_steps() const { return unjudged_steps_; }
 
+  // Goes on from a copy that was made earlier. The marks are kept.
+  void Restore(const Monitor& saved) {
+    std::vector<uint8_t> marks = std::move(own_marks_);
+    *this = saved;
+    own_marks_ = std::move(marks);
+  }
+
   // Whether an event at this time might find an invariant run out.
   bool Due(int64_t time) const { return time > bases_[0].deadline; }
 

@@ -39,12 +39,19 @@ ScheduleError ExplainNotReady(const State& state, const Calls& calls, TaskId ran
           Rightful(state, false)};
 }
 
-ScheduleError ExplainWrongResult(const Call& call, TaskId id, bool succeeded) {
-  return {kWrongResult,
-          fmt::format("a call {} that should have {}", succeeded ? "succeeded" : "failed",
-                      succeeded ? "failed" : "succeeded"),
-          fmt::format("task {}: {}", Index(id),
-                      call.kind == CallKind::kCreate ? "create a task" : Describe(call, 0)),
+ScheduleError ExplainWrongResult(const Call& call, TaskId id, CallResult actual,
+                                 std::optional<CallResult> expected) {
+  const bool failed = actual == CallResult::kFailed;
+  std::string title = fmt::format("a call {} that should have {}", failed ? "failed" : "succeeded",
+                                  failed ? "succeeded" : "failed");
+  if (OperationOf(call.code).returns == Returns::kCount) {
+    title = fmt::format("a call returned {}{}", static_cast<int>(actual),
+                        actual == CallResult::kTooLarge ? " or more" : "");
+    if (expected) title += fmt::format(" instead of {}", static_cast<int>(*expected));
+  }
+  return {kWrongResult, title,
+          fmt::format("{}: {}", id == kNoTask ? "a handler" : fmt::format("task {}", Index(id)),
+                      call.code == Opcode::kCreate ? "create a task" : Describe(call, 0)),
           id};
 }
 
@@ -65,8 +72,8 @@ ScheduleError ExplainWrongTask(const State& state, TaskId ran, bool ties_open) {
 ScheduleError ExplainIdle(const State& state, const Calls& calls) {
   const TaskId expected = Rightful(state, true);
   const Call& call = calls[Index(expected)];
-  const bool waited = call.kind == CallKind::kDelay || call.kind == CallKind::kTake ||
-                      call.kind == CallKind::kLockMutex;
+  const Operation& operation = OperationOf(call.code);
+  const bool waited = operation.Has(Parameter::kDelay) || operation.Has(Parameter::kTimeout);
   return {kIdleWithWork,
           fmt::format("the kernel went idle while task {} is ready", Index(expected)),
           waited ? fmt::format("its wait is over ({})", Describe(call, 0)) : "nothing stops it",

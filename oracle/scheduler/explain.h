@@ -7,7 +7,9 @@ namespace ctxfuzz {
 
 ScheduleError ExplainBrokenLock(const State& state);
 ScheduleError ExplainNotReady(const State& state, const Calls& calls, TaskId ran);
-ScheduleError ExplainWrongResult(const Call& call, TaskId id, bool succeeded);
+// `id` is kNoTask for a handler.
+ScheduleError ExplainWrongResult(const Call& call, TaskId id, CallResult actual,
+                                 std::optional<CallResult> expected);
 ScheduleError ExplainWrongTask(const State& state, TaskId ran, bool ties_open);
 ScheduleError ExplainIdle(const State& state, const Calls& calls);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "oracle/scheduler/explain.h"
+#include "oracle/scheduler/objects/operation_rule.h"
 
 namespace ctxfuzz {
 namespace {
@@ -17,6 +18,11 @@ TaskSet DueTasks(const State& state) {
     due |= state[First(rest)].ticks_left == 0 ? Bit(First(rest)) : 0;
   }
   return due;
+}
+
+void ApplyTick(Rules& rules, State& state) {
+  --state.pending_ticks;
+  RuleOf(Opcode::kTick).apply(rules, {Opcode::kTick});
 }
 
 bool HasStep(const State& state, TaskId id) {
@@ -50,32 +56,34 @@ void BlurSlices(State& state) {
 
 }  // namespace
 
-Scheduler::Scheduler(Policy policy, Urgency first) : policy_(std::move(policy)) { Reset(first); }
-
-void Scheduler::Reset(Urgency first) {
-  states_.assign(1, State{});
-  calls_ = {};
-  events_.clear();
-  running_ = last_dispatched_ = TaskId{0};
-  in_kernel_ = disturbed_ = 0;
-  racy_ = selected_ = lock_broken_ = interrupted_under_lock_ = gave_up_ = false;
+Scheduler::Scheduler(const Policy& policy, Urgency first) : policy_(&policy), states_(1) {
   Choices choices;
-  Rules(policy_, calls_, kNoTask, states_[0], choices).Create(running_, first);
+  const CallsInProgress none = {.running = kNoTask};
+  Rules rules(policy, none, states_[0], choices);
+  RuleOf(Opcode::kCreate).apply(rules, {Opcode::kCreate, TaskId{0}, first});
 }
 
 void Scheduler::Begin(const Call& call) {
-  calls_[Index(running_)] = call;
-  if (call.kind == CallKind::kWork) return;
-  in_kernel_ |= Bit(running_);
+  calls_.of_tasks[Index(calls_.running)] = call;
+  if (OperationOf(call.code).workload) return;
+  in_kernel_ |= Bit(calls_.running);
   events_.push_back({Event::Kind::kBegin, call});
-  if (call.kind == CallKind::kUnlockScheduler)
-    racy_ = std::exchange(interrupted_under_lock_, false);
+  if (call.code == Opcode::kUnlockScheduler) racy_ = std::exchange(interrupted_under_lock_, false);
 }
 
-void Scheduler::Interrupt(const Call& call) {
+int Scheduler::Interrupt(const Call& call) {
   racy_ |= !events_.empty();
   interrupted_under_lock_ |= states_[0].locked_by != kNoTask;
-  events_.push_back({Event::Kind::kInterrupt, call});
+  const uint8_t number = calls_.handler_count;
+  gave_up_ |= number == calls_.of_handlers.size();
+  if (gave_up_) return 0;
+  if (call.code != Opcode::kTick) calls_.of_handlers[calls_.handler_count++] = {call};
+  events_.push_back({Event::Kind::kInterrupt, call, number});
+  return number;
+}
+
+void Scheduler::HandlerReturn(int number, CallResult result) {
+  calls_.of_handlers[number].result = result;
 }
 
 void Scheduler::Dispatch(TaskId id) {
@@ -90,11 +98,11 @@ template <typename Action>
 void Scheduler::Fork(size_t index, Action action) {
   const State original = states_[index];
   Choices choices;
-  Rules first(policy_, calls_, running_, states_[index], choices);
+  Rules first(*policy_, calls_, states_[index], choices);
   action(first, states_[index]);
   while (choices.Next()) {
     State state = original;
-    Rules rules(policy_, calls_, running_, state, choices);
+    Rules rules(*policy_, calls_, state, choices);
     action(rules, state);
     gave_up_ |= states_.size() >= kMaxStates;
     if (!gave_up_ && std::ranges::find(states_, state) == states_.end()) states_.push_back(state);
@@ -109,7 +117,7 @@ void Scheduler::Branch(size_t index, Action action) {
     gave_up_ |= states_.size() >= kMaxStates;
     if (gave_up_) return;
     State& state = states_.emplace_back(states_[index]);
-    Rules rules(policy_, calls_, running_, state, choices);
+    Rules rules(*policy_, calls_, state, choices);
     action(rules, state);
     BlurOrder(state);
     BlurSlices(state);
@@ -139,9 +147,8 @@ void Scheduler::DropDuplicates() {
 
 bool Scheduler::AtRest(const State& state) const {
   const bool may_defer =
-      state.locked_by != kNoTask && policy_.lock_defers_ticks != Policy::Maybe::kNo;
-  return (state.pending_ticks == 0 || may_defer) && state.pending_resumes == 0 &&
-         state.pending_gives == decltype(state.pending_gives){} && DueTasks(state) == 0;
+      state.locked_by != kNoTask && policy_->lock_defers_ticks != Policy::Maybe::kNo;
+  return (state.pending_ticks == 0 || may_defer) && state.pending == 0 && DueTasks(state) == 0;
 }
 
 // With nothing to race against, there is one order: what handlers asked, then the task's own steps.
@@ -149,8 +156,9 @@ bool Scheduler::StepToRest(size_t index) {
   const State& now = states_[index];
   if (const TaskSet due = DueTasks(now); due != 0) {
     Fork(index, [&](Rules& rules, State& state) {
-      const bool rotated = running_ != kNoTask && policy_.slice_ticks != 0 &&
-                           state[running_].status == kReady && state[running_].slice_used == 0;
+      const bool rotated = calls_.running != kNoTask && policy_->slice_ticks != 0 &&
+                           state[calls_.running].status == kReady &&
+                           state[calls_.running].slice_used == 0;
       const TaskId id = rules.PickDue(due);
       rules.Expire(id);
       // Neither the order of one tick's wake-ups is fixed, nor whether a slice ends before them.
@@ -160,11 +168,11 @@ bool Scheduler::StepToRest(size_t index) {
     return true;
   }
   if (now.pending_ticks != 0 &&
-      (now.locked_by == kNoTask || policy_.lock_defers_ticks != Policy::Maybe::kYes)) {
-    Fork(index, [](Rules& rules, State& state) { --state.pending_ticks, rules.Tick(); });
+      (now.locked_by == kNoTask || policy_->lock_defers_ticks != Policy::Maybe::kYes)) {
+    Fork(index, ApplyTick);
     return true;
   }
-  if (!HasStep(now, running_)) return false;
+  if (!HasStep(now, calls_.running)) return false;
   Fork(index, [](Rules& rules, State&) { rules.Step(); });
   return true;
 }
@@ -187,28 +195,28 @@ void Scheduler::RunInEveryOrder() {
       Branch(i, [&](Rules& rules, State&) { rules.Expire(First(rest)); });
     }
     if (now.pending_ticks != 0 && due == 0 &&
-        (now.locked_by == kNoTask || policy_.lock_defers_ticks != Policy::Maybe::kYes)) {
-      Branch(i, [](Rules& rules, State& state) { --state.pending_ticks, rules.Tick(); });
+        (now.locked_by == kNoTask || policy_->lock_defers_ticks != Policy::Maybe::kYes)) {
+      Branch(i, ApplyTick);
     }
-    for (int semaphore = 0; semaphore < kSemaphores; ++semaphore) {
-      if (now.pending_gives[semaphore] == 0) continue;
-      Branch(i, [&](Rules& rules, State& state) {
-        --state.pending_gives[semaphore], rules.Give(semaphore);
-      });
+    for (unsigned rest = now.pending; rest != 0; rest &= rest - 1) {
+      const int number = std::countr_zero(rest);
+      // Of two that are alike, it makes no difference which goes first.
+      const auto& handlers = calls_.of_handlers;
+      bool repeats = false;
+      for (unsigned before = now.pending ^ rest; before != 0; before &= before - 1) {
+        repeats |= handlers[std::countr_zero(before)] == handlers[number];
+      }
+      if (!repeats) Branch(i, [&](Rules& rules, State&) { rules.ApplyHandlerCall(number); });
     }
-    for (TaskSet rest = now.pending_resumes; rest != 0; rest &= rest - 1) {
-      Branch(i, [&](Rules& rules, State& state) {
-        state.pending_resumes &= ~Bit(First(rest)), rules.Resume(First(rest));
-      });
-    }
-    if (due == 0 && HasStep(now, running_)) Branch(i, [](Rules& rules, State&) { rules.Step(); });
+    if (due == 0 && HasStep(now, calls_.running))
+      Branch(i, [](Rules& rules, State&) { rules.Step(); });
   }
 }
 
 void Scheduler::Apply(const Event& event) {
   const Call& call = event.call;
   if (event.kind == Event::Kind::kDispatch) {
-    if (racy_ && running_ != kNoTask) disturbed_ |= in_kernel_ & Bit(running_);
+    if (racy_ && calls_.running != kNoTask) disturbed_ |= in_kernel_ & Bit(calls_.running);
     if (call.task != kNoTask) {
       lock_broken_ |= !Keep([&](const State& state) {
         return state.locked_by == kNoTask || state.locked_by == call.task;
@@ -218,22 +226,20 @@ void Scheduler::Apply(const Event& event) {
   for (size_t i = 0, count = states_.size(); i < count; ++i) {
     State& state = states_[i];
     if (event.kind == Event::Kind::kBegin) {
-      state[running_].phase = Phase::kStart;
+      state[calls_.running].phase = Phase::kStart;
     } else if (event.kind == Event::Kind::kDispatch) {
       Choices none;
-      if (running_ != kNoTask && !racy_) Rules(policy_, calls_, running_, state, none).Leave();
-    } else if (call.kind == CallKind::kTick) {
+      if (calls_.running != kNoTask && !racy_) Rules(*policy_, calls_, state, none).Leave();
+    } else if (call.code == Opcode::kTick) {
       ++state.pending_ticks;
-    } else if (call.kind == CallKind::kGive) {
-      if (racy_) ++state.pending_gives[call.object];
-      if (!racy_) Fork(i, [&](Rules& rules, State&) { rules.Give(call.object); });
+    } else if (racy_) {
+      state.pending |= 1 << event.number;
     } else {
-      if (racy_) state.pending_resumes |= Bit(call.task);
-      if (!racy_) Fork(i, [&](Rules& rules, State&) { rules.Resume(call.task); });
+      Fork(i, [&](Rules& rules, State&) { rules.ApplyHandlerCall(event.number); });
     }
   }
-  selected_ |= event.kind == Event::Kind::kDispatch || call.kind == CallKind::kYield;
-  if (event.kind == Event::Kind::kDispatch) running_ = call.task;
+  selected_ |= event.kind == Event::Kind::kDispatch || call.code == Opcode::kYield;
+  if (event.kind == Event::Kind::kDispatch) calls_.running = call.task;
 }
 
 // Only now is it known whether anything raced.
@@ -252,26 +258,20 @@ void Scheduler::Settle() {
   events_.clear();
 }
 
-bool Scheduler::ResultAgrees(const State& state, TaskId id, bool succeeded) const {
-  const Call& call = calls_[Index(id)];
-  switch ((in_kernel_ & Bit(id)) != 0 ? call.kind : CallKind::kWork) {
-    case CallKind::kDelay:
-      return call.ticks != 0 || policy_.delay_of_zero != Policy::DelayOfZero::kFails || !succeeded;
-    case CallKind::kCreate:
-    case CallKind::kTake:
-    case CallKind::kGive:
-    case CallKind::kLockMutex:
-    case CallKind::kUnlockMutex:
-      return state[id].succeeded == succeeded;
-    default:
-      return true;
+std::optional<ScheduleError> Scheduler::CheckHandlerResults() {
+  if (std::exchange(calls_.handler_count, 0) == 0 ||
+      Keep([](const State& state) { return state.wrong_handler_results == 0; })) {
+    return std::nullopt;
   }
+  const auto& [call, result] =
+      calls_.of_handlers[std::countr_zero(states_[0].wrong_handler_results)];
+  return ExplainWrongResult(call, kNoTask, result, std::nullopt);
 }
 
 // Seeing a task run settles some doubts.
 void Scheduler::NoteRunning(State& state, TaskId id) const {
   AbstractTask& task = state[id];
-  task.succeeded = false;
+  task.result = {};
   if (state.locked_by != kNoTask || state.forced != kNoTask) return;
   if (state.stale != Stale::kNo) {
     BlurOrder(state);
@@ -280,28 +280,30 @@ void Scheduler::NoteRunning(State& state, TaskId id) const {
     state.stale = Stale::kNo;
   }
   if (!task.may_lead) return;
-  if (policy_.priority_change == Policy::PriorityChange::kGoesLast || (selected_ && !racy_)) {
+  if (policy_->priority_change == Policy::PriorityChange::kGoesLast || (selected_ && !racy_)) {
     task.may_lead = false;
     TaskId* const place = std::ranges::find(state.order, id);
     std::rotate(state.order.data(), place, place + 1);
   }
 }
 
-std::optional<ScheduleError> Scheduler::Return(TaskId id, bool succeeded) {
+std::optional<ScheduleError> Scheduler::Return(TaskId id, CallResult result) {
   Dispatch(id);
   if (gave_up_) return std::nullopt;
   Settle();
   if (gave_up_) return std::nullopt;
+  if (auto error = CheckHandlerResults()) return error;
   if (lock_broken_) return ExplainBrokenLock(states_[0]);
   const auto done = [&](const State& state) {
     return state[id].status == kReady && state[id].phase == Phase::kDone;
   };
-  if (!Keep(done)) return ExplainNotReady(states_[0], calls_, id);
-  if (!Keep([&](const State& state) { return ResultAgrees(state, id, succeeded); })) {
-    return ExplainWrongResult(calls_[Index(id)], id, succeeded);
+  if (!Keep(done)) return ExplainNotReady(states_[0], calls(), id);
+  if ((in_kernel_ & Bit(id)) != 0 &&
+      !Keep([&](const State& state) { return Agree(state[id].result, result); })) {
+    return ExplainWrongResult(calls()[Index(id)], id, result, states_[0][id].result);
   }
-  const bool ties_open = policy_.ties == Policy::Ties::kOpen;
-  const bool may_go_on = !policy_.preempts && (racy_ || !selected_);
+  const bool ties_open = policy_->ties == Policy::Ties::kOpen;
+  const bool may_go_on = !policy_->preempts && (racy_ || !selected_);
   const auto rightful = [&](const State& state) {
     return MayRun(state, id, ties_open) || may_go_on ||
            (state.stale != Stale::kNo && state.locked_by == kNoTask);
@@ -320,8 +322,9 @@ std::optional<ScheduleError> Scheduler::Idle() {
   if (gave_up_) return std::nullopt;
   Settle();
   if (gave_up_) return std::nullopt;
+  if (auto error = CheckHandlerResults()) return error;
   if (!Keep([](const State& state) { return state.ready == 0; })) {
-    return ExplainIdle(states_[0], calls_);
+    return ExplainIdle(states_[0], calls());
   }
   for (State& state : states_) state.stale = Stale::kNo;
   DropDuplicates();

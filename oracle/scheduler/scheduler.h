@@ -28,18 +28,19 @@ struct ScheduleError {
 class Scheduler {
  public:
   // Task 0 is running and is the only one.
-  Scheduler(Policy policy, Urgency first);
-  void Reset(Urgency first);
+  // `policy` must outlive it and its copies.
+  Scheduler(const Policy& policy, Urgency first);
 
   // The running task makes a call.
   void Begin(const Call& call);
-  // A handler makes a call: a tick, a give or a resume.
-  void Interrupt(const Call& call);
+  // A handler makes a call. Returns the number to give to `HandlerReturn`, unless it is a tick.
+  int Interrupt(const Call& call);
+  void HandlerReturn(int number, CallResult result);
   // The processor goes to `id`. The last one before a `Return` may be left out.
   void Dispatch(TaskId id);
 
-  // `id` is back from its call, or has just started. `succeeded` is what the call returned.
-  std::optional<ScheduleError> Return(TaskId id, bool succeeded);
+  // `id` is back from its call, or has just started.
+  std::optional<ScheduleError> Return(TaskId id, CallResult result);
   std::optional<ScheduleError> Idle();
 
   // Past this many states the oracle gives up on a run, and judges nothing more in it.
@@ -48,13 +49,14 @@ class Scheduler {
 
   // Never empty, unless there has been an error.
   const std::vector<State>& states() const { return states_; }
-  const Calls& calls() const { return calls_; }
-  const Policy& policy() const { return policy_; }
+  const Calls& calls() const { return calls_.of_tasks; }
+  const Policy& policy() const { return *policy_; }
 
  private:
   struct Event {
     enum class Kind : uint8_t { kBegin, kInterrupt, kDispatch } kind;
     Call call;
+    uint8_t number = 0;  // Of a handler's call.
   };
 
   void Settle();
@@ -70,14 +72,13 @@ class Scheduler {
   bool Keep(Predicate predicate);
   void DropDuplicates();
   bool AtRest(const State& state) const;
-  bool ResultAgrees(const State& state, TaskId id, bool succeeded) const;
+  std::optional<ScheduleError> CheckHandlerResults();
   void NoteRunning(State& state, TaskId id) const;
 
-  Policy policy_;
+  const Policy* policy_;
   std::vector<State> states_;
   StateIndex index_;  // Of `states_`, while they are explored or deduplicated.
-  Calls calls_;
-  TaskId running_{};
+  CallsInProgress calls_;
 
   // Since the kernel was last at rest.
   std::vector<Event> events_;

@@ -13,25 +13,25 @@
 namespace ctxfuzz {
 namespace {
 
-using enum CallKind;
+using enum Opcode;
 
 // Plays a story to the oracle. "create 1 3" is a call by the running task, "!tick" one by a
 // handler, ">2" task 2 coming back, ">2-" with failure, ">idle" the kernel idling, and "@2" task 2
 // getting the processor without coming back. Task 0 starts, at priority 1.
 bool Accepts(const char* profile, const std::string& story, uint8_t slice_ticks = 0) {
-  static const std::map<std::string, CallKind> kKinds = {{"create", kCreate},
-                                                         {"yield", kYield},
-                                                         {"suspend", kSuspend},
-                                                         {"resume", kResume},
-                                                         {"priority", kSetPriority},
-                                                         {"delay", kDelay},
-                                                         {"take", kTake},
-                                                         {"give", kGive},
-                                                         {"lock", kLockMutex},
-                                                         {"unlock", kUnlockMutex},
-                                                         {"stop", kLockScheduler},
-                                                         {"go", kUnlockScheduler},
-                                                         {"tick", kTick}};
+  static const std::map<std::string, Opcode> kKinds = {{"create", kCreate},
+                                                       {"yield", kYield},
+                                                       {"suspend", kSuspend},
+                                                       {"resume", kResume},
+                                                       {"priority", kSetPriority},
+                                                       {"delay", kDelay},
+                                                       {"take", kTake},
+                                                       {"give", kGive},
+                                                       {"lock", kLockMutex},
+                                                       {"unlock", kUnlockMutex},
+                                                       {"stop", kLockScheduler},
+                                                       {"go", kUnlockScheduler},
+                                                       {"tick", kTick}};
   Policy policy = Must(FindPolicy(profile));
   policy.slice_ticks = slice_ticks;
   Scheduler scheduler(policy, Urgency{1});
@@ -43,15 +43,22 @@ bool Accepts(const char* profile, const std::string& story, uint8_t slice_ticks 
     if (word[0] == '@') {
       scheduler.Dispatch(id);
     } else if (word[0] == '>') {
-      if (word == ">idle" ? scheduler.Idle() : scheduler.Return(id, !word.ends_with('-')))
+      if (word == ">idle" ? scheduler.Idle()
+                          : scheduler.Return(id, word.ends_with('-') ? CallResult::kFailed
+                                                                     : CallResult::kSucceeded))
         return false;
     } else {
       const auto first = static_cast<uint8_t>(std::stoi(words[1]));
       const auto second = static_cast<uint8_t>(std::stoi(words[2]));
-      const CallKind kind = kKinds.at(word.substr(word[0] == '!' ? 1 : 0));
+      const Opcode kind = kKinds.at(word.substr(word[0] == '!' ? 1 : 0));
       const Call call = {kind, TaskId{first}, Urgency{second}, first,
                          kind == kDelay ? first : second};
-      word[0] == '!' ? scheduler.Interrupt(call) : scheduler.Begin(call);
+      if (word[0] == '!') {
+        scheduler.Interrupt(
+            {kind, kind == kResume ? call.task : TaskId{}, {}, kind == kGive ? first : uint8_t{}});
+      } else {
+        scheduler.Begin(call);
+      }
     }
   }
   return true;
@@ -169,16 +176,16 @@ TEST(Scheduler, TheLockPutsASwitchOff) {
 class PlainScheduler {
  public:
   int Apply(const Call& call) {
-    const int id = call.kind == kYield ? Running() : Index(call.task);
+    const int id = call.code == kYield ? Running() : Index(call.task);
     const int urgency = static_cast<int>(call.urgency);
-    if (call.kind == kSetPriority && priorities_[id] == urgency) return Running();
-    const bool was_ready = call.kind == kResume
+    if (call.code == kSetPriority && priorities_[id] == urgency) return Running();
+    const bool was_ready = call.code == kResume
                                ? std::ranges::count(queues_[priorities_[id]], id) != 0
                                : std::erase(queues_[priorities_[id]], id) != 0;
-    if (call.kind == kCreate || call.kind == kSetPriority) priorities_[id] = urgency;
-    const bool ready = call.kind == kSetPriority ? was_ready
-                       : call.kind == kResume    ? !was_ready
-                                                 : call.kind != kSuspend;
+    if (call.code == kCreate || call.code == kSetPriority) priorities_[id] = urgency;
+    const bool ready = call.code == kSetPriority ? was_ready
+                       : call.code == kResume    ? !was_ready
+                                                 : call.code != kSuspend;
     if (ready) queues_[priorities_[id]].push_back(id);
     return Running();
   }
@@ -197,22 +204,24 @@ class PlainScheduler {
 TEST(Scheduler, AcceptsWhatAPlainReadingDoesAndNothingElse) {
   EXPECT_TRUE(rc::check([](uint64_t seed) {
     Random random(seed);
-    Scheduler scheduler(Must(FindPolicy("reference")), Urgency{1});
+    const Policy policy = Must(FindPolicy("reference"));
+    Scheduler scheduler(policy, Urgency{1});
     PlainScheduler plain;
     for (int step = 0, tasks = 1; step < 60; ++step) {
-      const CallKind kinds[] = {kCreate, kYield, kYield, kSuspend, kResume, kSetPriority};
+      const Opcode kinds[] = {kCreate, kYield, kYield, kSuspend, kResume, kSetPriority};
       Call call = {random.Pick(kinds), static_cast<TaskId>(random.Below(tasks)),
                    static_cast<Urgency>(random.Below(4))};
-      if ((call.kind == kCreate && tasks == 8) || (call.kind == kSuspend && call.task == TaskId{0}))
+      if ((call.code == kCreate && tasks == 8) || (call.code == kSuspend && call.task == TaskId{0}))
         continue;
-      if (call.kind == kCreate) call.task = static_cast<TaskId>(tasks++);
+      if (call.code == kCreate) call.task = static_cast<TaskId>(tasks++);
       scheduler.Begin(call);
       const int right = plain.Apply(call);
       for (int id = 0; id < tasks; ++id) {
-        RC_ASSERT(Scheduler(scheduler).Return(static_cast<TaskId>(id), true).has_value() ==
-                  (id != right));
+        RC_ASSERT(Scheduler(scheduler)
+                      .Return(static_cast<TaskId>(id), CallResult::kSucceeded)
+                      .has_value() == (id != right));
       }
-      scheduler.Return(static_cast<TaskId>(right), true);
+      scheduler.Return(static_cast<TaskId>(right), CallResult::kSucceeded);
     }
   }));
 }

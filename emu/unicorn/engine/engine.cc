@@ -71,7 +71,6 @@ Result<std::unique_ptr<Engine>> Engine::Open(const Target& target, const Image& 
 }
 
 Engine::~Engine() {
-  if (saved_ != nullptr) uc_context_free(saved_);
   if (uc_ != nullptr) uc_close(uc_);
 }
 
@@ -169,9 +168,11 @@ uc_err Engine::Run() {
   return uc_emu_start(uc_, Get(UC_ARM_REG_PC) | (InThumbState() ? 1 : 0), 0, 0, 0);
 }
 
-void Engine::SaveRegisters() {
-  if (saved_ == nullptr) CHECK(uc_context_alloc(uc_, &saved_) == UC_ERR_OK);
-  uc_context_save(uc_, saved_);
+Engine::Registers Engine::SaveRegisters() {
+  uc_context* context = nullptr;
+  CHECK(uc_context_alloc(uc_, &context) == UC_ERR_OK);
+  uc_context_save(uc_, context);
+  return {context, uc_context_free};
 }
 
 }  // namespace ctxfuzz

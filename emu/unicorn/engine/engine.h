@@ -87,8 +87,9 @@ class Engine {
   uc_err Run();
   void RequestStop() { uc_emu_stop(uc_); }
 
-  void SaveRegisters();
-  void RestoreRegisters() { uc_context_restore(uc_, saved_); }
+  using Registers = std::shared_ptr<uc_context>;
+  Registers SaveRegisters();
+  void RestoreRegisters(const Registers& saved) { uc_context_restore(uc_, saved.get()); }
 
   const Target& target() const { return target_; }
 
@@ -108,7 +109,6 @@ class Engine {
   LazyBytes ram_{CF_RAM_SIZE};
   Gap gaps_[2]{};
   uc_engine* uc_ = nullptr;
-  uc_context* saved_ = nullptr;
 };
 
 }  // namespace ctxfuzz

@@ -55,12 +55,12 @@ Result<std::unique_ptr<Runner>> Runner::Open(const Target& target, const Image& 
   const uint32_t size = image.data_end() - CF_RAM_BASE;
   runner->initial_data_.assign(machine.Ram(CF_RAM_BASE, size),
                                machine.Ram(CF_RAM_BASE, size) + size);
-  machine.Save();
+  runner->start_ = machine.Save();
   return runner;
 }
 
 Execution Runner::Run(const RunOptions& options) {
-  machine_->Restore();
+  machine_->Restore(*start_);
   std::ranges::copy(initial_data_, machine_->Ram(CF_RAM_BASE, initial_data_.size()));
   if (calls_) calls_->Reset();
   options_ = options;

@@ -57,6 +57,7 @@ class Runner final : private Observer {
 
   const Image* image_ = nullptr;
   std::unique_ptr<Machine> machine_;
+  std::shared_ptr<const MachineState> start_;
   std::optional<CallMonitor> calls_;
   std::vector<VolatileScalar> volatiles_;
   std::vector<uint8_t> initial_data_;

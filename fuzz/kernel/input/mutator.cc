@@ -5,30 +5,51 @@
 namespace ctxfuzz {
 namespace {
 
-// How often each is listed is how often it is drawn.
-struct Menu {
-  using enum OpKind;
-  static constexpr OpKind kCooperative[] = {
-      kCreate, kCreate,      kCreate,   kExit,     kYield,    kYield,    kSuspend,
-      kResume, kSetPriority, kSwitchTo, kSwitchTo, kSwitchTo, kSwitchTo, kSwitchTo};
-  static constexpr OpKind kPreemptive[] = {
-      kCreate,    kCreate,      kCreate,    kExit,        kYield,      kYield,
-      kSuspend,   kResume,      kResume,    kDelay,       kDelay,      kDelay,
-      kTake,      kTake,        kGive,      kSetPriority, kWork,       kWork,
-      kLockMutex, kLockMutex,   kLockMutex, kUnlockMutex, kToggleLock, kCompute,
-      kIncrement, kSetPriority, kLockMutex, kIncrement,   kYield,      kYield};
-};
-
-constexpr InterruptKind kInterrupts[] = {
-    InterruptKind::kTick, InterruptKind::kTick,   InterruptKind::kTick,  InterruptKind::kGive,
-    InterruptKind::kGive, InterruptKind::kResume, InterruptKind::kPlain, InterruptKind::kUrgent};
-
 // No workload is longer than this, at -O2.
 constexpr uint32_t kWorkloadLength = 32;
+
+// Short ones, so that they meet each other. 33 and 65 are past the ends of common timer wheels.
+constexpr uint8_t kTimeouts[] = {1, 2, 0, kForever, 1, 3, 2, 1, 4, 0, kForever, 2, 3, 1, 6, 2};
+constexpr uint8_t kLongTimeouts[] = {31, 32, 33, 65};
 
 // Each power of two is as likely as the next.
 uint32_t AnySize(Random& random, int bits) {
   return random.Below(uint64_t{2} << random.Below(bits));
+}
+
+Argument RandomArgument(Parameter parameter, Random& random) {
+  const auto below = [&](int limit) { return static_cast<int16_t>(random.Below(limit)); };
+  switch (parameter) {
+    case Parameter::kNewTask:
+    case Parameter::kTask:
+    case Parameter::kReadyTask:
+      return {below(kMaxTasks)};
+    case Parameter::kSuspendedTask:
+      return {below(kMaxTasks), random.Percent(75) ? Selector::kSuspended : Selector::kExact};
+    case Parameter::kPriority:
+      // Mostly one of four levels, so that tasks tie, and now and then any at all.
+      return random.Percent(75) ? Level(below(4)) : Argument{below(64), Selector::kScale};
+    case Parameter::kSemaphore:
+      return {below(kSemaphores)};
+    case Parameter::kMutex:
+    case Parameter::kMutexToUnlock:
+      return {below(kMutexes)};
+    case Parameter::kTimeout:
+    case Parameter::kDelay: {
+      const uint8_t ticks = below(64) == 0 ? random.Pick(kLongTimeouts) : random.Pick(kTimeouts);
+      return {ticks == kForever && parameter == Parameter::kDelay ? int16_t{1} : int16_t{ticks}};
+    }
+    default:
+      return {};
+  }
+}
+
+Action RandomAction(Opcode code, Random& random) {
+  Action action = {code};
+  for (int i = 0; i < kMaxParameters; ++i) {
+    action.arguments[i] = RandomArgument(OperationOf(code).parameters[i], random);
+  }
+  return action;
 }
 
 }  // namespace
@@ -36,7 +57,15 @@ uint32_t AnySize(Random& random, int bits) {
 Mutator::Mutator(bool preemptive, std::vector<uint32_t> constants, uint32_t typical_length)
     : preemptive_(preemptive),
       constants_(std::move(constants)),
-      typical_length_(std::clamp<uint32_t>(typical_length, 32, 8192)) {}
+      typical_length_(std::clamp<uint32_t>(typical_length, 32, 8192)),
+      handler_menu_(2, Opcode::kWork) {
+  for (const Operation& operation : kOperations) {
+    const auto& [cooperative_weight, preemptive_weight, handler_weight] = operation.weight;
+    task_menu_.insert(task_menu_.end(), preemptive ? preemptive_weight : cooperative_weight,
+                      operation.code);
+    handler_menu_.insert(handler_menu_.end(), handler_weight, operation.code);
+  }
+}
 
 uint16_t Mutator::RandomDelay(Random& random) const {
   const uint32_t limits[] = {kWorkloadLength, typical_length_ / 2, typical_length_,
@@ -44,111 +73,123 @@ uint16_t Mutator::RandomDelay(Random& random) const {
   return random.Below(random.Pick(limits));
 }
 
-OpInterrupt Mutator::RandomInterrupt(Random& random) const {
-  OpInterrupt interrupt = {.after = RandomDelay(random),
-                           .kind = random.Pick(kInterrupts),
-                           .high_line = random.Percent(50),
-                           .uses_fpu = random.Percent(40),
-                           .arg = static_cast<uint8_t>(random.Word())};
-  // Late enough to wait for the kernel's rest, where the oracle is at its strictest.
-  if (random.Percent(25)) interrupt.after = std::min<uint32_t>(4 * typical_length_, UINT16_MAX);
-  if (interrupt.kind >= InterruptKind::kPlain && !random.Percent(2)) interrupt.arg = 0;
+Interrupt Mutator::RandomInterrupt(Random& random) const {
+  Interrupt interrupt = {.line = random.Percent(50) ? Line::kHigh : Line::kLow,
+                         .after = RandomDelay(random),
+                         .action = RandomAction(random.Pick(handler_menu_), random),
+                         .uses_fpu = random.Percent(40)};
+  // The oracle is at its strictest when nothing races.
+  if (random.Percent(25)) interrupt.after = Interrupt::kAtRest;
+  if (interrupt.action.code == Opcode::kTick) interrupt.line = Line::kTick;
+  if (interrupt.CallsKernel()) return interrupt;
+  if (random.Percent(50)) interrupt.line = Line::kUrgent;
+  if (random.Percent(2)) interrupt.again = random.Below(64);
   return interrupt;
 }
 
-void Mutator::ChooseValues(Op& op, Random& random) const {
-  op.values = static_cast<Values>(random.Between(1, 3));
-  op.mask = random.Percent(50)   ? 0xffff
-            : random.Percent(50) ? random.Word()
-                                 : 0x101 << random.Below(8);
-  op.value = random.Word();
-  if (op.values != Values::kLiteral || constants_.empty()) return;
+void Mutator::ChooseValues(Step& step, Random& random) const {
+  step.values = static_cast<Values>(random.Between(1, 3));
+  step.mask = random.Percent(50)   ? 0xffff
+              : random.Percent(50) ? random.Word()
+                                   : 0x101 << random.Below(8);
+  step.value = random.Word();
+  if (step.values != Values::kLiteral || constants_.empty()) return;
   const uint32_t constant = random.Pick(constants_);
   const uint32_t variants[] = {constant,       constant,
                                constant,       -constant,
                                ~constant,      constant + 1,
                                constant - 1,   constant << random.Below(32),
-                               constant << 16, op.value << 16 | constant};
-  op.value = random.Pick(variants);
+                               constant << 16, step.value << 16 | constant};
+  step.value = random.Pick(variants);
+  step.half = static_cast<Half>(random.Below(3));
 }
 
-Op Mutator::RandomOp(Random& random) const {
-  Op op = {.kind = preemptive_ ? random.Pick(Menu::kPreemptive) : random.Pick(Menu::kCooperative),
-           .task = static_cast<uint8_t>(random.Word()),
-           .arg = static_cast<uint8_t>(random.Word()),
-           .integer_only = random.Percent(preemptive_ ? 40 : 15)};
-  if (random.Percent(50)) op.stack_trim = random.Below(32);
-  if (random.Percent(60)) op.depth = AnySize(random, random.Percent(80) ? 6 : 13);
-  if (random.Percent(30)) ChooseValues(op, random);
-  for (OpInterrupt& interrupt : op.interrupts) {
+Step Mutator::RandomStep(Random& random) const {
+  Step step = {.action = RandomAction(random.Pick(task_menu_), random),
+               .integer_only = random.Percent(preemptive_ ? 40 : 15),
+               .padded = preemptive_ && random.Percent(50)};
+  if (random.Percent(50)) step.stack_trim = random.Below(32);
+  if (random.Percent(60)) step.depth = AnySize(random, random.Percent(80) ? 6 : 13);
+  if (random.Percent(30)) ChooseValues(step, random);
+  for (Interrupt& interrupt : step.interrupts) {
     if (!preemptive_ || !random.Percent(35)) break;
     interrupt = RandomInterrupt(random);
   }
-  return op;
+  return step;
 }
 
 Sequence Mutator::Generate(Random& random) const {
-  Sequence sequence(random.Between(4, 64));
-  for (Op& op : sequence) op = RandomOp(random);
+  Sequence sequence = {std::vector<Step>(random.Between(4, 64))};
+  std::vector<Step>& steps = sequence.steps;
+  for (Step& step : steps) step = RandomStep(random);
   // Tasks to play with come first.
-  const size_t tasks =
-      std::min<size_t>(1 + AnySize(random, preemptive_ ? 3 : 5), sequence.size() / 2);
-  for (size_t i = 0; i < tasks; ++i) sequence[i].kind = OpKind::kCreate;
+  const size_t tasks = std::min<size_t>(1 + AnySize(random, preemptive_ ? 3 : 5), steps.size() / 2);
+  for (size_t i = 0; i < tasks; ++i) steps[i].action = RandomAction(Opcode::kCreate, random);
   if (!preemptive_) return sequence;
-  if (random.Percent(25)) sequence[0].kind = OpKind::kSetClock;
+  if (random.Percent(25))
+    sequence.clock = {static_cast<uint8_t>(random.Below(16)), random.Percent(50)};
   // Variety between sequences, not only within them: some are calm, some tick all the time, some
-  // have one priority, and some dwell on a few kinds of operation.
+  // have one priority, and some dwell on a few operations.
   const bool calm = random.Percent(30);
   const bool level = random.Percent(25);
   const bool ticking = random.Percent(25);
-  const OpKind favourites[] = {random.Pick(Menu::kPreemptive), random.Pick(Menu::kPreemptive)};
+  const Opcode favourites[] = {random.Pick(task_menu_), random.Pick(task_menu_)};
   const int bias = random.Percent(50) ? 50 : 0;
-  for (size_t i = 0; i < sequence.size(); ++i) {
-    Op& op = sequence[i];
-    if (i > tasks && random.Percent(bias)) op.kind = random.Pick(favourites);
-    if (level && (op.kind == OpKind::kCreate || op.kind == OpKind::kSetPriority)) op.arg = 1;
-    if (ticking) op.interrupts[0] = OpInterrupt{RandomDelay(random), InterruptKind::kTick};
+  for (size_t i = 0; i < steps.size(); ++i) {
+    Step& step = steps[i];
+    if (i > tasks && random.Percent(bias))
+      step.action = RandomAction(random.Pick(favourites), random);
+    for (int k = 0; k < kMaxParameters && level; ++k) {
+      if (OperationOf(step.action.code).parameters[k] == Parameter::kPriority)
+        step.action.arguments[k] = Level(1);
+    }
+    if (ticking) step.interrupts[0] = TickAfter(RandomDelay(random));
     if (calm) {
-      op.interrupts = {op.interrupts[0]};
-      op.interrupts[0].after = UINT16_MAX;
+      step.interrupts = {step.interrupts[0]};
+      if (step.interrupts[0]) step.interrupts[0].after = Interrupt::kAtRest;
     }
   }
   return sequence;
 }
 
 void Mutator::Retime(Sequence& sequence, Random& random) const {
-  for (Op& op : sequence) {
-    for (OpInterrupt& interrupt : op.interrupts) {
-      if (interrupt.kind == InterruptKind::kNone || random.Percent(30)) continue;
-      interrupt.after = random.Percent(50) ? RandomDelay(random)
-                                           : std::max(0, interrupt.after + random.Between(-8, 8));
+  for (Step& step : sequence.steps) {
+    for (Interrupt& interrupt : step.interrupts) {
+      if (!interrupt || random.Percent(30)) continue;
+      interrupt.after =
+          random.Percent(50)
+              ? RandomDelay(random)
+              : std::clamp<int>(interrupt.after + random.Between(-8, 8), 0, Interrupt::kAtRest);
     }
   }
 }
 
-void Mutator::MutateOnce(Sequence& sequence, Random& random) const {
-  const auto place = sequence.begin() + random.Below(sequence.size());
-  const auto end = place + std::min<ptrdiff_t>(random.Between(1, 6), sequence.end() - place);
-  OpInterrupt& interrupt = place->interrupts[AnySize(random, 2) % place->interrupts.size()];
+void Mutator::MutateOnce(std::vector<Step>& steps, Random& random) const {
+  const auto place = steps.begin() + random.Below(steps.size());
+  const auto end = place + std::min<ptrdiff_t>(random.Between(1, 6), steps.end() - place);
+  Interrupt& interrupt = place->interrupts[AnySize(random, 2) % place->interrupts.size()];
   switch (random.Below(preemptive_ ? 14 : 9)) {
     case 0:
     case 1:
-      sequence.insert(place + random.Below(2), RandomOp(random));
+      steps.insert(place + random.Below(2), RandomStep(random));
       break;
     case 2:
-      if (end - place < std::ssize(sequence)) sequence.erase(place, end);
+      if (end - place < std::ssize(steps)) steps.erase(place, end);
       break;
     case 3: {
-      const Sequence copy(place, end);
-      sequence.insert(end, copy.begin(), copy.end());
+      const std::vector<Step> copy(place, end);
+      steps.insert(end, copy.begin(), copy.end());
       break;
     }
     case 4:
-      *place = RandomOp(random);
+      *place = RandomStep(random);
       break;
-    case 5:
-      (random.Percent(50) ? place->task : place->arg) = random.Word();
+    case 5: {
+      const int i = static_cast<int>(random.Below(2));
+      place->action.arguments[i] =
+          RandomArgument(OperationOf(place->action.code).parameters[i], random);
       break;
+    }
     case 6:
       ChooseValues(*place, random);
       break;
@@ -156,8 +197,8 @@ void Mutator::MutateOnce(Sequence& sequence, Random& random) const {
       place->depth = AnySize(random, 13);
       break;
     case 8:
-      std::generate_n(std::back_inserter(sequence), random.Between(1, 8),
-                      [&] { return RandomOp(random); });
+      std::generate_n(std::back_inserter(steps), random.Between(1, 8),
+                      [&] { return RandomStep(random); });
       break;
     case 9:
     case 10:
@@ -167,7 +208,8 @@ void Mutator::MutateOnce(Sequence& sequence, Random& random) const {
       interrupt.after = RandomDelay(random);
       break;
     case 12:
-      interrupt.after = std::max(0, interrupt.after + random.Between(-4, 4));
+      interrupt.after =
+          std::clamp<int>(interrupt.after + random.Between(-4, 4), 0, Interrupt::kAtRest);
       break;
     default:
       interrupt = {};
@@ -175,82 +217,20 @@ void Mutator::MutateOnce(Sequence& sequence, Random& random) const {
 }
 
 void Mutator::Mutate(Sequence& sequence, Random& random) const {
+  std::vector<Step>& steps = sequence.steps;
   // A loop costs as much as a hundred other sequences, so few are kept, or made.
-  if (!random.Percent(5))
-    std::erase_if(sequence, [](const Op& op) { return op.kind == OpKind::kLoop; });
-  if (sequence.empty() || random.Percent(25)) {
+  if (!random.Percent(5)) std::erase_if(steps, [](const Step& step) { return step.is_loop(); });
+  if (steps.empty() || random.Percent(25)) {
     sequence = Generate(random);
   } else {
-    for (uint32_t count = 1 + AnySize(random, 3); count > 0; --count) MutateOnce(sequence, random);
+    for (uint32_t count = 1 + AnySize(random, 3); count > 0; --count) MutateOnce(steps, random);
   }
   if (random.Below(preemptive_ ? 400 : 100) == 0) {
-    const Op loop = {.kind = OpKind::kLoop,
-                     .task = static_cast<uint8_t>(random.Word()),
-                     .value = random.Below(random.Percent(25) ? kMaxLoopCount : 700)};
-    sequence.insert(sequence.begin() + 1 + random.Below(sequence.size()), loop);
+    const Step loop =
+        Loop(random.Between(1, 4), random.Below(random.Percent(25) ? kMaxLaps + 1 : 700));
+    steps.insert(steps.begin() + 1 + random.Below(steps.size()), loop);
   }
-  if (sequence.size() > kMaxOps) sequence.resize(kMaxOps);
-}
-
-std::vector<Sequence> SmokeSequences(bool preemptive) {
-  const Op create = {.kind = OpKind::kCreate, .task = 1, .arg = 1};
-  if (!preemptive) {
-    return {{create, {.kind = OpKind::kSwitchTo, .task = 1}, {.kind = OpKind::kSwitchTo}},
-            {create,
-             {.kind = OpKind::kYield},
-             {.kind = OpKind::kYield, .depth = 3},
-             {.kind = OpKind::kSwitchTo}}};
-  }
-  const auto interrupted = [](InterruptKind kind) {
-    return Op{.interrupts = {{{.after = 22, .kind = kind, .uses_fpu = 1}}}};
-  };
-  const Op ticked = interrupted(InterruptKind::kTick);
-  return {{create, {.kind = OpKind::kYield}, {.kind = OpKind::kYield}},
-          {interrupted(InterruptKind::kPlain),
-           create,
-           ticked,
-           ticked,
-           ticked,
-           {},
-           {.kind = OpKind::kYield}},
-          {create,
-           {.kind = OpKind::kDelay, .arg = 1},
-           {.kind = OpKind::kTake},
-           {.kind = OpKind::kLockMutex},
-           {.kind = OpKind::kUnlockMutex}}};
-}
-
-std::vector<Sequence> WorkloadSweeps() {
-  // From the start of a call to the end of the longest workload, which fills 32 FP registers.
-  constexpr int kInstructions = 90;
-  constexpr int kPerSequence = 30;
-  // Task 1 is the most urgent, and waits for the interrupt. Task 2 is more urgent than task 0.
-  const Op waiter = {.kind = OpKind::kCreate, .task = 1, .arg = 3};
-  const Op wait = {.kind = OpKind::kTake, .arg = 3};
-  const Op integer_task = {.kind = OpKind::kCreate, .task = 2, .arg = 2, .integer_only = 1};
-  struct Variant {
-    Op work;
-    bool integer_only;
-    int instructions;
-  };
-  const Variant variants[] = {{{.arg = 2}, false, kInstructions},
-                              {{.arg = 2}, true, kPerSequence},
-                              {{.arg = 12}, false, 2 * kPerSequence},
-                              {{.kind = OpKind::kIncrement}, false, kPerSequence}};
-  std::vector<Sequence> sequences;
-  for (const Variant& variant : variants) {
-    for (int after = 0; after < variant.instructions; ++after) {
-      if (after % kPerSequence == 0) {
-        sequences.push_back({waiter, wait});
-        if (variant.integer_only) sequences.back().push_back(integer_task);
-      }
-      Op work = variant.work;
-      work.interrupts[0] = {.after = static_cast<uint16_t>(after), .kind = InterruptKind::kGive};
-      // The waiter overwrites all that it can before it waits again.
-      sequences.back().insert(sequences.back().end(), {work, {.kind = variant.work.kind}, wait});
-    }
-  }
-  return sequences;
+  if (steps.size() > kLongest) steps.resize(kLongest);
 }
 
 }  // namespace ctxfuzz

@@ -1,4 +1,4 @@
-// Changes sequences a whole operation, or one field, at a time.
+// Changes sequences a whole step, or one field, at a time.
 #pragma once
 
 #include <cstdint>
@@ -11,8 +11,10 @@ namespace ctxfuzz {
 
 class Mutator {
  public:
+  static constexpr size_t kLongest = 96;
+
   // `constants` are values that the code under test may be comparing registers with. Interrupts
-  // are placed up to a few times `typical_length` instructions into an operation.
+  // are placed up to a few times `typical_length` instructions into a step.
   Mutator(bool preemptive, std::vector<uint32_t> constants, uint32_t typical_length);
 
   void Mutate(Sequence& sequence, Random& random) const;
@@ -22,22 +24,18 @@ class Mutator {
   void Retime(Sequence& sequence, Random& random) const;
 
  private:
-  Op RandomOp(Random& random) const;
-  OpInterrupt RandomInterrupt(Random& random) const;
+  Step RandomStep(Random& random) const;
+  Interrupt RandomInterrupt(Random& random) const;
   uint16_t RandomDelay(Random& random) const;
-  void ChooseValues(Op& op, Random& random) const;
-  void MutateOnce(Sequence& sequence, Random& random) const;
+  void ChooseValues(Step& step, Random& random) const;
+  void MutateOnce(std::vector<Step>& steps, Random& random) const;
 
   bool preemptive_;
   std::vector<uint32_t> constants_;
   uint32_t typical_length_;
+  // Each is listed as often as its row's weight says.
+  std::vector<Opcode> task_menu_;
+  std::vector<Opcode> handler_menu_;
 };
-
-// A few plain sequences. They run first, so that a plain fault is reported in the plainest terms.
-std::vector<Sequence> SmokeSequences(bool preemptive);
-
-// Switches a task out at each instruction of each workload, so that no state of an interrupted task
-// is left to luck. For a preemptive kernel.
-std::vector<Sequence> WorkloadSweeps();
 
 }  // namespace ctxfuzz

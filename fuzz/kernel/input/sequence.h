@@ -1,119 +1,137 @@
-// The fuzzer's input: a list of operations, each for whichever task is running by then. An
-// operation is a wish. The planner turns it into a call that is valid at that moment, so every
-// string of bytes is a valid sequence.
-//
-// Findings and corpora store these bytes. Their layout and meaning are format 1 and must not
-// change.
+// The fuzzer's input: a list of steps, each for whichever task is running by then. A step asks for
+// an operation. The planner turns that into a call that is valid at that moment, so every sequence
+// is a valid one. text.h has the form in which sequences are stored.
 #pragma once
 
 #include <array>
 #include <cstdint>
-#include <span>
-#include <string>
-#include <string_view>
+#include <optional>
 #include <vector>
 
-#include "base/result.h"
+#include "arch/core.h"
+#include "oracle/scheduler/state/calls.h"
 
 namespace ctxfuzz {
 
-enum class OpKind : uint8_t {
-  kWork,
-  kCreate,
-  kExit,
-  kYield,
-  kSuspend,
-  kResume,
-  kSetPriority,
-  kSwitchTo,
-  kDelay,
-  kTake,
-  kGive,
-  kLockMutex,
-  kUnlockMutex,
-  kToggleLock,  // Of the scheduler.
-  kCompute,     // A workload in C.
-  kIncrement,   // A workload with LDREX and STREX.
-  kLoop,        // Repeats the 1 + `task` % 4 operations before it, `value` times.
-  kSetClock,    // As the first operation, starts time `arg` % 16 ticks short of a wrap.
+// How an argument's number is to be read.
+enum class Selector : uint8_t {
+  kExact,  // A priority in the kernel's own numbers. For a task, the first that fits from it on.
+  kLevel,  // One of four priorities, evenly spread.
+  kScale,  // One of 64.
+  kSuspended,  // The first suspended task from it on, if there is one.
 };
-inline constexpr int kOpKinds = static_cast<int>(OpKind::kSetClock) + 1;
 
-// What the registers in an operation's `mask` hold. The others always say where they came from.
-enum class Values : uint8_t { kTagged, kLiteral, kEdge, kRandom };
+struct Argument {
+  int16_t value = 0;
+  Selector by = Selector::kExact;
 
-enum class InterruptKind : uint8_t {
-  kNone,
-  kTick,
-  kGive,
-  kResume,
-  kPlain,   // Does not call the kernel. Strikes `arg` % 64 more times at the same instruction.
-  kUrgent,  // The same, above the kernel's ceiling.
+  bool operator==(const Argument&) const = default;
 };
-inline constexpr int kInterruptKinds = static_cast<int>(InterruptKind::kUrgent) + 1;
 
-struct OpInterrupt {
-  // Instructions from the start of the operation, or from the interrupt before. If the kernel comes
-  // to rest first, it is raised then.
+constexpr Argument Level(int level) { return {static_cast<int16_t>(level), Selector::kLevel}; }
+
+// An operation, with an argument for each parameter of its row.
+struct Action {
+  Opcode code = Opcode::kWork;
+  std::array<Argument, kMaxParameters> arguments{};
+
+  bool operator==(const Action&) const = default;
+};
+
+// The numbers are those of guest/harness/mailbox.h. An urgent handler never calls the kernel.
+enum class Line : uint8_t { kLow = 0, kHigh = 1, kUrgent = 2, kTick = 3, kNone };
+inline constexpr int kLines = 4;
+
+struct Interrupt {
+  static constexpr uint16_t kAtRest = UINT16_MAX;
+
+  Line line = Line::kNone;
+  // Instructions from the start of the step, or from the interrupt before. If the kernel comes to
+  // rest first, it is raised then.
   uint16_t after = 0;
-  InterruptKind kind : 4;  // GCC 12 mishandles a default for such a field.
-  uint8_t high_line : 1 = 0;
-  uint8_t uses_fpu : 1 = 0;
-  uint8_t unused : 2 = 0;
-  uint8_t arg = 0;  // The semaphore or the task.
+  Action action{};  // kWork for a handler that leaves the kernel alone.
+  bool uses_fpu = false;
+  uint8_t again = 0;  // Such a handler comes this many more times, at the same instruction.
 
-  bool operator==(const OpInterrupt&) const = default;
+  bool CallsKernel() const { return action.code != Opcode::kWork; }
+  explicit operator bool() const { return line != Line::kNone; }
+  bool operator==(const Interrupt&) const = default;
 };
 
-struct Op {
-  OpKind kind = OpKind::kWork;
-  uint8_t task = 0;  // Or the semaphore or mutex.
-  uint8_t arg = 0;   // Picks a priority or a timeout.
-  Values values : 2;
-  uint8_t integer_only : 1 = 0;  // For a new task: it stays off the FPU.
-  uint8_t stack_trim : 5 = 0;    // For a new task: its stack ends this many doublewords lower.
-  uint16_t depth = 0;            // Doublewords of stack in use at the call.
-  uint16_t mask = 0;             // r4-r11, then d8-d15.
-  uint32_t value = 0;
-  std::array<OpInterrupt, 3> interrupts{};
+constexpr Interrupt TickAfter(uint16_t after) { return {Line::kTick, after, {Opcode::kTick}}; }
 
-  bool operator==(const Op&) const = default;
+// What the registers in a step's `mask` hold. The others always say where they came from.
+enum class Values : uint8_t { kTagged, kLiteral, kEdge, kRandom };
+// Where a literal goes in a 64-bit register.
+enum class Half : uint8_t { kLow, kHigh, kBoth };
+
+struct Step {
+  Action action{};
+  std::array<Interrupt, 3> interrupts{};
+  Core core{};
+  bool integer_only = false;  // For a new task: it stays off the FPU.
+  uint8_t stack_trim = 0;     // For a new task: its stack ends this many doublewords lower.
+  bool padded = false;        // For a workload in assembly: sp is 4 modulo 8.
+  uint16_t depth = 0;         // Doublewords of stack in use at the call.
+  Values values = Values::kTagged;
+  Half half = Half::kLow;
+  uint16_t mask = 0;   // r4-r11, then d8-d15.
+  uint32_t value = 0;  // The literal, or the seed of the other values.
+  // Above 0, this is no step but a loop: the `loop_length` before it run `laps` more times.
+  uint8_t loop_length = 0;
+  uint16_t laps = 0;
+
+  bool is_loop() const { return loop_length != 0; }
+  bool operator==(const Step&) const = default;
 };
-static_assert(sizeof(Op) == 24);
 
-// How work in assembly is called, so that interrupts meet the states that no compiler is sure to
-// make.
-inline bool PadsSp(const Op& op) { return (op.arg & 2) != 0; }
-inline bool WorksInOtherState(const Op& op) { return (op.arg & 12) == 12; }
+constexpr Step Loop(uint8_t length, uint16_t laps) { return {.loop_length = length, .laps = laps}; }
 
-using Sequence = std::vector<Op>;
+// Time starts this many ticks before the last that the kernel's counter holds.
+struct Clock {
+  uint8_t ticks = 0;
+  bool is_signed = false;
 
-inline constexpr size_t kMaxOps = 96;
-inline constexpr uint32_t kMaxLoopCount = 4096;
+  bool operator==(const Clock&) const = default;
+};
+
+// The emulator goes on with `core`, this many instructions after the swap before.
+struct Swap {
+  Core core{};
+  uint32_t after = 0;
+
+  bool operator==(const Swap&) const = default;
+};
+
+struct Sequence {
+  std::vector<Step> steps{};
+  std::optional<Clock> clock{};
+  std::vector<Swap> swaps{};
+
+  bool operator==(const Sequence&) const = default;
+};
+
+inline constexpr size_t kMaxSequenceLength = 256;
+inline constexpr uint16_t kMaxLaps = 4095;
 // With loops unrolled. It fits the 16 bits that a register's tag has for the step.
 inline constexpr uint32_t kMaxSteps = 12000;
 
-// Bytes past the last whole operation, or past kMaxOps, are ignored.
-void Decode(std::span<const uint8_t> bytes, Sequence& sequence);
-std::span<const uint8_t> Encode(const Sequence& sequence);
-
-std::string ToHex(const Sequence& sequence);
-Result<Sequence> FromHex(std::string_view text);
-
 bool HasInterrupts(const Sequence& sequence);
+int CoresOf(const Sequence& sequence);
 
-// Yields the operations of a sequence with its loops unrolled.
-class OpCursor {
+// Goes through the steps of a sequence with its loops unrolled.
+class StepCursor {
  public:
-  explicit OpCursor(std::span<const Op> ops = {}) : ops_(ops) {}
-
-  // Null at the end.
-  const Op* Next();
+  // The place of the next step. Empty at the end.
+  std::optional<size_t> Next(const Sequence& sequence);
+  // Whether it is about to go on at `place`, and not as part of a lap.
+  bool IsAt(size_t place) const { return next_ == place && loop_at_ == kNoLoop; }
 
  private:
-  std::span<const Op> ops_;
-  size_t next_ = 0;
-  size_t loop_at_ = SIZE_MAX;
+  static constexpr uint32_t kNoLoop = UINT32_MAX;
+
+  uint32_t next_ = 0;
+  uint32_t loop_at_ = kNoLoop;
   uint32_t laps_left_ = 0;
 };
 

@@ -11,37 +11,7 @@ static_assert(CF_TASKS == kMaxTasks && CF_SEMAPHORES == kSemaphores && CF_MUTEXE
 // An urgency is one byte.
 constexpr int kMaxPriorities = 256;
 
-// By CallKind.
-constexpr struct {
-  std::string_view from_task;
-  std::string_view from_handler;
-} kFunctions[kCallKinds] = {
-    {"cf_work", ""},
-    {"cf_create_task", ""},
-    {"cf_exit", ""},
-    {"cf_yield", ""},
-    {"cf_suspend", ""},
-    {"cf_resume", "cf_resume_from_isr"},
-    {"cf_set_priority", ""},
-    {"taskSwitchTo", ""},
-    {"cf_delay", ""},
-    {"cf_take", ""},
-    {"cf_give", "cf_give_from_isr"},
-    {"cf_mutex_lock", ""},
-    {"cf_mutex_unlock", ""},
-    {"cf_scheduler_lock", ""},
-    {"cf_scheduler_unlock", ""},
-    {"", "SysTick_Handler"},
-};
-
 constexpr std::string_view kRequired[] = {"cf_yield", "cf_delay", "cf_take", "cf_give_from_isr"};
-
-// Each is of no use without the other.
-constexpr std::pair<CallKind, CallKind> kPairs[] = {
-    {CallKind::kSuspend, CallKind::kResume},
-    {CallKind::kLockMutex, CallKind::kUnlockMutex},
-    {CallKind::kLockScheduler, CallKind::kUnlockScheduler},
-};
 
 uint32_t Pointer(const Image& image, std::string_view name) {
   const Symbol* symbol = name.empty() ? nullptr : image.Find(name);
@@ -63,21 +33,37 @@ int Guest::priority_count() const {
       std::abs(int64_t{binding.most_urgent} - binding.least_urgent) + 1, kMaxPriorities));
 }
 
-int Guest::Priority(Urgency urgency) const {
-  const int direction = binding.most_urgent < binding.least_urgent ? -1 : 1;
-  return binding.least_urgent + direction * static_cast<int>(urgency);
+uint32_t Guest::ArgumentOf(Parameter parameter, const Call& call) const {
+  switch (parameter) {
+    case Parameter::kPriority:
+      return Priority(call.urgency);
+    case Parameter::kSemaphore:
+    case Parameter::kMutex:
+    case Parameter::kMutexToUnlock:
+      return call.object;
+    case Parameter::kTimeout:
+    case Parameter::kDelay:
+      return call.ticks == kForever ? CF_FOREVER : call.ticks;
+    default:
+      return Index(call.task);
+  }
 }
 
-std::string_view BindingFunction(CallKind kind) {
-  return kFunctions[static_cast<int>(kind)].from_task;
+int Guest::PassArguments(const Call& call, uint32_t* arguments) const {
+  int count = 0;
+  for (const Parameter parameter : OperationOf(call.code).parameters) {
+    if (parameter == Parameter::kNone || parameter == Parameter::kMutexToUnlock) break;
+    arguments[count++] = ArgumentOf(parameter, call);
+  }
+  return count;
 }
 
 std::vector<std::string> GuestSymbols() {
-  std::vector<std::string> names = {"cf_binding", "cf_uses_fpu",  "cf_first_task",
-                                    "cf_break",   "cf_compute",   "cf_work_float",
-                                    "cf_nothing", "cf_increment", "cf_assertion_failed"};
-  for (const auto& [from_task, from_handler] : kFunctions) {
-    for (const std::string_view name : {from_task, from_handler}) {
+  std::vector<std::string> names = {"cf_binding",         "cf_uses_fpu",   "cf_first_task",
+                                    "cf_break",           "cf_work_float", "cf_nothing",
+                                    "cf_assertion_failed"};
+  for (const Operation& operation : kOperations) {
+    for (const std::string_view name : {operation.from_task, operation.from_handler}) {
       if (!name.empty()) names.emplace_back(name);
     }
   }
@@ -100,16 +86,16 @@ Result<Guest> FindGuest(const Image& image, bool preemptive) {
       return Fail("the binding does not define {}, which every binding needs", name);
     }
   }
-  for (int kind = 0; kind < kCallKinds; ++kind) {
-    guest.from_task[kind] = Pointer(image, kFunctions[kind].from_task);
-    guest.from_handler[kind] = Pointer(image, kFunctions[kind].from_handler);
+  for (const Operation& operation : kOperations) {
+    guest.from_task[Index(operation.code)] = Pointer(image, operation.from_task);
+    guest.from_handler[Index(operation.code)] = Pointer(image, operation.from_handler);
   }
-  // Only the reference kernel's is ours to call.
-  if (preemptive) guest.from_task[static_cast<int>(CallKind::kSwitchTo)] = 0;
-  for (const auto& [first, second] : kPairs) {
-    if (guest.Offers(first) && !guest.Offers(second)) {
-      return Fail("the binding defines {} but not {}", BindingFunction(first),
-                  BindingFunction(second));
+  // Only the cooperative reference kernel's is ours to call.
+  if (preemptive) guest.from_task[Index(Opcode::kSwitchTo)] = 0;
+  for (const Operation& operation : kOperations) {
+    if (guest.Offers(operation.code) && !guest.Offers(operation.undone_by)) {
+      return Fail("the binding defines {} but not {}", operation.from_task,
+                  OperationOf(operation.undone_by).from_task);
     }
   }
   for (int id = 0; id < kMaxTasks; ++id) {
@@ -118,14 +104,12 @@ Result<Guest> FindGuest(const Image& image, bool preemptive) {
   guest.uses_fpu = image.Bytes(Pointer(image, "cf_uses_fpu"), 1)[0] != 0;
   guest.nothing = Pointer(image, "cf_nothing");
   guest.work_float = Pointer(image, "cf_work_float");
-  guest.work_other_state = Pointer(image, "cf_work_other_state");
   guest.exclusive_begin = Pointer(image, "cf_exclusive_begin") & ~1U;
   guest.exclusive_end = Pointer(image, "cf_exclusive_end") & ~1U;
-  guest.compute = Pointer(image, "cf_compute");
-  guest.increment = Pointer(image, "cf_increment");
   guest.mailboxes = Pointer(image, "cf_mailboxes");
   guest.first_task = Pointer(image, "cf_first_task");
   guest.heap_break = Pointer(image, "cf_break");
+  guest.data_end = image.data_end();
   guest.tick_counter = FindVariable(image, guest.binding.tick_counter);
   if (guest.tick_counter && guest.tick_counter->size > sizeof(uint64_t)) guest.tick_counter.reset();
   return guest;

@@ -19,26 +19,31 @@ struct Guest {
   struct cf_binding binding;
   bool uses_fpu;
 
-  std::array<uint32_t, kCallKinds> from_task;
-  std::array<uint32_t, kCallKinds> from_handler;
+  std::array<uint32_t, kOpcodeLimit> from_task;
+  std::array<uint32_t, kOpcodeLimit> from_handler;
   std::array<uint32_t, kMaxTasks> task_entries;
   uint32_t nothing;
   uint32_t work_float;
-  uint32_t work_other_state;
-  uint32_t compute;
-  uint32_t increment;
-  uint32_t exclusive_begin;  // Of the instructions in it that run with the monitor open.
+  uint32_t exclusive_begin;  // Of the instructions of cf_increment that run with the monitor open.
   uint32_t exclusive_end;
 
   uint32_t mailboxes;
   uint32_t first_task;
   uint32_t heap_break;
+  uint32_t data_end;
   std::optional<Symbol> tick_counter;
 
-  bool Offers(CallKind kind) const { return from_task[static_cast<int>(kind)] != 0; }
+  bool Offers(Opcode code) const { return from_task[Index(code)] != 0; }
   int priority_count() const;
+  int priority_direction() const { return binding.most_urgent < binding.least_urgent ? -1 : 1; }
   // In the kernel's own numbers.
-  int Priority(Urgency urgency) const;
+  int Priority(Urgency urgency) const {
+    return binding.least_urgent + priority_direction() * static_cast<int>(urgency);
+  }
+  // As the binding takes it.
+  uint32_t ArgumentOf(Parameter parameter, const Call& call) const;
+  // Writes the arguments of `call` that the binding takes, and returns how many there are.
+  int PassArguments(const Call& call, uint32_t* arguments) const;
 };
 
 // The error says what the binding lacks.
@@ -46,8 +51,5 @@ Result<Guest> FindGuest(const Image& image, bool preemptive);
 
 // The symbols that FindGuest looks for, which the link must keep.
 std::vector<std::string> GuestSymbols();
-
-// The binding's function for a call from a task, such as "cf_take". Empty if it has none.
-std::string_view BindingFunction(CallKind kind);
 
 }  // namespace ctxfuzz

@@ -2,217 +2,115 @@
 
 #include <algorithm>
 
+#include "oracle/scheduler/objects/operation_rule.h"
+
 namespace ctxfuzz {
 namespace {
 
-using enum CallKind;
-
-// Short ones, so that they meet each other. 33 and 65 are past the ends of common timer wheels.
-constexpr uint8_t kTimeouts[] = {1, 2, 0, kForever, 1, 3, 2, 1, 4, 0, kForever, 2, 3, 1, 6, 2};
-constexpr uint8_t kLongTimeouts[] = {31, 32, 33, 65};
-// Keeps a count within a byte, and below the limit of any counting semaphore worth the name.
-constexpr uint32_t kMostGiven = 100;
-// A kernel may make up for these all at once, and thousands would look like a hang.
-constexpr int kMostTicksUnderLock = 20;
-
-uint8_t PickTicks(uint8_t arg) {
-  return arg >= 252 ? kLongTimeouts[arg % 4] : kTimeouts[arg % std::size(kTimeouts)];
-}
-
-// The first of `set` from `wish` on, going round.
-TaskId PickTask(TaskSet set, uint8_t wish) {
-  const TaskSet later = set & (~TaskSet{0} << wish % kMaxTasks);
+// The first of `set` from `id` on, going round.
+TaskId FirstFrom(TaskSet set, int id) {
+  const TaskSet later = set & (~TaskSet{0} << id % kMaxTasks);
   return set == 0 ? kNoTask : First(later != 0 ? later : set);
-}
-
-bool NamesTask(CallKind kind) {
-  return kind == kSuspend || kind == kResume || kind == kSetPriority;
 }
 
 }  // namespace
 
-Planner::Planner(const Guest& guest, const Scheduler& scheduler, TaskSet ids, bool preemptive)
-    : guest_(guest), scheduler_(scheduler), ids_(ids), preemptive_(preemptive) {}
-
-// Mostly one of four levels, so that tasks tie, and now and then any at all.
-Urgency Planner::PickUrgency(uint8_t arg) const {
-  const int last = guest_.priority_count() - 1;
-  return static_cast<Urgency>(arg < 192 ? (last * (arg % 4) + 2) / 3 : last * (arg - 192) / 63);
+Urgency UrgencyOf(const Guest& guest, const Argument& priority) {
+  const int last = guest.priority_count() - 1;
+  if (priority.by == Selector::kLevel) return static_cast<Urgency>((last * priority.value + 2) / 3);
+  if (priority.by == Selector::kScale) return static_cast<Urgency>(last * priority.value / 63);
+  const int64_t distance = int64_t{priority.value} - guest.binding.least_urgent;
+  return static_cast<Urgency>(std::clamp<int64_t>(distance * guest.priority_direction(), 0, last));
 }
 
-TaskSet Planner::Suspended() const {
-  TaskSet suspended = 0;
-  const State& state = scheduler_.states()[0];
-  for (TaskSet rest = known_.usable & ~state.ready; rest != 0; rest &= rest - 1) {
-    const AbstractTask& task = state[First(rest)];
-    if (task.status == TaskStatus::kSuspended || task.suspend_after_wait)
-      suspended |= Bit(First(rest));
+Action ActionOf(const Guest& guest, const Call& call) {
+  Action action = {call.code};
+  for (int i = 0; i < kMaxParameters; ++i) {
+    const Parameter parameter = OperationOf(call.code).parameters[i];
+    if (parameter == Parameter::kCaller || parameter == Parameter::kNone) continue;
+    const bool ticks = parameter == Parameter::kTimeout;
+    action.arguments[i].value =
+        static_cast<int16_t>(ticks ? call.ticks : guest.ArgumentOf(parameter, call));
   }
-  return suspended;
+  return action;
 }
 
-bool Planner::MayGive(int semaphore) const {
-  const uint32_t limit = guest_.binding.semaphore_limit;
-  return known_.given[semaphore] < (limit == 0 ? kMostGiven : std::min(limit, kMostGiven));
+TaskId Planner::PickTask(Parameter parameter, const Argument& argument) const {
+  const Usage& usage = oracle_.usage();
+  if (parameter == Parameter::kReadyTask) return FirstFrom(state().ready, argument.value);
+  const int id = argument.value % static_cast<int>(std::bit_width(ids_));
+  if (parameter == Parameter::kNewTask) return FirstFrom(ids_ & ~usage.taken, id);
+  const TaskSet preferred = argument.by == Selector::kSuspended ? usage.Suspended(state()) : 0;
+  return FirstFrom(preferred != 0 ? preferred : usage.usable, id);
 }
 
-Call Planner::Wish(TaskId running, const Op& op) const {
-  const uint8_t held = known_.held[Index(running)];
-  const auto object = static_cast<uint8_t>(op.task % kMutexes);
-  const auto unlock = [&] {
-    const auto mutex =
-        static_cast<uint8_t>((held >> object & 1) != 0 ? object : std::countr_zero(held));
-    return Call{.kind = kUnlockMutex, .object = mutex};
-  };
-  switch (op.kind) {
-    case OpKind::kCreate: {
-      const auto wish = static_cast<uint8_t>(op.task % std::bit_width(ids_));
-      return {kCreate, PickTask(ids_ & ~known_.taken, wish), PickUrgency(op.arg)};
-    }
-    case OpKind::kExit:
-      return held != 0 ? unlock() : Call{kExit, running};
-    case OpKind::kYield:
-      return {kYield};
-    case OpKind::kSuspend:
-      return {kSuspend, PickTask(known_.usable, op.task % std::bit_width(ids_))};
-    case OpKind::kResume: {
-      const TaskSet suspended = op.arg % 4 == 3 ? 0 : Suspended();
-      return {kResume,
-              PickTask(suspended != 0 ? suspended : known_.usable, op.task % std::bit_width(ids_))};
-    }
-    case OpKind::kSetPriority:
-      return {kSetPriority, PickTask(known_.usable, op.task % std::bit_width(ids_)),
-              PickUrgency(op.arg)};
-    case OpKind::kSwitchTo:
-      return {kSwitchTo, PickTask(scheduler_.states()[0].ready, op.task)};
-    case OpKind::kDelay: {
-      const uint8_t ticks = PickTicks(op.arg);
-      return {.kind = kDelay, .ticks = ticks == kForever ? uint8_t{1} : ticks};
-    }
-    case OpKind::kTake:
-      return {.kind = kTake, .object = object, .ticks = locked() ? uint8_t{0} : PickTicks(op.arg)};
-    case OpKind::kGive:
-      return {.kind = kGive, .object = object};
-    case OpKind::kLockMutex:
-      if ((held >> object & 1) != 0) return unlock();
-      return {.kind = kLockMutex, .object = object, .ticks = PickTicks(op.arg)};
-    case OpKind::kUnlockMutex:
-      return held != 0 ? unlock() : Call{};
-    case OpKind::kToggleLock:
-      return {(known_.locked & Bit(running)) != 0 ? kUnlockScheduler : kLockScheduler};
-    default:
-      return {};
-  }
-}
-
-bool Planner::Allows(TaskId running, const Call& call) const {
-  if (!guest_.Offers(call.kind) || call.task == kNoTask) return false;
-  const bool under_lock = (known_.locked & Bit(running)) != 0;
-  if (call.kind == kUnlockScheduler) return under_lock;
-  if (under_lock && known_.ticks_under_lock >= kMostTicksUnderLock) return false;
-  if (call.kind == kWork) return true;
-  if (call.kind == kGive) return MayGive(call.object);
-  if (call.kind == kTake) return !under_lock || call.ticks == 0;
-  if (under_lock) return false;
-  if (NamesTask(call.kind) && (known_.usable & Bit(call.task)) == 0) return false;
-  const TaskSet able = preemptive_ ? known_.usable & ~Suspended() : scheduler_.states()[0].ready;
-  const bool holds = (known_.held[Index(running)] >> call.object & 1) != 0;
-  switch (call.kind) {
-    case kCreate:
-      return (known_.taken & Bit(call.task)) == 0;
-    case kExit:
-      // Task 0 is the boot context, which a port may not be able to start again.
-      return running != TaskId{0} && (known_.usable & Bit(running)) != 0 &&
-             known_.named[Index(running)] == 0 && known_.held[Index(running)] == 0 &&
-             (able & ~Bit(running)) != 0;
-    case kSuspend:
-      return (able & ~Bit(call.task)) != 0;
-    case kSwitchTo:
-      return (able & Bit(call.task)) != 0;
-    case kLockMutex:
-      return !holds;
-    case kUnlockMutex:
-      return holds;
-    default:
-      return true;
-  }
-}
-
-Call Planner::Plan(TaskId running, const Op& op) const {
-  const Call wish = Wish(running, op);
-  if (Allows(running, wish)) return wish;
-  if ((known_.locked & Bit(running)) != 0) return {kUnlockScheduler};
-  return {guest_.Offers(wish.kind) ? kYield : kWork};
-}
-
-std::optional<Call> Planner::PlanInterrupt(const OpInterrupt& interrupt) const {
-  const auto semaphore = static_cast<uint8_t>(interrupt.arg % kSemaphores);
-  Call call = {kTick};
-  if (interrupt.kind == InterruptKind::kGive && MayGive(semaphore)) {
-    call = {.kind = kGive, .object = semaphore};
-  } else if (interrupt.kind == InterruptKind::kResume) {
-    const TaskSet suspended = Suspended();
-    call = {kResume, PickTask(suspended != 0 ? suspended : known_.usable,
-                              interrupt.arg % std::bit_width(ids_))};
-  } else if (interrupt.kind != InterruptKind::kTick) {
-    return std::nullopt;
-  }
-  return guest_.from_handler[static_cast<int>(call.kind)] != 0 ? std::optional(call) : std::nullopt;
-}
-
-std::optional<OpInterrupt> Planner::PlanWakeUp() const {
-  std::optional<OpInterrupt> best;
-  const State& state = scheduler_.states()[0];
-  for (const TaskId id : state.queued()) {
-    const Call& call = scheduler_.calls()[Index(id)];
-    if (state[id].ticks_left != kForever) return OpInterrupt{.kind = InterruptKind::kTick};
-    if (call.kind == kTake && MayGive(call.object)) {
-      best = OpInterrupt{.kind = InterruptKind::kGive, .arg = call.object};
+Call Planner::Resolve(TaskId caller, const Action& action) const {
+  Call call = {action.code};
+  for (int i = 0; i < kMaxParameters; ++i) {
+    const Argument& argument = action.arguments[i];
+    switch (const Parameter parameter = OperationOf(action.code).parameters[i]) {
+      case Parameter::kNone:
+        return call;
+      case Parameter::kNewTask:
+      case Parameter::kTask:
+      case Parameter::kSuspendedTask:
+      case Parameter::kReadyTask:
+        call.task = PickTask(parameter, argument);
+        break;
+      case Parameter::kCaller:
+        call.task = caller;
+        break;
+      case Parameter::kPriority:
+        call.urgency = UrgencyOf(guest_, argument);
+        break;
+      case Parameter::kSemaphore:
+      case Parameter::kMutex:
+      case Parameter::kMutexToUnlock:
+        call.object = argument.value;
+        break;
+      case Parameter::kTimeout:
+        call.ticks = caller == kNoTask || oracle_.usage().locked != 0 ? 0 : argument.value;
+        break;
+      case Parameter::kDelay:
+        call.ticks = argument.value;
+        break;
     }
   }
-  if (!best && Suspended() != 0 && guest_.from_handler[static_cast<int>(kResume)] != 0) {
-    best = OpInterrupt{.kind = InterruptKind::kResume};
+  return call;
+}
+
+bool Planner::Allows(TaskId caller, const Call& call) const {
+  const auto& functions = caller == kNoTask ? guest_.from_handler : guest_.from_task;
+  return functions[Index(call.code)] != 0 && oracle_.usage().Allows(caller, call, state());
+}
+
+Call Planner::Plan(TaskId caller, const Action& action) const {
+  Call call = Resolve(caller, action);
+  if (const auto instead = RuleOf(call.code).instead) call = instead(oracle_.usage(), caller, call);
+  if (OperationOf(call.code).workload && !guest_.Offers(call.code)) call = {};
+  if (Allows(caller, call)) return call;
+  if ((oracle_.usage().locked & Bit(caller)) != 0) return {Opcode::kUnlockScheduler};
+  return {guest_.Offers(call.code) ? Opcode::kYield : Opcode::kWork};
+}
+
+std::optional<Call> Planner::PlanForHandler(const Action& action) const {
+  const Call call = Resolve(kNoTask, action);
+  return Allows(kNoTask, call) ? std::optional(call) : std::nullopt;
+}
+
+std::optional<Interrupt> Planner::PlanWakeUp() const {
+  std::optional<Interrupt> best;
+  for (const TaskId id : state().queued()) {
+    if (state()[id].ticks_left != kForever) return TickAfter(0);
+    const Call& call = oracle_.scheduler().calls()[Index(id)];
+    const Action give = {Opcode::kGive, {{{call.object}}}};
+    if (call.code == Opcode::kTake && PlanForHandler(give)) best = {Line::kLow, 0, give};
+  }
+  const Action resume = {Opcode::kResume, {{{0, Selector::kSuspended}}}};
+  if (!best && oracle_.usage().Suspended(state()) != 0 && PlanForHandler(resume)) {
+    best = {Line::kLow, 0, resume};
   }
   return best;
-}
-
-void Planner::NoteBegin(TaskId task, const Call& call) {
-  if (task != kNoTask && NamesTask(call.kind)) ++known_.named[Index(call.task)];
-  if (call.kind == kCreate) known_.taken |= Bit(call.task);
-  if (call.kind == kTick) known_.ticks_under_lock = locked() ? known_.ticks_under_lock + 1 : 0;
-  if (call.kind == kGive) ++known_.given[call.object];
-  if (call.kind == kLockScheduler) known_.locked |= Bit(task);
-  if (call.kind == kUnlockScheduler) known_.locked &= ~Bit(task), known_.ticks_under_lock = 0;
-  if (call.kind == kExit) {
-    known_.usable &= ~Bit(task);
-    known_.ending |= Bit(task);
-  }
-}
-
-void Planner::NoteReturn(TaskId task, const Call& call, bool succeeded) {
-  if (NamesTask(call.kind)) --known_.named[Index(call.task)];
-  if (call.kind == kCreate) known_.usable |= Bit(call.task);
-  if (call.kind == kTake && succeeded) --known_.given[call.object];
-  if (call.kind == kLockMutex && succeeded) known_.held[Index(task)] |= 1 << call.object;
-  if (call.kind == kUnlockMutex) known_.held[Index(task)] &= ~(1 << call.object);
-}
-
-TaskSet Planner::TakeFreed(bool idle) {
-  const bool idle_frees = scheduler_.policy().idle_frees_tasks != Policy::Maybe::kNo;
-  if (idle_frees && !idle) return 0;
-  TaskSet freed = 0;
-  for (TaskSet rest = known_.ending; rest != 0; rest &= rest - 1) {
-    const auto ended = [&](const State& state) {
-      return state[First(rest)].status == TaskStatus::kDormant;
-    };
-    if (std::ranges::all_of(scheduler_.states(), ended)) freed |= Bit(First(rest));
-  }
-  // The idle task may have been preempted between its look for ended tasks and its sleep. It has
-  // surely looked again only when it idles a second time.
-  if (idle_frees) freed &= std::exchange(known_.ended_when_idle, freed & ~known_.ended_when_idle);
-  known_.ending &= ~freed;
-  known_.taken &= ~freed;
-  return freed;
 }
 
 }  // namespace ctxfuzz

@@ -1,5 +1,5 @@
 // Runs sequences on one image with every check on. The image boots once. Each run starts from a
-// snapshot of that moment, so its outcome depends on the sequence alone.
+// snapshot, of that moment or of a later one, so its outcome depends on the sequence alone.
 #pragma once
 
 #include <cstdint>
@@ -7,23 +7,21 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "arch/task_states.h"
 #include "base/result.h"
-#include "emu/debug/image.h"
-#include "emu/machine.h"
 #include "emu/trace.h"
-#include "fuzz/kernel/input/sequence.h"
-#include "fuzz/kernel/run/failure.h"
+#include "fuzz/kernel/run/counts.h"
 #include "fuzz/kernel/run/guest.h"
+#include "fuzz/kernel/run/timeline.h"
 #include "fuzz/monitor/setup.h"
+#include "oracle/failure.h"
 #include "oracle/scheduler/state/policy.h"
 
 namespace ctxfuzz {
 
-class Stacks;
+class KernelOracle;
+struct Snapshot;
 
 // How to treat the kernel in an image.
 struct KernelTraits {
@@ -39,64 +37,17 @@ struct KernelTraits {
   bool many_tasks = false;  // A user's binding is built for 31 tasks, and not for 8.
 };
 
-struct TimelineEvent {
-  enum class Kind : uint8_t { kCall, kReturn, kInterrupt, kIdle };
-
-  Kind kind;
-  uint32_t step;
-  TaskId task;
-  std::string text;
-  Call call{};  // That a task or a handler makes, or that a task is back from.
-  // For a call.
-  Op op{};
-  std::array<uint32_t, 5> arguments{};
-  bool succeeded = false;  // For a return.
-  uint64_t raised = 0;     // For an interrupt: the machine's time when it became pending.
-};
-
-// Sees each instruction, access and exception, and each event of the timeline. It changes nothing.
-class RunObserver : public Observer {
- public:
-  // Before booting.
-  virtual void OnOpen(Machine& machine, const Stacks& stacks) = 0;
-  virtual void OnEvent(const TimelineEvent& event) = 0;
-};
-
-// A task's part of a sequence, compiled to direct calls. See straight_line.h.
-struct Script {
-  TaskId task;
-  std::string function;
-  std::vector<TimelineEvent> calls;
-};
-
 struct RunnerOptions {
   // Slower checks that name a fault nearer its cause. They find nothing that the others miss.
   bool careful = false;
   bool scribble = true;  // Overwrite the stack below each exception frame.
-  // For libFuzzer. Its size is a power of two.
+  // Counters for the search. Their number is a power of two.
   std::span<uint8_t> coverage;
   std::vector<TimelineEvent>* timeline = nullptr;
   Trace* trace = nullptr;
   RunObserver* observer = nullptr;  // Needs `timeline`.
   std::function<void(Machine&)> on_instruction;
   std::function<void(Machine&)> on_interrupt;  // As one of ours is taken.
-};
-
-struct RunCounts {
-  uint64_t sequences = 0;
-  uint64_t operations = 0;
-  uint64_t switches = 0;  // To another task, the kernel's own included.
-  uint64_t interrupts = 0;
-  uint64_t instructions = 0;
-  uint64_t abandoned = 0;     // Sequences cut short because too many states were possible.
-  uint64_t unfollowed = 0;    // Interrupts after which a task resumed by no exception return.
-  uint64_t unrepeatable = 0;  // Failures of compiled sequences that needed the others in the file.
-  std::array<uint64_t, kCallKinds> task_calls{};
-  std::array<uint64_t, kCallKinds> handler_calls{};
-  std::array<uint64_t, 4> lines{};             // Interrupts, by the lines of mailbox.h.
-  std::array<uint64_t, kTaskStates> states{};  // In which they found a task.
-
-  RunCounts& operator+=(const RunCounts& more);
 };
 
 inline constexpr size_t kMaxPeripherals = 16;
@@ -109,14 +60,23 @@ class Runner {
                                               RunnerOptions options = {});
   virtual ~Runner() = default;
 
-  virtual std::optional<Failure> Run(const Sequence& sequence) = 0;
+  // From the start, or from a snapshot of this runner whose steps `sequence` begins with.
+  virtual std::optional<Failure> Run(const Sequence& sequence, const Snapshot* from = nullptr) = 0;
+
+  // Runs the steps before `place`, and saves the moment at which that one is due. Null if the run
+  // fails or ends sooner.
+  virtual std::shared_ptr<const Snapshot> RunTo(const Sequence& sequence, size_t place,
+                                                const Snapshot* from = nullptr) = 0;
 
   // Each task takes the first of `scripts` that is its own and has not been used.
-  virtual std::optional<Failure> Run(const Sequence& sequence, std::span<const Script> scripts) = 0;
+  virtual std::optional<Failure> RunScripts(const Sequence& sequence,
+                                            std::span<const Script> scripts) = 0;
 
   virtual const RunCounts& counts() const = 0;
   virtual const Guest& guest() const = 0;
   virtual Machine& machine() = 0;
+  // As the last run left it.
+  virtual const KernelOracle& oracle() const = 0;
   // Of all runs so far, as Monitor::marks gives them.
   virtual std::span<const uint8_t> transitions_taken() const = 0;
 

@@ -1,5 +1,11 @@
 #include "fuzz/kernel/run/stops.h"
 
+#include <cstring>
+
+#include "emu/endless_loop.h"
+#include "guest/harness/mailbox.h"
+#include "oracle/kernel/stops.h"
+
 namespace ctxfuzz {
 namespace {
 
@@ -17,20 +23,9 @@ std::string NameAddress(const Image& image, uint32_t address) {
   return fmt::format("the {} at {:#010x}", what, address);
 }
 
-}  // namespace
-
-Failure AssertionFailure(const Image& image, uint32_t pc, std::string how) {
-  return {.kind = FindingKind::kFault,
-          .rule = "assertion at " + image.Where(pc),
-          .title = "assertion failed at " + image.Where(pc),
-          .explanation = {std::move(how)},
-          .pc = pc,
-          .address = pc};
-}
-
 Failure FaultFailure(const Image& image, const Stop& stop, bool users_kernel) {
   if (users_kernel && stop.reason == StopReason::kBreakpoint) {
-    return AssertionFailure(image, stop.pc, "it hit a breakpoint instruction");
+    return AssertionFailure(stop.pc, image.Where(stop.pc), "it hit a breakpoint instruction");
   }
   Failure failure = {
       .kind = stop.reason == StopReason::kStackLimit ? FindingKind::kStack : FindingKind::kFault,
@@ -47,48 +42,45 @@ Failure FaultFailure(const Image& image, const Stop& stop, bool users_kernel) {
   return failure;
 }
 
-Failure HangFailure(const Image& image, const EndlessLoop& loop, const HangContext& context) {
-  // The usual body of configASSERT and its kin.
-  if (context.users_kernel && context.masked && loop.empty) {
-    return AssertionFailure(image, loop.pc, "it loops for ever with interrupts masked");
-  }
+}  // namespace
+
+Failure FailureOfStop(RunContext& run, const Stop& stop) {
+  const Image& image = run.image;
+  if (stop.is_fault()) return FaultFailure(image, stop, !run.traits.reference);
+  const bool masked = run.machine->InterruptsMasked();
+  const bool asleep = stop.reason == StopReason::kAsleep;
+  EndlessLoop loop = {.pc = stop.pc};
+  // A cooperative port runs by blocks, which cannot be stepped.
+  if (run.traits.preemptive) loop = FollowLoop(run.target, image, *run.machine);
+  if (asleep && loop.polled.empty()) loop.pc = stop.pc;
   const Symbol* function = image.FunctionAt(loop.pc);
-  const std::string place = function != nullptr ? function->name : "unknown code";
-  Failure failure = {
-      .kind = FindingKind::kHang,
-      .rule = "a call never ends",
-      .title =
-          context.started ? "the kernel never gets back to a task" : "the first task never starts",
-      .explanation = {fmt::format("it {} in {}", loop.sleeps ? "sleeps" : "loops", place)},
-      .pc = loop.pc};
-  if (!loop.polled.empty() || loop.sleeps) {
-    Words names;
-    for (const uint32_t address : loop.polled) names.push_back(NameAddress(image, address));
-    failure.title = fmt::format("the kernel waits for ever in {}", place);
-    failure.explanation = {names.empty() ? "it sleeps, waiting for an interrupt"
-                                         : "it waits for a change of " + Join(names, " or ")};
-    if (!context.started && context.users_kernel) {
-      failure.advice =
-          "The kernel never started its first task. Nothing here plays a peripheral or another "
-          "core, so leave that wait out of this build, or have cf_start set what it waits for";
-    }
-  }
-  if (context.masked) failure.explanation[0] += ", with interrupts masked";
-  return failure;
+  Words polled;
+  for (const uint32_t address : loop.polled) polled.push_back(NameAddress(image, address));
+  return HangFailure({.pc = loop.pc,
+                      .where = image.Where(loop.pc),
+                      .function = function != nullptr ? function->name : "unknown code",
+                      .polled = polled,
+                      .sleeps = asleep || loop.sleeps,
+                      .empty = loop.empty,
+                      .masked = masked,
+                      .started = run.started,
+                      .users_kernel = !run.traits.reference});
 }
 
-Failure StoppedTickFailure(bool ever_ran) {
-  const std::string rule = ever_ran ? "the tick is stopped" : "the tick is never started";
-  return {
-      .kind = FindingKind::kHang,
-      .rule = rule,
-      .title = rule,
-      .explanation = {"a task waits for a timeout and the kernel is idle, but SysTick cannot fire",
-                      "it needs ENABLE and TICKINT in SYST_CSR, and a SYST_RVR above 0"},
-      .caveat =
-          "if the application starts the tick, or takes it from another timer, set "
-          "application_starts_tick in cf_binding. For a built-in binding, give "
-          "-D CF_APPLICATION_STARTS_TICK=1"};
+void ExplainFailedStart(const RunContext& run, Failure& failure) {
+  cf_first_task task{};
+  std::memcpy(&task, run.memory.At(run.guest.first_task, sizeof task), sizeof task);
+  if (task.mistake == CF_CREATE_FAILED || task.mistake == CF_START_RETURNED) {
+    failure.rule = failure.title =
+        task.mistake == CF_CREATE_FAILED ? "cf_create returned 0" : "cf_start returned";
+    failure.explanation.clear();
+    failure.advice =
+        "The kernel never started its first task. cf_start must set it up, call "
+        "cf_create_first_task and start the scheduler";
+  }
+  failure.caveat =
+      "this is before the first task runs. None of the board's start-up code has run, and the NVIC "
+      "has the priority bits that the binding or --priority-bits gives it";
 }
 
 }  // namespace ctxfuzz

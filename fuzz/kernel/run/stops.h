@@ -1,28 +1,14 @@
-// What it means when the machine stops by itself: a fault, a failed assertion or a hang.
+// From a machine that has stopped by itself to a failure.
 #pragma once
 
-#include <string>
-
-#include "arch/stop.h"
-#include "emu/debug/image.h"
-#include "emu/endless_loop.h"
-#include "fuzz/kernel/run/failure.h"
+#include "fuzz/kernel/run/run_context.h"
 
 namespace ctxfuzz {
 
-// `users_kernel` is false for the reference kernel, which has no assertions.
-Failure FaultFailure(const Image& image, const Stop& stop, bool users_kernel);
+// For a hang this steps the machine on, so it is of no further use until it is restored.
+Failure FailureOfStop(RunContext& run, const Stop& stop);
 
-struct HangContext {
-  bool users_kernel;
-  bool masked;
-  bool started;  // A task has run.
-};
-Failure HangFailure(const Image& image, const EndlessLoop& loop, const HangContext& context);
-
-Failure AssertionFailure(const Image& image, uint32_t pc, std::string how);
-
-// A task waits for a timeout that no tick will bring.
-Failure StoppedTickFailure(bool ever_ran);
+// Adds what a user needs to know about a failure before the first task.
+void ExplainFailedStart(const RunContext& run, Failure& failure);
 
 }  // namespace ctxfuzz

@@ -3,39 +3,62 @@
 #include <algorithm>
 
 #include "base/hash.h"
-#include "fuzz/kernel/search/evidence.h"
+#include "fuzz/kernel/input/format1.h"
+#include "fuzz/kernel/input/text.h"
 #include "fuzz/kernel/search/worker.h"
 
 namespace ctxfuzz {
 
-Result<std::vector<CorpusEntry>> ReadCorpus(const Path& folder) {
-  std::vector<CorpusEntry> entries;
+namespace {
+
+constexpr char kFormat1Folder[] = "sequences-1";
+constexpr char kFormat2Folder[] = "sequences-2";
+
+Status ReadCorpusFolder(const Path& folder, Corpus& corpus) {
+  if (!Exists(folder)) return Ok();
   std::error_code error;
   for (const auto& file : std::filesystem::recursive_directory_iterator(folder, error)) {
-    const Result<std::string> bytes = ReadFile(file.path());
-    // Another worker's file may have been renamed, or a folder may hold more.
-    if (!bytes.ok() && (!Exists(file.path()) || file.is_directory())) continue;
-    if (!bytes.ok()) return bytes.error();
-    Decode({reinterpret_cast<const uint8_t*>(bytes->data()), bytes->size()},
-           entries.emplace_back(CorpusEntry{file.path()}).sequence);
+    // Another worker may be writing it.
+    if (file.path().extension() == ".partial" || file.is_directory()) continue;
+    ASSIGN_OR_RETURN(const std::string content, ReadFile(file.path()));
+    Result<Sequence> sequence = folder.filename() == kFormat1Folder
+                                    ? MigrateFormat1(content)
+                                    : ParseSequence(content, file.path().string());
+    if (sequence.ok() && CoresOf(*sequence) > 1)
+      sequence = Fail("{}: it is for several cores", file.path().string());
+    if (sequence.ok()) {
+      corpus.entries.push_back({file.path(), *std::move(sequence)});
+    } else {
+      corpus.damaged.push_back(sequence.error().message);
+    }
   }
-  if (error && Exists(folder))
-    return Fail("cannot read '{}': {}", folder.string(), error.message());
-  std::ranges::sort(entries, {}, [](const CorpusEntry& entry) {
-    return std::pair(entry.sequence.size(), entry.path);
+  return error ? Fail("cannot read '{}': {}", folder.string(), error.message()) : Ok();
+}
+
+}  // namespace
+
+Result<Corpus> ReadCorpus(const Path& folder) {
+  Corpus corpus;
+  for (const char* name : {kFormat1Folder, kFormat2Folder}) {
+    RETURN_IF_ERROR(ReadCorpusFolder(folder / name, corpus));
+  }
+  std::ranges::sort(corpus.entries, {}, [](const CorpusEntry& entry) {
+    return std::pair<size_t, const Path&>(entry.sequence.steps.size(), entry.path);
   });
-  return entries;
+  return corpus;
 }
 
 Status AddToCorpus(const Path& folder, const Sequence& sequence) {
-  const std::span<const uint8_t> bytes = Encode(sequence);
-  const std::string_view content(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  return WriteFile(folder / HexHash(content), content);
+  const std::string text = FormatSequence(sequence);
+  return WriteFile(folder / kFormat2Folder / HexHash(text), text);
 }
 
 Status MinimizeCorpus(const KernelUnderTest& kernel, const std::vector<KernelBuild>& builds,
                       const SearchOptions& options, Report& report) {
-  ASSIGN_OR_RETURN(std::vector<CorpusEntry> entries, ReadCorpus(SequenceFolder(options.corpus)));
+  ASSIGN_OR_RETURN(Corpus corpus, ReadCorpus(options.corpus));
+  std::vector<CorpusEntry>& entries = corpus.entries;
+  for (const std::string& why : corpus.damaged)
+    report.ledger.AddGap("kept, though it was not run: " + why);
   std::set<Path> needed;
   std::set<Path> failing;
   for (const KernelBuild& build : builds) {
@@ -53,7 +76,7 @@ Status MinimizeCorpus(const KernelUnderTest& kernel, const std::vector<KernelBui
       if (fails || features.Add(counters) != 0) needed.insert(entry.path);
     }
     AddCounts(report.stats, runner->counts());
-    RecordChecks(build, runner->counts(), report.ledger);
+    RecordChecks(build.item(), runner->counts(), report.ledger);
   }
   for (const CorpusEntry& entry : entries) {
     std::error_code error;

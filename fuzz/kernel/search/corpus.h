@@ -12,8 +12,14 @@ struct CorpusEntry {
   Sequence sequence;
 };
 
-// The shortest first.
-Result<std::vector<CorpusEntry>> ReadCorpus(const Path& folder);
+struct Corpus {
+  std::vector<CorpusEntry> entries;  // The shortest first.
+  Words damaged;                     // Why each file that is no sequence is none.
+};
+
+// `folder` has one of its own for each format: sequences-1, sequences-2. All are read, and only the
+// latest is written.
+Result<Corpus> ReadCorpus(const Path& folder);
 Status AddToCorpus(const Path& folder, const Sequence& sequence);
 
 // Deletes each sequence that adds no coverage, on any of `builds`, to the shorter ones. One that

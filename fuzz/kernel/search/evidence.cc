@@ -6,67 +6,44 @@
 
 #include "base/spelling.h"
 #include "fuzz/kernel/search/line_coverage.h"
+#include "fuzz/monitor/explain.h"
 #include "oracle/monitor/vacuity.h"
 #include "oracle/scheduler/scheduler.h"
 
 namespace ctxfuzz {
 namespace {
 
-// By CallKind.
-constexpr const char* kOperationNames[kCallKinds] = {"work",
-                                                     "create",
-                                                     "exit",
-                                                     "yield",
-                                                     "suspend",
-                                                     "resume",
-                                                     "set_priority",
-                                                     "switch_to",
-                                                     "delay",
-                                                     "semaphore_take",
-                                                     "semaphore_give",
-                                                     "mutex_lock",
-                                                     "mutex_unlock",
-                                                     "scheduler_lock",
-                                                     "scheduler_unlock",
-                                                     "tick"};
-
-// By the line, as mailbox.h numbers them.
-constexpr const char* kLineNames[] = {"low", "high", "urgent", "tick"};
-
-Item TaskOperation(int kind) { return {Topic::kOperation, kOperationNames[kind]}; }
-Item HandlerOperation(int kind) {
-  const bool tick = static_cast<CallKind>(kind) == CallKind::kTick;
-  return {Topic::kOperation, kOperationNames[kind] + std::string(tick ? "" : "_from_isr")};
-}
-Item StateItem(int state) { return {Topic::kTaskState, std::string(kTaskStateNames[state])}; }
-
 void PlanOperations(const KernelBuild& build, const Guest& guest, Ledger& ledger) {
-  using enum CallKind;
+  const bool preemptive = build.traits.preemptive;
   const auto plan = [&](const Item& item, uint32_t function) {
     if (function != 0) {
       ledger.Plan(item);
-    } else if (!build.traits.reference) {
+    } else {
       ledger.Skip(item, "the binding has no function for it");
     }
   };
-  for (int kind = 0; kind < kCallKinds; ++kind) {
-    const auto call = static_cast<CallKind>(kind);
-    const bool applies = build.traits.preemptive ? call != kSwitchTo : call != kWork;
-    if (applies && call != kTick) plan(TaskOperation(kind), guest.from_task[kind]);
-    if (build.traits.preemptive && (call == kGive || call == kResume)) {
-      plan(HandlerOperation(kind), guest.from_handler[kind]);
-    }
+  for (const Operation& operation : kOperations) {
+    const uint32_t function = guest.from_task[Index(operation.code)];
+    // A core lacks the workloads that mean nothing on it.
+    const bool applies = preemptive ? !operation.from_task.empty() &&
+                                          operation.code != Opcode::kSwitchTo &&
+                                          (!operation.workload || function != 0)
+                                    : operation.weight.cooperative != 0;
+    if (applies) plan(TaskOperationItem(operation), function);
+    if (!preemptive || operation.from_handler.empty()) continue;
+    // A Cortex-M finds its tick in the vector table, under whatever name.
+    plan(HandlerOperationItem(operation),
+         operation.code == Opcode::kTick ? 1 : guest.from_handler[Index(operation.code)]);
   }
 }
 
 void PlanInterrupts(const KernelBuild& build, const Guest& guest, Ledger& ledger) {
-  ledger.Plan(HandlerOperation(static_cast<int>(CallKind::kTick)));
-  for (const char* line : kLineNames) ledger.Plan({Topic::kInterrupt, line});
+  for (int line = 0; line < kLines; ++line) ledger.Plan(LineItem(line));
   const TaskStateSet states =
       ReachableStates(*build.target, guest.uses_fpu && !build.traits.integer_only,
                       guest.binding.max_call_priority != 0);
   for (int state = 0; state < kTaskStates; ++state) {
-    if ((states >> state & 1) != 0) ledger.Plan(StateItem(state));
+    if ((states >> state & 1) != 0) ledger.Plan(TaskStateItem(state));
   }
 }
 
@@ -110,6 +87,9 @@ void AddGapsOfSearch(const std::vector<BuildStats>& per_build, Ledger& ledger) {
     peripherals.insert(build_stats.peripherals.begin(), build_stats.peripherals.end());
     if (build_stats.mostly_muted)
       ledger.AddGap("a muted fault fails most sequences, so the search ended early");
+    if (build_stats.corpus_damaged != 0)
+      ledger.AddGap(fmt::format("{} of the corpus could not be read. --minimize names them",
+                                Plural(build_stats.corpus_damaged, "file")));
     if (build_stats.corpus_unread)
       ledger.AddGap("the budget ended before all of the corpus had run");
   }
@@ -134,33 +114,6 @@ void AddGapsOfSearch(const std::vector<BuildStats>& per_build, Ledger& ledger) {
 
 }  // namespace
 
-void AddCounts(Stats& stats, const RunCounts& counts) {
-  stats.operations += counts.operations;
-  stats.switches += counts.switches;
-  stats.counts["sequences"] += counts.sequences;
-  if (counts.interrupts != 0) stats.counts["interrupts"] += counts.interrupts;
-  stats.measures["instructions"] += static_cast<double>(counts.instructions);
-  stats.measures["abandoned_sequences"] += static_cast<double>(counts.abandoned);
-}
-
-void RecordChecks(const KernelBuild& build, const RunCounts& counts, Ledger& ledger) {
-  const auto check = [&](const Item& item, uint64_t times) {
-    if (times != 0) ledger.Check(item, times);
-  };
-  ledger.Check(build.item(), counts.operations);
-  // Without a single call that came back, nothing that handlers did was judged.
-  if (counts.operations == 0) return;
-  for (int kind = 0; kind < kCallKinds; ++kind) {
-    check(TaskOperation(kind), counts.task_calls[kind]);
-    check(HandlerOperation(kind), counts.handler_calls[kind]);
-  }
-  for (size_t line = 0; line < counts.lines.size(); ++line) {
-    check({Topic::kInterrupt, kLineNames[line]}, counts.lines[line]);
-  }
-  for (int state = 0; state < kTaskStates; ++state) check(StateItem(state), counts.states[state]);
-  if (ledger.policy.empty()) ledger.policy = build.traits.policy.name;
-}
-
 Status RecordSearch(const std::vector<KernelBuild>& builds,
                     const std::vector<BuildStats>& per_build, const Path& coverage_file,
                     Report& report) {
@@ -170,7 +123,8 @@ Status RecordSearch(const std::vector<KernelBuild>& builds,
   for (size_t i = 0; i < builds.size(); ++i) {
     const KernelBuild& build = builds[i];
     ASSIGN_OR_RETURN(const Guest guest, FindGuest(*build.image, build.traits.preemptive));
-    RecordChecks(build, per_build[i].counts, ledger);
+    RecordChecks(build.item(), per_build[i].counts, ledger);
+    if (ledger.policy.empty()) ledger.policy = build.traits.policy.name;
     PlanOperations(build, guest, ledger);
     if (build.traits.preemptive) PlanInterrupts(build, guest, ledger);
     AddGapsOfBuild(build, guest, ledger);

@@ -7,12 +7,7 @@
 
 namespace ctxfuzz {
 
-void AddCounts(Stats& stats, const RunCounts& counts);
-
-// For runs that aim at one thing, as a replay does. What they did not reach is no gap.
-void RecordChecks(const KernelBuild& build, const RunCounts& counts, Ledger& ledger);
-
-// For a search, with the figures of each build: that, each operation, interrupt, state and monitor
+// With the figures of each build: what was checked, each operation, interrupt, state and monitor
 // that it should have reached, and the share of the code that ran. Writes the lines to
 // `coverage_file` unless that is empty.
 Status RecordSearch(const std::vector<KernelBuild>& builds,

@@ -84,6 +84,7 @@ BuildStats StatsOf(const WorkerStatus& status, const std::string& death) {
                             status.transitions_taken.begin() + status.transition_count},
       .mostly_muted = status.end == WorkerStatus::End::kMostlyMuted,
       .corpus_unread = status.end == WorkerStatus::End::kBudget && status.corpus_unread,
+      .corpus_damaged = status.corpus_damaged,
       .crash = status.end == WorkerStatus::End::kNotYet ? death : ""};
   build_stats.peripherals.erase(0);
   return build_stats;
@@ -105,6 +106,7 @@ void BuildStats::Merge(BuildStats more) {
   peripherals.merge(more.peripherals);
   AddMarks(transitions_taken, more.transitions_taken);
   mostly_muted |= more.mostly_muted;
+  corpus_damaged = std::max(corpus_damaged, more.corpus_damaged);
   corpus_unread |= more.corpus_unread;
   if (crash.empty()) crash = more.crash;
 }
@@ -121,7 +123,7 @@ BuildStats StatsOf(Runner& runner) {
 
 Result<SearchResult> Search(const KernelUnderTest& kernel, const std::vector<KernelBuild>& builds,
                             const SearchOptions& options, Progress* progress) {
-  const Path corpus = options.corpus.empty() ? Path() : Absolute(SequenceFolder(options.corpus));
+  const Path corpus = options.corpus.empty() ? Path() : Absolute(options.corpus);
   if (!corpus.empty()) RETURN_IF_ERROR(MakeDirectories(corpus));
   if (options.muted.size() > kMaxMuted) return Fail("at most {} findings can be muted", kMaxMuted);
   SearchResult result;

@@ -32,6 +32,7 @@ struct BuildStats {
   std::vector<uint8_t> transitions_taken;  // Of the monitors.
   bool mostly_muted = false;
   bool corpus_unread = false;
+  uint32_t corpus_damaged = 0;
   std::string crash;  // How a worker died, if one did.
 
   void Merge(BuildStats more);
@@ -59,8 +60,5 @@ void AddMarks(std::vector<uint8_t>& marks, std::span<const uint8_t> more);
 // No other thread may be running, since this forks.
 Result<SearchResult> Search(const KernelUnderTest& kernel, const std::vector<KernelBuild>& builds,
                             const SearchOptions& options, Progress* progress);
-
-// The folder of `--corpus DIR` that holds sequences of today's format.
-inline Path SequenceFolder(const Path& corpus) { return corpus / "sequences-1"; }
 
 }  // namespace ctxfuzz

@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "base/parallel.h"
 #include "fuzz/kernel/search/evidence.h"
+#include "fuzz/kernel/triage/shrink.h"
 #include "fuzz/kernel/triage/stored.h"
 #include "fuzz/kernel/triage/straight_line.h"
 
@@ -83,8 +84,8 @@ Status AddFinding(const KernelUnderTest& kernel, const std::vector<KernelBuild>&
     return Fail("{}.\n{}", Join(lines, ": "), failure->advice);
   }
   ASSIGN_OR_RETURN(const Finding finding,
-                   ReportFailure(kernel, builds, origin, triage.Shrink({sequence, *failure}), false,
-                                 options.out, options.search.jobs));
+                   ReportFailure(kernel, builds, origin, Shrink(triage, {sequence, *failure}),
+                                 false, options.out, options.search.jobs));
   report.Merge({.findings = {finding}});
   return Ok();
 }

@@ -4,131 +4,248 @@
 
 #include "base/interrupt.h"
 #include "base/parallel.h"
+#include "fuzz/kernel/input/first_sequences.h"
+#include "fuzz/kernel/input/text.h"
+#include "fuzz/kernel/run/planner.h"
 #include "fuzz/kernel/search/evidence.h"
 #include "fuzz/kernel/triage/mutes.h"
 #include "fuzz/kernel/triage/tuning.h"
-#include "guest/harness/mailbox.h"
 
 namespace ctxfuzz {
 namespace {
 
 constexpr uint64_t kDefaultSequences = 24;
-constexpr size_t kLongestSequence = 20;
+constexpr size_t kLongestSwept = 20;
 constexpr uint16_t kLongestOperation = 8192;  // In instructions.
 
-constexpr OpInterrupt kProbes[] = {{.kind = InterruptKind::kTick},
-                                   {.kind = InterruptKind::kGive, .high_line = 1},
-                                   {.kind = InterruptKind::kUrgent, .uses_fpu = 1}};
+// With `every_object`, a handler's action is tried on each semaphore and not only the first.
+std::vector<Interrupt> ProbesFor(const Guest& guest, bool every_object) {
+  std::vector<Interrupt> probes = {TickAfter(0), {.line = Line::kUrgent, .uses_fpu = true}};
+  for (const Operation& operation : kOperations) {
+    if (operation.code == Opcode::kTick || guest.from_handler[Index(operation.code)] == 0) continue;
+    const bool on_object = operation.Has(Parameter::kSemaphore);
+    if (!on_object && !every_object) continue;
+    for (int16_t i = 0; i < (on_object && every_object ? kSemaphores : 1); ++i) {
+      const Argument argument = {i, on_object ? Selector::kExact : Selector::kSuspended};
+      probes.push_back({Line::kHigh, 0, {operation.code, {argument}}});
+    }
+  }
+  return probes;
+}
+
+// How a run left the scenario, if it did. It must make the very calls that were written.
+std::string Departure(const UserSequence& scenario, const Guest& guest,
+                      const std::vector<TimelineEvent>& timeline) {
+  const std::vector<Step>& steps = scenario.sequence.steps;
+  const auto at = [&](size_t place) {
+    return fmt::format("{}:{}", scenario.file, scenario.lines[place]);
+  };
+  StepCursor cursor;
+  uint32_t calls = 0;
+  for (const TimelineEvent& event : timeline) {
+    if (!event.place) continue;
+    const Step& step = steps[event.place->step];
+    const bool from_task = event.kind == TimelineEvent::Kind::kCall;
+    if (from_task) cursor.Next(scenario.sequence), ++calls;
+    const Action& asked = from_task ? step.action : step.interrupts[event.place->interrupt].action;
+    const Action made = ActionOf(guest, event.call);
+    bool same = asked.code == made.code;
+    for (int i = 0; i < kMaxParameters; ++i) {
+      same &= asked.arguments[i].by != Selector::kExact ||
+              asked.arguments[i] == made.arguments[i] ||
+              OperationOf(asked.code).parameters[i] == Parameter::kMutexToUnlock;
+    }
+    if (same) continue;
+    const bool offered = (from_task ? guest.from_task : guest.from_handler)[Index(asked.code)] != 0;
+    return fmt::format(
+        "{}: {} ran `{}` in place of `{}`, {}", at(event.place->step),
+        from_task ? fmt::format("task {}", Index(event.task)) : "the handler", FormatAction(made),
+        FormatAction(asked),
+        offered ? "which a correct application could not call there" : "which this kernel lacks");
+  }
+  const std::optional<size_t> left = cursor.Next(scenario.sequence);
+  if (!left) return "";
+  return at(*left) + (calls == kMaxSteps
+                          ? fmt::format(": a run ends after {} steps", WithCommas(kMaxSteps))
+                          : ": no task is left to take this step");
+}
 
 struct Swept {
   std::set<uint32_t> interruptible;
   std::set<uint32_t> hit;
-  BuildStats build_stats;
+  BuildStats stats;
   std::map<std::string, uint64_t> muted_hits;
   std::optional<Sequence> failing;
-  bool finished = false;
+  std::string departure;
+  bool out_of_time = false;
+  bool step_was_full = false;
 };
 
-// Whether a sequence fails in a way that is not muted.
-using FailureTest = std::function<bool(const Sequence&)>;
+class Sweeper {
+ public:
+  Sweeper(const KernelUnderTest& kernel, const KernelBuild& build, const SearchOptions& options,
+          Seconds time)
+      : build_(build), options_(options), time_(time), mutes_(kernel, build, options.muted) {}
 
-// The probe goes in the operation's last slot that is in use, or after it. So it also sweeps the
-// handler of an interrupt that the operation has already.
-std::optional<Sequence> SweepOperation(const Runner& runner, const FailureTest& fails,
-                                       Sequence sequence, size_t index) {
-  Op& op = sequence[index];
-  OpInterrupt& slot = op.interrupts[op.interrupts[0].kind == InterruptKind::kNone ? 0 : 1];
-  if (fails(sequence)) return sequence;
-  const int late = runner.late_interrupts();
-  for (const OpInterrupt& probe : kProbes) {
-    for (slot = probe; slot.after < kLongestOperation; ++slot.after) {
-      if (fails(sequence)) return sequence;
-      if (runner.late_interrupts() > late) break;
+  Result<Swept> Run(const std::optional<UserSequence>& scenario) {
+    ASSIGN_OR_RETURN(
+        runner_,
+        build_.Open({.on_interrupt = [&](Machine& machine) { swept_.hit.insert(machine.pc()); }}));
+    const auto note = [&](Machine& machine) {
+      if (machine.CanTake(kFirstIrq + static_cast<int>(Line::kUrgent)))
+        swept_.interruptible.insert(machine.pc());
+    };
+    ASSIGN_OR_RETURN(stepper_, build_.Open({.timeline = &timeline_, .on_instruction = note}));
+    swept_.interruptible.clear();  // Nothing is raised while the kernel boots.
+    probes_ = ProbesFor(runner_->guest(), scenario.has_value());
+    if (scenario) {
+      SweepUserSequence(*scenario);
+    } else {
+      RETURN_IF_ERROR(SweepRandom());
+    }
+    swept_.stats = StatsOf(*runner_);
+    return swept_;
+  }
+
+ private:
+  bool Done() {
+    swept_.out_of_time |= stopwatch_.Elapsed() >= time_ || Interrupted();
+    return swept_.failing || swept_.out_of_time;
+  }
+
+  // Whether it fails in a way that is not muted.
+  bool Fails(const Sequence& sequence, const Snapshot* from = nullptr) {
+    if (!runner_->Run(sequence, from)) return false;
+    if (const std::optional<size_t> mute = mutes_.Match(sequence)) {
+      ++swept_.muted_hits[options_.muted[*mute]];
+      return false;
+    }
+    swept_.failing = sequence;
+    return true;
+  }
+
+  // The probe comes after the interrupts that the step has already, so it sweeps their handlers
+  // too.
+  void SweepStep(Sequence sequence, size_t place) {
+    // A task that has been lost shows only when the others have nothing to do.
+    sequence.steps.resize(std::min(sequence.steps.size() + 2, kMaxSequenceLength),
+                          {{Opcode::kDelay, {{{1}}}}});
+    if (Done() || Fails(sequence)) return;
+    const int late = runner_->late_interrupts();
+    auto& interrupts = sequence.steps[place].interrupts;
+    Interrupt* slot = std::ranges::find_if_not(interrupts, &Interrupt::operator bool);
+    swept_.step_was_full |= slot == interrupts.end();
+    const std::shared_ptr<const Snapshot> before = runner_->RunTo(sequence, place);
+    if (slot == interrupts.end() || before == nullptr) return;
+    for (const Interrupt& probe : probes_) {
+      for (*slot = probe; slot->after < kLongestOperation && !Done(); ++slot->after) {
+        if (Fails(sequence, before.get()) || runner_->late_interrupts() > late) break;
+      }
     }
   }
-  return std::nullopt;
-}
 
-Result<Swept> SweepBuild(const KernelUnderTest& kernel, const KernelBuild& build,
-                         const SearchOptions& options, Seconds time) {
-  Swept swept;
-  ASSIGN_OR_RETURN(const Mutator mutator, TuneMutator(build));
-  ASSIGN_OR_RETURN(
-      const std::unique_ptr<Runner> runner,
-      build.Open({.on_interrupt = [&](Machine& machine) { swept.hit.insert(machine.pc()); }}));
-  ASSIGN_OR_RETURN(const std::unique_ptr<Runner> stepper,
-                   build.Open({.on_instruction = [&](Machine& machine) {
-                     if (machine.CanTake(kFirstIrq + CF_LINE_URGENT))
-                       swept.interruptible.insert(machine.pc());
-                   }}));
-  swept.interruptible.clear();  // Nothing is raised while the kernel boots.
-  Mutes mutes(kernel, build, options.muted);
-  const FailureTest fails = [&](const Sequence& sequence) {
-    if (!runner->Run(sequence)) return false;
-    const std::optional<size_t> mute = mutes.Match(sequence);
-    if (mute) ++swept.muted_hits[options.muted[*mute]];
-    return !mute;
-  };
-  std::vector<Sequence> sequences = SmokeSequences(true);
-  Random random(options.seed);
-  const Stopwatch stopwatch;
-  const uint64_t count = sequences.size() + options.runs.value_or(kDefaultSequences);
-  for (size_t i = 0; i < count && !swept.failing && stopwatch.Elapsed() < time && !Interrupted();
-       ++i) {
-    Sequence sequence = i < sequences.size() ? sequences[i] : mutator.Generate(random);
-    sequence.resize(std::min(sequence.size(), kLongestSequence));
-    for (Op& op : sequence) op.interrupts = {op.interrupts[0]};
-    stepper->Run(sequence);  // If it fails, so does the last part below.
-    swept.finished = i + 1 == count;
-    for (size_t index = 0; index < sequence.size() && !swept.failing; ++index) {
-      // What comes after the next few operations has been swept from elsewhere.
-      Sequence part(sequence.begin(), sequence.begin() + std::min(sequence.size(), index + 4));
-      // A task that has been lost shows only when the others have nothing to do.
-      part.insert(part.end(), 2, Op{.kind = OpKind::kDelay});
-      swept.failing = SweepOperation(*runner, fails, part, index);
-      if (swept.failing || part[index].interrupts[0].kind == InterruptKind::kNone) continue;
-      part[index].interrupts = {};
-      swept.failing = SweepOperation(*runner, fails, part, index);
+  // Both behind the step's own interrupts, and without them.
+  void SweepBothWays(Sequence sequence, size_t place) {
+    SweepStep(sequence, place);
+    if (std::exchange(sequence.steps[place].interrupts, {})[0]) SweepStep(sequence, place);
+  }
+
+  void SweepUserSequence(const UserSequence& scenario) {
+    const Sequence& sequence = scenario.sequence;
+    if (Fails(sequence)) return;
+    if (!stepper_->Run(sequence))
+      swept_.departure = Departure(scenario, runner_->guest(), timeline_);
+    for (size_t place = 0; place < sequence.steps.size() && build_.traits.preemptive; ++place) {
+      if (!sequence.steps[place].is_loop()) SweepBothWays(sequence, place);
     }
   }
-  swept.build_stats = StatsOf(*runner);
-  return swept;
+
+  Status SweepRandom() {
+    ASSIGN_OR_RETURN(const Mutator mutator, TuneMutator(build_));
+    const std::vector<Sequence> smoke = SmokeSequences(true);
+    Random random(options_.seed);
+    for (size_t i = 0; i < smoke.size() + options_.runs.value_or(kDefaultSequences) && !Done();
+         ++i) {
+      Sequence sequence = i < smoke.size() ? smoke[i] : mutator.Generate(random);
+      sequence.steps.resize(std::min(sequence.steps.size(), kLongestSwept));
+      for (Step& step : sequence.steps) step.interrupts = {step.interrupts[0]};
+      stepper_->Run(sequence);  // If it fails, so does the last part below.
+      for (size_t place = 0; place < sequence.steps.size(); ++place) {
+        // What comes after the next few steps has been swept from elsewhere.
+        Sequence part = sequence;
+        part.steps.resize(std::min(part.steps.size(), place + 4));
+        SweepBothWays(part, place);
+      }
+    }
+    return Ok();
+  }
+
+  const KernelBuild& build_;
+  const SearchOptions& options_;
+  Seconds time_;
+  Stopwatch stopwatch_;
+  Mutes mutes_;
+  std::vector<TimelineEvent> timeline_;
+  std::vector<Interrupt> probes_;
+  Swept swept_;
+  std::unique_ptr<Runner> runner_;
+  std::unique_ptr<Runner> stepper_;
+};
+
+void NoteInterrupted(const KernelBuild& build, const Swept& swept, Report& report) {
+  const auto under_test = [&](uint32_t pc) { return !InHarness(*build.image, pc); };
+  const auto total = std::ranges::count_if(swept.interruptible, under_test);
+  const auto hit = std::ranges::count_if(
+      swept.interruptible, [&](uint32_t pc) { return under_test(pc) && swept.hit.contains(pc); });
+  report.stats.measures["interruptible_instructions"] += static_cast<double>(total);
+  report.stats.measures["interrupted_instructions"] += static_cast<double>(hit);
+  report.notes.push_back(fmt::format("{}, {}: interrupted {} of {} interruptible instructions",
+                                     build.target->name, build.config.label, hit, total));
 }
 
 }  // namespace
 
+Result<UserSequence> ReadUserSequence(const Path& file) {
+  ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
+  UserSequence scenario = {file};
+  ASSIGN_OR_RETURN(scenario.sequence, ParseSequence(text, scenario.file, &scenario.lines));
+  if (!StepCursor().Next(scenario.sequence)) return Fail("{} has no step", scenario.file);
+  if (const int cores = CoresOf(scenario.sequence); cores > 1) {
+    return Fail("{} is for {} cores, and ctxfuzz runs one", scenario.file, cores);
+  }
+  return scenario;
+}
+
 Status Sweep(const KernelUnderTest& kernel, const std::vector<KernelBuild>& builds,
-             const SessionOptions& options, Report& report, Progress& progress) {
+             const std::optional<UserSequence>& scenario, const SessionOptions& options,
+             Report& report, Progress& progress) {
   const SearchOptions& search = options.search;
+  if (scenario && !kernel.traits.preemptive && HasInterrupts(scenario->sequence)) {
+    return Fail("{} has interrupts, and this port is cooperative", scenario->file);
+  }
   const Seconds each = search.time.value_or(Seconds::max() / 2e6) *
                        std::min<size_t>(search.jobs, builds.size()) / builds.size();
-  std::vector<std::optional<Result<Swept>>> results(builds.size());
+  std::vector<Result<Swept>> results(builds.size(), Error{});
   ParallelFor(builds.size(), search.jobs, [&](size_t i) {
     progress.Update(fmt::format("sweeping build {} of {}", i + 1, builds.size()));
-    results[i] = SweepBuild(kernel, builds[i], search, each);
+    results[i] = Sweeper(kernel, builds[i], search, each).Run(scenario);
   });
   std::vector<BuildStats> per_build;
   std::map<std::string, uint64_t> muted_hits;
   for (size_t i = 0; i < builds.size(); ++i) {
-    ASSIGN_OR_RETURN(const Swept swept, *results[i]);
-    AddCounts(report.stats, swept.build_stats.counts);
-    per_build.push_back(swept.build_stats);
+    ASSIGN_OR_RETURN(const Swept swept, results[i]);
+    AddCounts(report.stats, swept.stats.counts);
+    per_build.push_back(swept.stats);
     for (const auto& [signature, hits] : swept.muted_hits) muted_hits[signature] += hits;
-    if (swept.failing) {
-      if (report.findings.empty()) {
-        RETURN_IF_ERROR(AddFinding(kernel, builds, builds[i], *swept.failing, options, report));
-      }
-      continue;
+    report.ledger.AddDoubt(swept.departure);
+    if (swept.failing && report.findings.empty()) {
+      RETURN_IF_ERROR(AddFinding(kernel, builds, builds[i], *swept.failing, options, report));
     }
-    if (!swept.finished) report.ledger.AddGap("the time ended before all sequences were swept");
-    const auto under_test = [&](uint32_t pc) { return !InHarness(*builds[i].image, pc); };
-    const auto total = std::ranges::count_if(swept.interruptible, under_test);
-    const auto hit = std::ranges::count_if(
-        swept.interruptible, [&](uint32_t pc) { return under_test(pc) && swept.hit.contains(pc); });
-    report.stats.measures["interruptible_instructions"] += static_cast<double>(total);
-    report.stats.measures["interrupted_instructions"] += static_cast<double>(hit);
-    report.notes.push_back(fmt::format("{}, {}: interrupted {} of {} interruptible instructions",
-                                       builds[i].target->name, builds[i].config.label, hit, total));
+    if (swept.failing || !kernel.traits.preemptive) continue;
+    if (swept.out_of_time) report.ledger.AddGap("the time ended before the sweep did");
+    if (swept.step_was_full)
+      report.ledger.AddGap("a step with three interrupts was swept only without them");
+    NoteInterrupted(builds[i], swept, report);
   }
   RecordMutes(search.muted, muted_hits, report);
   return RecordSearch(builds, per_build, options.coverage, report);

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/interrupt.h"
+#include "fuzz/kernel/input/first_sequences.h"
 #include "fuzz/kernel/search/corpus.h"
 #include "fuzz/kernel/triage/tuning.h"
 
@@ -30,12 +31,18 @@ class Worker {
       : order_(order), status_(status), mutes_(*order.kernel, *order.build, order.muted) {}
 
   Status Start();
-  void Test(std::span<const uint8_t> bytes);
+  void Test(std::span<const uint8_t> bytes) {
+    Unpack(bytes);
+    Test();
+  }
   size_t Mutate(uint8_t* bytes, size_t size, size_t most, uint32_t seed);
   [[noreturn]] void End(WorkerStatus::End end);
   [[noreturn]] void End(const Error& error);
 
  private:
+  void Unpack(std::span<const uint8_t> bytes);
+  void Test();
+
   const WorkOrder& order_;
   WorkerStatus& status_;
   std::unique_ptr<Runner> runner_;
@@ -55,22 +62,32 @@ Worker* the_worker = nullptr;
 Status Worker::Start() {
   ASSIGN_OR_RETURN(runner_, order_.build->Open({.coverage = counters}));
   if (!order_.corpus.empty()) {
-    ASSIGN_OR_RETURN(corpus_, ReadCorpus(order_.corpus));
+    ASSIGN_OR_RETURN(Corpus corpus, ReadCorpus(order_.corpus));
+    corpus_ = std::move(corpus.entries);
+    status_.corpus_damaged = corpus.damaged.size();
   }
   const bool preemptive = order_.build->traits.preemptive;
   std::vector<Sequence> first = SmokeSequences(preemptive);
   if (preemptive) std::ranges::copy(WorkloadSweeps(), std::back_inserter(first));
   for (const Sequence& sequence : first) {
     std::ranges::fill(counters, 0);
-    Test(Encode(sequence));
+    sequence_ = sequence;
+    Test();
   }
   ASSIGN_OR_RETURN(mutator_, TuneMutator(*order_.build));
   return Ok();
 }
 
-void Worker::Test(std::span<const uint8_t> bytes) {
+// Only libFuzzer's very first input is not one that Mutate has made.
+void Worker::Unpack(std::span<const uint8_t> bytes) {
+  sequence_ = {};
+  if (bytes.size() < offsetof(StoredSequence, steps)) return;
+  std::memcpy(&status_.current, bytes.data(), bytes.size());
+  sequence_ = status_.current.Get();
+}
+
+void Worker::Test() {
   using enum WorkerStatus::End;
-  Decode(bytes, sequence_);
   status_.current.Set(sequence_);
   const bool failed = runner_->Run(sequence_).has_value();
   const RunCounts& counts = status_.counts = runner_->counts();
@@ -101,14 +118,15 @@ size_t Worker::Mutate(uint8_t* bytes, size_t size, size_t most, uint32_t seed) {
   mutating_ = corpus_next_ == corpus_.size();
   if (mutating_) {
     Random random(seed);
-    Decode({bytes, size}, sequence_);
+    Unpack({bytes, size});
     mutator_->Mutate(sequence_, random);
   } else {
     sequence_ = std::move(corpus_[corpus_next_++].sequence);
   }
-  // libFuzzer takes no empty input.
-  sequence_.resize(std::clamp<size_t>(sequence_.size(), 1, most / sizeof(Op)));
-  return std::ranges::copy(Encode(sequence_), bytes).out - bytes;
+  status_.current.Set(sequence_);
+  CHECK(status_.current.byte_count() <= most);
+  std::memcpy(bytes, &status_.current, status_.current.byte_count());
+  return status_.current.byte_count();
 }
 
 void Worker::End(const Error& error) {
@@ -134,8 +152,9 @@ void Worker::End(WorkerStatus::End end) {
 }  // namespace
 
 void StoredSequence::Set(const Sequence& sequence) {
-  size = sequence.size();
-  std::ranges::copy(sequence, ops.begin());
+  size = sequence.steps.size();
+  clock = sequence.clock;
+  std::ranges::copy(sequence.steps, steps.begin());
 }
 
 uint32_t FeatureSet::Add(std::span<const uint8_t, kCounters> counters) {
@@ -174,7 +193,7 @@ void RunWorker(const WorkOrder& order, WorkerStatus& status) {
   Words words = {"ctxfuzz",
                  fmt::format("-seed={}", std::max(order.seed, 1U)),
                  "-len_control=0",
-                 fmt::format("-max_len={}", kMaxOps * sizeof(Op)),
+                 fmt::format("-max_len={}", sizeof(StoredSequence)),
                  "-verbosity=0",
                  "-reload=0",
                  "-timeout=0",

@@ -22,13 +22,16 @@ struct WorkOrder {
   Words muted;  // Signatures.
 };
 
-// Sequences of a fixed size, to fit in shared memory.
+// A sequence in a fixed size, to fit in shared memory. Its first bytes are what libFuzzer keeps.
 struct StoredSequence {
   uint32_t size;
-  std::array<Op, kMaxOps> ops;
+  std::optional<Clock> clock;
+  std::array<Step, kMaxSequenceLength> steps;
 
   void Set(const Sequence& sequence);
-  Sequence Get() const { return {ops.begin(), ops.begin() + size}; }
+  Sequence Get() const { return {{steps.begin(), steps.begin() + size}, clock}; }
+  // The part that is in use.
+  size_t byte_count() const { return offsetof(StoredSequence, steps) + size * sizeof(Step); }
 };
 
 // Starts out as zeros.
@@ -40,6 +43,7 @@ struct WorkerStatus {
   uint64_t muted_hits;
   std::array<uint64_t, kMaxMuted> hits_by_mute;
   bool corpus_unread;
+  uint32_t corpus_damaged;
   uint32_t features;
   uint32_t features_at_start;
   StoredSequence current;

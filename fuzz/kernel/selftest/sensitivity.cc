@@ -2,7 +2,7 @@
 
 #include "base/interrupt.h"
 #include "emu/debug/disassemble.h"
-#include "fuzz/kernel/triage/stored.h"
+#include "fuzz/kernel/search/evidence.h"
 
 namespace ctxfuzz {
 namespace {

@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "emu/debug/disassemble.h"
+#include "fuzz/kernel/input/text.h"
+#include "fuzz/kernel/run/register_values.h"
 #include "fuzz/kernel/triage/straight_line.h"
 #include "fuzz/kernel/triage/tuning.h"
 
@@ -16,18 +18,28 @@ constexpr size_t kEventsKept = 200;
 constexpr int kSourceContext = 5;
 
 // What is left of these after shrinking is part of the fault.
-std::string Conditions(const Op& op, const Call& call) {
+std::string Conditions(const Step& step, const Call& call) {
   std::string text;
-  if (op.values == Values::kLiteral && op.mask != 0)
-    text += fmt::format(", holding {:#x}", op.value);
-  if (op.values > Values::kLiteral && op.mask != 0) {
-    text += op.values == Values::kEdge ? ", holding edge values" : ", holding random values";
-  }
-  if (call.kind == CallKind::kWork && op.kind != OpKind::kCompute && PadsSp(op))
-    text += ", with sp at 4 modulo 8";
-  if (op.depth != 0) text += ", deeper in its stack";
-  if (call.kind == CallKind::kCreate && op.integer_only != 0) text += ", integer only";
+  if (step.values == Values::kLiteral && step.mask != 0)
+    text += fmt::format(", holding {:#x}", step.value);
+  if (step.values == Values::kEdge && step.mask != 0) text += ", holding edge values";
+  if (step.values == Values::kRandom && step.mask != 0) text += ", holding random values";
+  if (step.padded && MayBePadded(call.code)) text += ", with sp at 4 modulo 8";
+  if (step.depth != 0) text += ", deeper in its stack";
+  if (call.code == Opcode::kCreate && step.integer_only) text += ", integer only";
   return text;
+}
+
+// With who took each step, and what was wrong.
+std::string SequenceFile(const Sequence& sequence, const std::vector<TimelineEvent>& timeline,
+                         const Failure& failure) {
+  Words comments(sequence.steps.size());
+  for (const TimelineEvent& event : timeline) {
+    if (event.kind != Kind::kCall || !event.place || !comments[event.place->step].empty()) continue;
+    comments[event.place->step] = fmt::format("task {}", Index(event.task));
+  }
+  return fmt::format("# {}\n{}", ReplaceAll(failure.title, "\n", " "),
+                     FormatSequence(sequence, comments));
 }
 
 // A register that is lost is one that nothing wrote, so failing a writer of it, take the
@@ -93,7 +105,7 @@ Words DescribeSteps(const std::vector<TimelineEvent>& timeline, size_t most) {
   for (const TimelineEvent& event : timeline) {
     if (event.kind == Kind::kCall) {
       rows.push_back({fmt::format("{:>2}  task {:<2} {}{}", event.step, Index(event.task),
-                                  event.text, Conditions(event.op, event.call))});
+                                  event.text, Conditions(event.asked, event.call))});
     } else if (event.kind == Kind::kInterrupt) {
       rows.push_back({fmt::format("{:12}{}", "", event.text)});
     } else if (!rows.empty()) {
@@ -137,7 +149,7 @@ Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelB
   ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner,
                    build.Open({.careful = true, .timeline = &timeline, .trace = &trace}));
   const std::optional<Failure> traced =
-      compiled ? runner->Run(failing_run.sequence, compiled->scripts[0])
+      compiled ? runner->RunScripts(failing_run.sequence, compiled->scripts[0])
                : runner->Run(failing_run.sequence);
   // Stepping places a fault more exactly than running by blocks does.
   Failure failure = traced && traced->SameAs(failing_run.failure) ? *traced : failing_run.failure;
@@ -157,12 +169,10 @@ Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelB
     if (straight_line) steps.emplace_back("    compiled to direct calls: see straight_line.c");
     finding.details.push_back({"steps", steps});
   }
-  if (failure.violation) {
-    const auto& [violation, drawing] = *failure.violation;
-    std::ranges::copy(violation.details, std::back_inserter(finding.details));
-    finding.extra = violation.extra;
-    description.files["monitor.json"] = FormatJson(DrawingToJson(drawing));
-  }
+  std::ranges::copy(failure.details, std::back_inserter(finding.details));
+  finding.extra = failure.extra;
+  description.files.insert(failure.files.begin(), failure.files.end());
+  description.files["sequence.txt"] = SequenceFile(failing_run.sequence, timeline, failure);
   if (!failure.pc && failure.registers != 0) failure.pc = Culprit(image, trace, failure.registers);
   if (failure.pc) {
     finding.source = image.Where(*failure.pc);

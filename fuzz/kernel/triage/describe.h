@@ -8,7 +8,7 @@ namespace ctxfuzz {
 
 struct Description {
   Finding finding;     // But for its scope and its compilers.
-  FindingFiles files;  // timeline.json, and the C of a straight-line sequence.
+  FindingFiles files;  // timeline.json, sequence.txt, and the C of a straight-line sequence.
 };
 
 // Runs the sequence once more, instruction by instruction. `with_trace` adds the last of them.

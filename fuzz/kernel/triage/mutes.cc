@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "fuzz/kernel/triage/shrink.h"
+
 namespace ctxfuzz {
 
 std::optional<size_t> Mutes::Match(const Sequence& failing) {
@@ -21,7 +23,7 @@ std::optional<size_t> Mutes::Match(const Sequence& failing) {
     }
   }
   const Failure shrunk =
-      failure->registers == 0 ? *failure : triage_->Shrink({failing, *failure}).failure;
+      failure->registers == 0 ? *failure : Shrink(*triage_, {failing, *failure}).failure;
   const auto muted = std::ranges::find(signatures_, SignatureOf(kernel_, shrunk));
   if (muted == signatures_.end()) return std::nullopt;
   known_.push_back({shrunk, static_cast<size_t>(muted - signatures_.begin())});

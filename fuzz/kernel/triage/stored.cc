@@ -5,6 +5,8 @@
 #include "base/parallel.h"
 #include "emu/unicorn/self_check.h"
 #include "fuzz/kernel/build/stored_kernel.h"
+#include "fuzz/kernel/input/format1.h"
+#include "fuzz/kernel/input/text.h"
 #include "fuzz/kernel/triage/blame.h"
 #include "fuzz/kernel/triage/describe.h"
 
@@ -26,7 +28,7 @@ Result<Finding> ReportFailure(const KernelUnderTest& kernel, const std::vector<K
   for (const Blame::Failing& failing : blame.failing) {
     failing_builds.push_back(failing.build);
     finding.compilers.push_back(failing.build->config.label);
-    replay["sequences"][failing.build->config.label] = ToHex(failing.sequence);
+    replay["sequences"][failing.build->config.label] = FormatSequence(failing.sequence);
   }
   ASSIGN_OR_RETURN(replay["subject"], StoreKernel(kernel, failing_builds, description.files));
   ASSIGN_OR_RETURN(description.files["image.elf"], ReadFile(origin.artifact.path));
@@ -66,16 +68,16 @@ Result<Report> ReplaySequence(const StoredFinding& stored, const ReplayOptions& 
     RunCounts counts;
     const std::string& label = sequences.contains(build.config.label) ? build.config.label : origin;
     if (!sequences.contains(label)) return Fail("the finding has no sequence");
-    ASSIGN_OR_RETURN(Sequence sequence, FromHex(JsonText(sequences, label)));
+    ASSIGN_OR_RETURN(Sequence sequence, ParseStoredSequence(JsonText(sequences, label)));
     // A fault of booting needs no operation, but a run that checks none proves nothing.
-    if (sequence.empty()) sequence = {{.kind = OpKind::kYield}};
+    if (sequence.steps.empty()) sequence.steps = {{{Opcode::kYield}}};
     ASSIGN_OR_RETURN(const std::optional<FailingRun> failing_run,
                      Reproduce(kernel, build, sequence, straight_line, counts));
     AddCounts(report.stats, counts);
-    RecordChecks(build, counts, report.ledger);
+    RecordChecks(build.item(), counts, report.ledger);
     // The whole sequence was judged, even if it ends inside its only operation.
-    if (counts.operations == 0) report.ledger.Check(build.item());
-    if (counts.abandoned == counts.sequences) {
+    if (counts.operations == 0 && counts.sequences != 0) report.ledger.Check(build.item());
+    if (counts.abandoned != 0 && counts.abandoned == counts.sequences) {
       report.ledger.Skip(build.item(),
                          "too many states of the scheduler were possible to judge it");
     }

@@ -1,7 +1,6 @@
 // Findings of `switch` and `kernel` on disk, and their replay.
 #pragma once
 
-#include "fuzz/kernel/search/evidence.h"
 #include "fuzz/kernel/triage/triage.h"
 #include "reports/report.h"
 #include "reports/store.h"

@@ -7,36 +7,28 @@
 namespace ctxfuzz {
 namespace {
 
-constexpr size_t kMostCalls = 64;  // Of one sequence.
+constexpr size_t kMostCalls = 64;  // Of one sequence. The runner has a bit for each script.
 constexpr int kMostShrinkCompiles = 16;
 
 std::string Statement(const TimelineEvent& event) {
-  using enum CallKind;
+  const Operation& operation = OperationOf(event.call.code);
   const auto& [first, second, entry, stack, size] = event.arguments;
-  const std::string_view function = BindingFunction(event.call.kind);
-  switch (event.call.kind) {
-    case kWork:
-      return "CF_MARK(0);";
-    case kCreate:
-      return fmt::format("CF_MARK(cf_create({0}, {1}, cf_task_{0}, (void *){2:#x}, {3}));", first,
-                         static_cast<int32_t>(second), stack, size);
-    case kYield:
-    case kLockScheduler:
-    case kUnlockScheduler:
-      return fmt::format("CF_MARK_AFTER({}());", function);
-    case kSetPriority:
-      return fmt::format("CF_MARK_AFTER({}({}, {}));", function, first,
-                         static_cast<int32_t>(second));
-    case kTake:
-    case kLockMutex:
-      return fmt::format("CF_MARK({}({}, {}u));", function, first, second);
-    case kDelay:
-    case kGive:
-    case kUnlockMutex:
-      return fmt::format("CF_MARK({}({}));", function, first);
-    default:
-      return fmt::format("CF_MARK_AFTER({}({}));", function, first);
+  if (operation.workload) return "CF_MARK(0);";
+  if (operation.code == Opcode::kCreate) {
+    return fmt::format("CF_MARK(cf_create({0}, {1}, cf_task_{0}, (void *){2:#x}, {3}));", first,
+                       static_cast<int32_t>(second), stack, size);
   }
+  Words arguments;
+  for (const Parameter parameter : operation.parameters) {
+    if (parameter == Parameter::kNone || parameter == Parameter::kMutexToUnlock) break;
+    const uint32_t value = event.arguments[arguments.size()];
+    arguments.push_back(parameter == Parameter::kTimeout
+                            ? fmt::format("{}u", value)
+                            : std::to_string(static_cast<int32_t>(value)));
+  }
+  return fmt::format("{}({}({}));",
+                     operation.returns == Returns::kNothing ? "CF_MARK_AFTER" : "CF_MARK",
+                     operation.from_task, Join(arguments, ", "));
 }
 
 // One for each life of a task.
@@ -49,7 +41,7 @@ std::vector<Script> ScriptsOf(const std::vector<TimelineEvent>& timeline, size_t
       scripts.push_back({event.task, fmt::format("cf_script_{}_{}", sequence, scripts.size())});
     }
     scripts[open[event.task]].calls.push_back(event);
-    if (event.call.kind == CallKind::kExit) open.erase(event.task);
+    if (event.call.code == Opcode::kExit) open.erase(event.task);
   }
   return scripts;
 }
@@ -96,7 +88,7 @@ Result<std::optional<FailingRun>> TryStraightLine(const KernelUnderTest& kernel,
   for (size_t i = 0; i < sequences.size() && !failing_run; ++i) {
     // It made no call, so it adds nothing to the counts either.
     if (compiled.scripts[i].empty()) continue;
-    const std::optional<Failure> failure = runner->Run(sequences[i], compiled.scripts[i]);
+    const std::optional<Failure> failure = runner->RunScripts(sequences[i], compiled.scripts[i]);
     if (failure && sequences.size() == 1) {
       failing_run = {sequences[i], *failure};
     } else if (failure) {
@@ -115,10 +107,10 @@ Result<FailingRun> ShrinkStraightLine(const KernelUnderTest& kernel, const Kerne
   for (int round = 0; round < kMostShrinkCompiles / 2; ++round) {
     std::vector<Sequence> candidates;
     const Sequence& best = failing_run.sequence;
-    for (size_t count = best.size() - 1; count > 0; count = count * 2 / 3) {
-      for (size_t end = best.size(); end >= count && candidates.size() < 32; end -= count) {
+    for (size_t count = best.steps.size() - 1; count > 0; count = count * 2 / 3) {
+      for (size_t end = best.steps.size(); end >= count && candidates.size() < 32; end -= count) {
         Sequence& candidate = candidates.emplace_back(best);
-        candidate.erase(candidate.begin() + end - count, candidate.begin() + end);
+        candidate.steps.erase(candidate.steps.begin() + end - count, candidate.steps.begin() + end);
       }
     }
     if (candidates.empty()) break;

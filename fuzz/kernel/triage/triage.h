@@ -1,5 +1,5 @@
-// Looks at failing sequences closely, on one build: names the fault, shrinks the sequence, and
-// finds it again where the code, and so the timing, is different.
+// Looks at failing sequences closely, on one build: names the fault, and finds it
+// again where the code, and so the timing, is different.
 #pragma once
 
 #include <memory>
@@ -22,25 +22,25 @@ class Triage {
 
   std::optional<Failure> Judge(const Sequence& sequence);
 
-  // The smallest sequence found that fails in the same way. Where equal values hid some of the
-  // lost registers, it shows them all.
-  FailingRun Shrink(FailingRun failing_run);
+  // What happens in a run of it. This lasts until the next call.
+  const std::vector<TimelineEvent>& Timeline(const Sequence& sequence);
 
   // `sequence`, or failing that the same with its interrupts moved.
   Result<std::optional<FailingRun>> Reproduce(const Sequence& sequence);
 
   const RunCounts& counts() const { return runner_->counts(); }
+  const KernelBuild& build() const { return *build_; }
+  const Guest& guest() const { return runner_->guest(); }
 
  private:
   explicit Triage(const KernelBuild& build) : build_(&build) {}
-  bool Improve(FailingRun& best, const Sequence& candidate);
-  bool RemoveOps(FailingRun& best);
-  bool SimplifyOps(FailingRun& best);
 
   const KernelBuild* build_;
   std::unique_ptr<Runner> runner_;
   std::unique_ptr<Runner> gentle_;  // Leaves the memory below sp alone.
-  uint64_t work_limit_ = 0;
+  std::unique_ptr<std::vector<TimelineEvent>> timeline_ =
+      std::make_unique<std::vector<TimelineEvent>>();
+  std::unique_ptr<Runner> narrator_;  // Keeps that timeline.
 };
 
 std::string SignatureOf(const KernelUnderTest& kernel, const Failure& failure);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "emu/debug/disassemble.h"
+#include "fuzz/kernel/input/first_sequences.h"
 #include "oracle/context/registers.h"
 
 namespace ctxfuzz {

@@ -1,11 +1,11 @@
-// The atomic steps of the abstract scheduler. Each changes one state. Where the policy leaves
-// something open, a step asks `Choices`, and the caller runs it again for each other answer.
+// The atomic steps of the abstract scheduler, which the rules of operations are made of. Each
+// changes one state. Where the policy leaves something open, a step asks `Choices`, and the caller
+// runs it again for each other answer.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
-#include "oracle/scheduler/state/calls.h"
 #include "oracle/scheduler/state/policy.h"
 #include "oracle/scheduler/state/state.h"
 
@@ -28,62 +28,66 @@ class Choices {
   int position_ = 0;
 };
 
-// Each task's call in progress. It is the same in every state.
-using Calls = std::array<Call, kMaxTasks>;
+// A handler's call since the kernel was last at rest, and what it returned.
+struct HandlerCall {
+  Call call;
+  CallResult result = CallResult::kAny;
+
+  bool operator==(const HandlerCall&) const = default;
+};
+// One for each bit of State::pending.
+using HandlerCalls = std::array<HandlerCall, 8>;
+
+// What is the same in every state.
+struct CallsInProgress {
+  Calls of_tasks{};
+  HandlerCalls of_handlers{};
+  uint8_t handler_count = 0;
+  TaskId running{};
+};
+
+struct Waitable;
 
 class Rules {
  public:
-  Rules(const Policy& policy, const Calls& calls, TaskId running, State& state, Choices& choices)
-      : policy_(policy), calls_(calls), running_(running), state_(state), choices_(choices) {}
+  Rules(const Policy& policy, const CallsInProgress& calls, State& state, Choices& choices)
+      : policy(policy), running(calls.running), state(state), choices(choices), calls_(calls) {}
 
-  // The next step of the running task's call.
-  void Step();
-
-  // What handlers ask for.
-  void Tick();
-  void Give(int semaphore);
-  void Resume(TaskId id);
-
-  // Which of the tasks whose time is up goes next.
-  TaskId PickDue(TaskSet due);
-  // Ends the wait of a task whose time is up.
-  void Expire(TaskId id);
-
-  // The running task leaves the processor.
-  void Leave();
-
-  void Create(TaskId id, Urgency urgency);
-
- private:
-  // rules.cc: tasks and the ready queues.
-  bool Decide(Policy::Maybe maybe);
+  const Call& CallOf(TaskId id) const { return calls_.of_tasks[Index(id)]; }
+  bool Decide(Policy::Maybe maybe) { return Resolve(maybe, 2) == Policy::Maybe::kYes; }
   template <typename Enum>
   Enum Resolve(Enum value, int count) {
-    return value != Enum::kOpen ? value : static_cast<Enum>(1 + choices_.Choose(count));
+    return value != Enum::kOpen ? value : static_cast<Enum>(1 + choices.Choose(count));
   }
+
+  // rules.cc: calls.
+  void Step();  // The next one of the running task's call.
+  void ApplyHandlerCall(int index);
+  // The bits of State::pending whose calls equal `call`.
+  uint8_t PendingLike(const Call& call) const;
+  void Finish(CallResult result);
+
+  // ready_queues.cc
   void Dequeue(TaskId id);
   void Enqueue(TaskId id);
   void MakeReady(TaskId id);
   void Withdraw(TaskId id, TaskStatus status);
   void Rotate(TaskId id);
   bool HasReadyEqual(TaskId id) const;
-  void Suspend(TaskId id);
-  void Finish(bool succeeded);
+  void Leave();  // The running task leaves the processor.
 
-  // waiting.cc: delays, semaphores and mutexes.
-  void Delay(uint8_t ticks);
-  void Acquire(const Call& call);
-  bool TryAcquire(const Call& call);
+  // waiting.cc
+  void Acquire(const Call& call, const Waitable& object);
   void Wait();
-  void EndWait(TaskId id, bool succeeded);
+  void EndWait(TaskId id, CallResult result);
   void EndWaitToRetry(TaskId id);
-  void Wake(TaskId id);
   void AbortWait(TaskId id);
-  TaskSet Waiters(CallKind kind, int object) const;
-  TaskId PickWaiter(CallKind kind, int object);
-  void UnlockMutex(int mutex);
+  TaskSet Waiters(Opcode code, int object) const;
+  TaskId PickWaiter(Opcode code, int object, Policy::WakeOrder order);
+  TaskId PickDue(TaskSet due);  // Which of the tasks whose time is up goes next.
+  void Expire(TaskId id);       // Ends the wait of such a task.
 
-  // inheritance.cc: priorities.
+  // priorities.cc
   void SetPriority(TaskId id, Urgency urgency);
   void SetUrgency(TaskId id, UrgencyRange urgency);
   TaskId Blocker(TaskId id) const;
@@ -91,21 +95,22 @@ class Rules {
   UrgencyRange Deserved(TaskId id) const;
   UrgencyRange MostUrgentWaiter(int mutex) const;
   void Recompute(TaskId id);
-  void Lend(int mutex);
-  void EndBoostOnRelease();
-  void EndBoostOnTimeout(TaskId waiter);
 
-  const Policy& policy_;
-  const Calls& calls_;
-  TaskId running_;
-  State& state_;
-  Choices& choices_;
+  const Policy& policy;
+  const TaskId running;
+  State& state;
+  Choices& choices;
+
+ private:
+  void Wake(TaskId id);
+
+  const CallsInProgress& calls_;
 };
 
-// The bit in State::shuffled of the queue that `call` waits in.
-constexpr uint8_t QueueBit(CallKind kind, int object) {
-  if (kind == CallKind::kDelay) return 0;
-  return 1 << (kind == CallKind::kTake ? object : kSemaphores + object);
+// The bit in State::shuffled of the queue that a call waits in.
+constexpr uint8_t QueueBit(Opcode code, int object) {
+  if (code == Opcode::kDelay) return 0;
+  return 1 << (code == Opcode::kTake ? object : kSemaphores + object);
 }
 
 }  // namespace ctxfuzz

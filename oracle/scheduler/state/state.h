@@ -5,6 +5,7 @@
 // forward in its queue than `order` has it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -43,8 +44,10 @@ enum class Phase : uint8_t {
 };
 
 struct AbstractTask {
-  TaskStatus status = TaskStatus::kDormant;
-  Phase phase = Phase::kDone;
+  // GCC 12 mishandles a default for such fields. Zero is kDormant and kDone.
+  TaskStatus status : 4;
+  Phase phase : 4;
+  CallResult result{};  // Of its call, once that is done.
   Urgency base{};
   UrgencyRange urgency;
   uint8_t ticks_left = kForever;
@@ -52,11 +55,11 @@ struct AbstractTask {
   bool may_lead : 1 = false;
   bool slice_unsure : 1 = false;
   bool suspend_after_wait : 1 = false;
-  bool succeeded : 1 = false;
   bool had_extra_tick : 1 = false;
   bool surely_lent : 1 = false;  // Its last wait for a mutex boosted the owner.
   bool maybe_lent : 1 = false;
   bool queues_unsurely : 1 = false;  // It may be queued by another priority than it runs at.
+  bool padding : 1 = false;
 };
 
 struct AbstractMutex {
@@ -74,8 +77,10 @@ struct State {
   std::array<TaskId, kMaxTasks> order{};
   TaskSet ready = 0;
   TaskSet waiting = 0;
-  TaskSet pending_resumes = 0;  // `pending_` is what handlers have asked and is not yet done.
-  std::array<uint8_t, kSemaphores> pending_gives{};
+  // A bit for each call of a handler since the last rest: those that have not taken effect yet,
+  // and those whose result this state does not explain.
+  uint8_t pending = 0;
+  uint8_t wrong_handler_results = 0;
   uint8_t pending_ticks = 0;
   std::array<uint8_t, kSemaphores> counts{};
   std::array<AbstractMutex, kMutexes> mutexes{};
@@ -84,7 +89,6 @@ struct State {
   TaskId locked_by = kNoTask;
   TaskId forced = kNoTask;  // By a direct switch.
   Stale stale = Stale::kNo;
-  std::array<uint8_t, 3> padding{};
 
   AbstractTask& operator[](TaskId id) { return tasks[Index(id)]; }
   const AbstractTask& operator[](TaskId id) const { return tasks[Index(id)]; }
@@ -92,6 +96,8 @@ struct State {
 
   bool operator==(const State& other) const { return std::memcmp(this, &other, sizeof *this) == 0; }
 };
+
+static_assert(std::has_unique_object_representations_v<State>, "padding would upset memcmp");
 
 // Whether `id` may be the task that runs, once the kernel has done all that it was asked.
 bool MayRun(const State& state, TaskId id, bool ties_open);

@@ -1,4 +1,4 @@
-// The parsers of sequences, faults, policies and compile commands.
+// The parsers of faults, policies and compile commands.
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
@@ -7,7 +7,6 @@
 #include "fuzz/kernel/build/firmware/compile_commands.h"
 #include "fuzz/kernel/build/firmware/import.h"
 #include "fuzz/kernel/build/firmware/policy_file.h"
-#include "fuzz/kernel/input/sequence.h"
 #include "tests/support.h"
 
 namespace ctxfuzz {
@@ -15,35 +14,6 @@ namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-TEST(Sequence, AnyBytesAreASequenceThatEnds) {
-  EXPECT_TRUE(rc::check([] {
-    const auto bytes = *rc::gen::scale(20, rc::gen::arbitrary<std::vector<uint8_t>>());
-    Sequence sequence;
-    Decode(bytes, sequence);
-    RC_ASSERT(Must(FromHex(ToHex(sequence))) == sequence);
-    size_t steps = 0;
-    for (OpCursor cursor(sequence); const Op* op = cursor.Next(); ++steps)
-      RC_ASSERT(op->kind != OpKind::kLoop);
-    RC_ASSERT(steps <= sequence.size() * 4 * kMaxLoopCount);
-  }));
-}
-
-TEST(Sequence, FormatOneKeepsItsLayout) {
-  const Op op =
-      Must(FromHex("09020315100001f078563412"
-                   "2a0032010000000000000000"))[0];
-  EXPECT_EQ(op, (Op{OpKind::kTake,
-                    2,
-                    3,
-                    Values::kLiteral,
-                    1,
-                    2,
-                    16,
-                    0xf001,
-                    0x12345678,
-                    {OpInterrupt{42, InterruptKind::kGive, 1, 1, 0, 1}}}));
-}
 
 TEST(Fault, LineEndsAndSpacesDoNotMatter) {
   const Fault fault = Must(ParseFault(

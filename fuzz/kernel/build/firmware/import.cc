@@ -170,8 +170,8 @@ Result<Unit> CompileBinding(const Probe& probe, const Path& source, std::vector<
       source.filename().string(), Trim(diagnostics));
 }
 
-Result<std::vector<TargetConfig>> Place(const KernelRequest& request, const Target& target,
-                                        const Config& own, const Words& abi) {
+Result<std::vector<TargetConfig>> ChooseBuilds(const KernelRequest& request, const Target& target,
+                                               const Config& own, const Words& abi) {
   // A port is written for an FPU or for none, but should not mind how arguments are passed.
   const bool soft = FloatAbiOf(target, abi) == FloatAbi::kSoft;
   ASSIGN_OR_RETURN(
@@ -313,7 +313,7 @@ Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& prog
   KernelUnderTest& kernel = imported.kernel;
   kernel.abi_flags = found.abi_flags;
   ASSIGN_OR_RETURN(const Config own, OwnConfig(typical, imported.ledger));
-  ASSIGN_OR_RETURN(imported.choices, Place(request, *target, own, kernel.abi_flags));
+  ASSIGN_OR_RETURN(imported.choices, ChooseBuilds(request, *target, own, kernel.abi_flags));
   const Probe probe = {target, WithFlags(own, kernel.abi_flags)};
 
   std::vector<ObjectSymbols> objects(files.size());

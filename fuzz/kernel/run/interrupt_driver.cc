@@ -1,0 +1,209 @@
+#include "fuzz/kernel/run/interrupt_driver.h"
+
+#include <utility>
+
+#include "guest/harness/mailbox.h"
+
+namespace ctxfuzz {
+namespace {
+
+static_assert(static_cast<int>(Line::kLow) == CF_LINE_LOW &&
+              static_cast<int>(Line::kHigh) == CF_LINE_HIGH &&
+              static_cast<int>(Line::kUrgent) == CF_LINE_URGENT &&
+              static_cast<int>(Line::kTick) == CF_LINE_TICK);
+
+constexpr int kMostKernelCalls = 3;
+
+// Where cf_handle_line expects the function to call, and whether to use the FPU afterwards.
+constexpr int kFunctionRegister = 3;
+constexpr int kFpuRegister = 12;
+
+int LineOf(const Interrupt& interrupt) { return static_cast<int>(interrupt.line); }
+
+}  // namespace
+
+InterruptDriver::InterruptDriver(RunContext& run)
+    : run_(run),
+      ticks_regardless_(run.traits.ticks_regardless ||
+                        run.guest.binding.application_starts_tick != 0),
+      asks_pc_(run.Watch("cf_handler_asks", kWatchHandler)) {
+  run.Watch("cf_handler_answers", kWatchHandler);
+}
+
+void InterruptDriver::Arm(const Step& step, std::optional<Place> place) {
+  InterruptState& state = own();
+  state.next = state.count = state.repeats = 0;
+  for (uint8_t i = 0; i < step.interrupts.size(); ++i) {
+    if (!step.interrupts[i]) continue;
+    if (place) place->interrupt = i;
+    state.queue[state.count++] = {step.interrupts[i], place};
+  }
+  CountForNext();
+}
+
+void InterruptDriver::Add(const Interrupt& interrupt) {
+  InterruptState& state = own();
+  state.queue[0] = {interrupt};
+  state.next = 0;
+  state.count = 1;
+}
+
+bool InterruptDriver::AnyWaiting() {
+  InterruptState& state = own();
+  while (state.next < state.count && state.queue[state.next].interrupt.line == Line::kTick &&
+         !TickEnabled()) {
+    ++state.next;
+  }
+  return state.next < state.count;
+}
+
+void InterruptDriver::CountForNext() {
+  InterruptState& state = own();
+  state.counting = state.next < state.count;
+  run_.machine->SetAlarm(state.counting ? state.queue[state.next].interrupt.after
+                                        : kWatchdogInstructions);
+}
+
+bool InterruptDriver::MayRaise(const Interrupt& interrupt) const {
+  const InterruptState& state = own();
+  if ((state.raised >> LineOf(interrupt) & 1) != 0) return false;
+  if (interrupt.line == Line::kTick && (state.ticks != 0 || !TickEnabled())) return false;
+  return !interrupt.CallsKernel() || state.kernel_calls < kMostKernelCalls;
+}
+
+void InterruptDriver::Raise(const PlacedInterrupt& placed, bool at_once) {
+  InterruptState& state = own();
+  const int line = LineOf(placed.interrupt);
+  const int exception =
+      line == CF_LINE_TICK && run_.target.thumb_only() ? kSysTick : kFirstIrq + line;
+  state.lines[line] = placed;
+  state.raised |= 1 << line;
+  state.raised_at[line] = run_.machine->now();
+  state.ticks += line == CF_LINE_TICK;
+  state.kernel_calls += placed.interrupt.CallsKernel();
+  at_once ? run_.machine->RaiseAtOnce(exception) : run_.machine->Raise(exception);
+}
+
+bool InterruptDriver::OnAlarm() {
+  InterruptState& state = own();
+  if (!std::exchange(state.counting, false)) return false;
+  const PlacedInterrupt& next = state.queue[state.next];
+  if (!MayRaise(next.interrupt)) {
+    run_.machine->SetAlarm(kWatchdogInstructions);
+    return true;
+  }
+  if (!next.interrupt.CallsKernel()) {
+    state.repeated = next;
+    state.repeat_pc = 0;
+    state.repeats = next.interrupt.again;
+  }
+  RaiseWaiting(false);
+  return true;
+}
+
+// Its line may still be pending, where the scheduler lock masks interrupts. Then it is dropped, and
+// never counted.
+void InterruptDriver::RaiseWaiting(bool at_once) {
+  InterruptState& state = own();
+  const PlacedInterrupt& first = state.queue[state.next++];
+  if (MayRaise(first.interrupt)) Raise(first, at_once);
+  CountForNext();
+  // Time does not pass for an interrupt that is raised from an alarm, so 0 would never come.
+  while (state.counting && state.queue[state.next].interrupt.after == 0 &&
+         MayRaise(state.queue[state.next].interrupt)) {
+    Raise(state.queue[state.next++], at_once);
+    CountForNext();
+  }
+}
+
+bool InterruptDriver::OnRepeat(uint32_t pc) {
+  InterruptState& state = own();
+  const Interrupt& interrupt = state.repeated.interrupt;
+  if (state.repeats == 0 || pc != state.repeat_pc || !MayRaise(interrupt) ||
+      !run_.machine->CanTake(kFirstIrq + LineOf(interrupt))) {
+    return false;
+  }
+  --state.repeats;
+  Raise(state.repeated, true);
+  return true;
+}
+
+void InterruptDriver::OnTaken(int exception, Origin origin) {
+  InterruptState& state = own();
+  run_.core_state().idle_laps = 0;
+  ++run_.recorder.counts.interrupts;
+  state.interrupted_pc = run_.machine->pc();
+  if (origin != Origin::kTailChain) {
+    if (state.repeat_pc == 0) state.repeat_pc = state.interrupted_pc;
+    if (state.repeats != 0 && state.repeat_pc != repeat_watch_) {
+      run_.Watch(std::exchange(repeat_watch_, state.repeat_pc), kWatchRepeat, false);
+      run_.Watch(state.repeat_pc, kWatchRepeat);
+    }
+    if (run_.options.on_interrupt) run_.options.on_interrupt(*run_.machine);
+  }
+  if (exception == kSysTick) Begin(Take(CF_LINE_TICK), Call{Opcode::kTick});
+}
+
+// Empty if the guest made the line pending by itself.
+PlacedInterrupt InterruptDriver::Take(uint32_t line) {
+  InterruptState& state = own();
+  if (line >= kLines || (state.raised >> line & 1) == 0) return {};
+  state.raised &= ~(1 << line);
+  ++run_.recorder.counts.lines[line];
+  return state.lines[line];
+}
+
+// Returns the oracle's number for the call.
+int InterruptDriver::Begin(const PlacedInterrupt& placed, const std::optional<Call>& call) {
+  const InterruptState& state = own();
+  int number = 0;
+  if (call) {
+    ++run_.recorder.counts.handler_calls[Index(call->code)];
+    number = run_.state.oracle.OnHandlerCall(run_.core(), *call);
+    if (run_.probe && call->code == Opcode::kTick) run_.probe->OnTick();
+  }
+  run_.recorder.CoverInterrupt(state.interrupted_pc, call.has_value());
+  if (!run_.recorder.keeps_timeline()) return number;
+  std::string text = placed.interrupt.line == Line::kUrgent ? "urgent interrupt" : "interrupt";
+  if (call) {
+    text = (call->code == Opcode::kTick ? "" : "interrupt: ") +
+           Describe(*call, run_.guest.Priority(call->urgency));
+  }
+  const Symbol* function = run_.image.FunctionAt(state.interrupted_pc);
+  if (function == nullptr || (function->name != "cf_step" && run_.core_state().idle_rests == 0)) {
+    text += ", at " + run_.image.Where(state.interrupted_pc);
+  }
+  run_.recorder.Log({.kind = TimelineEvent::Kind::kInterrupt,
+                     .step = run_.state.step,
+                     .task = run_.state.oracle.running(run_.core()),
+                     .text = text,
+                     .call = call.value_or(Call{}),
+                     .place = placed.place,
+                     .raised = placed.interrupt ? state.raised_at[LineOf(placed.interrupt)] : 0});
+  return number;
+}
+
+void InterruptDriver::OnHandler(uint32_t pc) {
+  InterruptState& state = own();
+  Machine& machine = *run_.machine;
+  if (pc != asks_pc_) {
+    if (state.depth == 0) return;
+    const auto& [call, number] = state.handlers[--state.depth];
+    if (call) run_.state.oracle.OnHandlerReturn(run_.core(), number, *call, machine.Get(0));
+    return;
+  }
+  const PlacedInterrupt placed = Take(machine.Get(0));
+  const std::optional<Call> call = run_.planner.PlanForHandler(placed.interrupt.action);
+  const auto number = static_cast<uint8_t>(Begin(placed, call));
+  if (state.depth < state.handlers.size()) state.handlers[state.depth++] = {call, number};
+  if (call) {
+    std::array<uint32_t, kMaxParameters> arguments{};
+    const int count = run_.guest.PassArguments(*call, arguments.data());
+    for (int i = 0; i < count; ++i) machine.Set(i, arguments[i]);
+  }
+  machine.Set(kFunctionRegister,
+              call ? run_.guest.from_handler[Index(call->code)] : run_.guest.nothing);
+  machine.Set(kFpuRegister, placed.interrupt.uses_fpu ? 1 : 0);
+}
+
+}  // namespace ctxfuzz

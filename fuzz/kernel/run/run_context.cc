@@ -1,0 +1,100 @@
+#include "fuzz/kernel/run/run_context.h"
+
+#include <cstring>
+
+#include "fuzz/monitor/reference_kernel.h"
+#include "guest/harness/mailbox.h"
+
+namespace ctxfuzz {
+namespace {
+
+TaskSet TaskIdsOf(const KernelTraits& traits) {
+  if (!traits.reference && !traits.many_tasks) return (1U << CF_KERNEL_TASKS) - 1;
+  return traits.preemptive ? 0x7fffffff : 0xffffffff;  // Id 31 is the idle task.
+}
+
+// A user's kernel may fill each new stack, which takes time. A cooperative port is cheap, and gets
+// stacks deep enough to upset one that keeps sp in too few bits.
+StackLayout StacksOf(const KernelTraits& traits) {
+  if (!traits.reference) return {CF_STACKS_BASE, 2048, 1280};
+  return {CF_STACKS_BASE, traits.preemptive ? 4096U : 40960U, 2048};
+}
+
+KernelContract ContractOf(const Target& target, const KernelTraits& traits, const Guest& guest) {
+  KernelContract contract = {.policy = traits.policy,
+                             .first_urgency = UrgencyOf(guest, Level(1)),
+                             .preemptive = traits.preemptive,
+                             .handlers_have_a_stack = target.thumb_only(),
+                             .reserved = traits.reserved,
+                             .semaphore_limit = guest.binding.semaphore_limit,
+                             .stacks = StacksOf(traits)};
+  contract.policy.slice_ticks =
+      guest.binding.slice_ticks < kForever ? guest.binding.slice_ticks : 0;
+  contract.policy.preempts = guest.binding.never_preempts == 0;
+  return contract;
+}
+
+}  // namespace
+
+RunContext::RunContext(const Target& target, const Image& image, const KernelTraits& traits,
+                       const Guest& guest, RunnerOptions options, std::unique_ptr<Machine> machine)
+    : target(target),
+      image(image),
+      traits(traits),
+      guest(guest),
+      options(std::move(options)),
+      machine(std::move(machine)),
+      memory{CF_RAM_BASE, {this->machine->Ram(CF_RAM_BASE, CF_RAM_SIZE), CF_RAM_SIZE}},
+      contract(ContractOf(target, traits, guest)),
+      recorder(this->options, *this->machine),
+      state{KernelOracle(contract)},
+      planner(this->guest, state.oracle, TaskIdsOf(traits)) {
+  if (traits.reference) contract.concrete = FindConcreteKernel(image, *this->machine);
+  FillStack(contract.stacks.base, contract.stacks.end());
+}
+
+void RunContext::Watch(uint32_t address, WatchTag tag, bool on) {
+  uint8_t& tags = tags_[address & ~1U];
+  tags = on ? tags | tag : tags & ~tag;
+  machine->Watch(address & ~1U, tags);
+}
+
+uint32_t RunContext::Watch(std::string_view symbol, WatchTag tag) {
+  const Symbol* found = image.Find(symbol);
+  if (found != nullptr) Watch(found->address, tag);
+  return found != nullptr ? found->address : 0;
+}
+
+std::optional<Failure> RunContext::CheckStacks(TaskSet tasks) {
+  std::optional<Failure> stray = state.oracle.stacks().CheckMemory(memory, tasks);
+  stacks_spoilt |= stray.has_value();
+  return stray;
+}
+
+void RunContext::FillStack(uint32_t begin, uint32_t end) {
+  std::memset(machine->Ram(begin, end - begin), StackLayout::kPattern, end - begin);
+}
+
+bool RunContext::Rest(TaskId task) {
+  KernelOracle& oracle = state.oracle;
+  const bool masked = task != kNoTask && traits.preemptive && machine->InterruptsMasked();
+  if (Fail(oracle.OnRest({core(), task, masked})) || (options.careful && Fail(CheckStacks()))) {
+    return false;
+  }
+  for (TaskSet rest = oracle.TakeFreed(task == kNoTask); rest != 0; rest &= rest - 1) {
+    const auto [low, top] = oracle.stacks().extent(First(rest));
+    FillStack(low, top);
+  }
+  CoreState& own = core_state();
+  if (task != kNoTask) {
+    recorder.counts.unfollowed += oracle.TakeUnfollowed(task);
+    recorder.CoverRest(oracle, task);
+    own.idle_rests = 0;
+  }
+  if (probe) probe->OnRest(oracle.scheduler().states());
+  own.interrupts.ticks = own.interrupts.kernel_calls = own.interrupts.repeats = 0;
+  own.idle_laps = 0;
+  return true;
+}
+
+}  // namespace ctxfuzz

@@ -1,0 +1,28 @@
+// A moment of a run, from which any number of others can go on.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "fuzz/kernel/run/run_context.h"
+
+namespace ctxfuzz {
+
+struct Snapshot {
+  struct Range {
+    uint32_t address;
+    uint32_t size;
+  };
+
+  RunState state;
+  std::shared_ptr<const MachineState> machine;
+  std::optional<monitor::Probe::Saved> monitors;  // Empty at the start, where they begin afresh.
+  // The data and heap come first, then the handlers' stack, then the used part of each task's.
+  std::vector<Range> ranges;
+  std::vector<uint8_t> bytes;
+};
+
+Snapshot TakeSnapshot(RunContext& run);
+void RestoreSnapshot(RunContext& run, const Snapshot& snapshot);
+
+}  // namespace ctxfuzz

@@ -1,0 +1,162 @@
+#include "oracle/kernel/kernel_oracle.h"
+
+namespace ctxfuzz {
+namespace {
+
+const char* NameOf(ScheduleError::Rule rule) {
+  switch (rule) {
+    case ScheduleError::Rule::kWrongTask:
+      return "wrong task";
+    case ScheduleError::Rule::kNotReady:
+      return "not ready";
+    case ScheduleError::Rule::kWrongResult:
+      return "wrong result";
+    case ScheduleError::Rule::kIdleWithWork:
+      return "idle";
+    case ScheduleError::Rule::kLockBroken:
+      return "lock";
+  }
+  return "";
+}
+
+}  // namespace
+
+KernelOracle::KernelOracle(const KernelContract& contract)
+    : contract_(&contract),
+      scheduler_(contract.policy, contract.first_urgency),
+      usage_{.preemptive = contract.preemptive, .semaphore_limit = contract.semaphore_limit},
+      calls_(contract.reserved),
+      interrupts_(contract.reserved),
+      switches_(contract.reserved),
+      stacks_(contract.stacks) {
+  running_.fill(kNoTask);
+  running_[0] = TaskId{0};
+  stacks_.OnCreate(TaskId{0}, 0);
+}
+
+void KernelOracle::OnCreate(TaskId task, uint32_t stack_trim) {
+  stacks_.OnCreate(task, stack_trim);
+  interrupts_.Forget(task);
+  switches_.Forget(task);
+}
+
+void KernelOracle::OnCall(Core core, const Call& call) {
+  usage_.NoteBegin(running(core), call);
+  scheduler_.Begin(call);
+}
+
+int KernelOracle::OnHandlerCall(Core, const Call& call) {
+  usage_.NoteBegin(kNoTask, call);
+  return scheduler_.Interrupt(call);
+}
+
+void KernelOracle::OnHandlerReturn(Core, int number, const Call& call, uint32_t returned) {
+  if (call.code == Opcode::kTick) return;
+  const CallResult result = ResultOf(call.code, returned);
+  usage_.NoteReturn(kNoTask, call, result);
+  scheduler_.HandlerReturn(number, result);
+}
+
+Failure KernelOracle::ScheduleFailure(const ScheduleError& error) const {
+  Failure failure = {.kind = FindingKind::kSchedule,
+                     .rule = NameOf(error.rule),
+                     .title = error.title,
+                     .explanation = {error.explanation}};
+  if (const auto& concrete = contract_->concrete) {
+    // If the scheduler chose well and another task ran all the same, the port is at fault.
+    const bool chose_well = error.rule != ScheduleError::Rule::kWrongResult &&
+                            *concrete->curtid == static_cast<uint32_t>(Index(error.expected));
+    failure.layer = chose_well ? "context switch" : "scheduler";
+  }
+  return failure;
+}
+
+std::optional<Failure> KernelOracle::OnArrival(const ArrivalEvent& event) {
+  const TaskId task = running_[Index(event.core)] = event.task;
+  const Call call = scheduler_.calls()[Index(task)];
+  const CallResult result = ResultOf(call.code, event.returned);
+  const std::optional<ScheduleError> error = scheduler_.Return(task, result);
+  // Registers go first, being the lower layer. A task that should not be running has none to lose.
+  if (event.registers != nullptr && !(error && error->rule == ScheduleError::Rule::kNotReady)) {
+    if (auto failure = calls_.OnReturn(*event.registers)) return failure;
+  }
+  if (error) return ScheduleFailure(*error);
+  if (gave_up() || event.from == ArrivalEvent::From::kInterrupt) return std::nullopt;
+  if (event.from == ArrivalEvent::From::kStart)
+    return stacks_.OnTaskStart(task, event.sp, event.pc);
+  usage_.NoteReturn(task, call, result);
+  if (event.registers == nullptr) return std::nullopt;
+  if (call.code == Opcode::kIncrement) return workloads_.OnIncremented(task, event.returned);
+  if (call.code != Opcode::kCompute) return std::nullopt;
+  return WorkloadChecker::OnComputed(task, event.argument, event.returned);
+}
+
+std::optional<Failure> KernelOracle::OnIdle(Core core) {
+  running_[Index(core)] = kNoTask;
+  const std::optional<ScheduleError> error = scheduler_.Idle();
+  return error ? std::optional(ScheduleFailure(*error)) : std::nullopt;
+}
+
+std::optional<Failure> KernelOracle::OnRest(const RestEvent& event) {
+  if (const auto& concrete = contract_->concrete) {
+    std::optional<RefinementError> error;
+    for (const State& possible : scheduler_.states()) {
+      error = CheckRefinement(*concrete, possible, event.task);
+      if (!error) break;
+    }
+    if (error) {
+      Failure failure = StateFailure(error->rule, error->explanation);
+      failure.layer = error->layer;
+      return failure;
+    }
+  }
+  // Some kernels lock their scheduler by masking interrupts.
+  if (event.task == kNoTask || !event.masked || usage_.locked != 0) return std::nullopt;
+  return StateFailure("a task runs with interrupts masked",
+                      fmt::format("task {} left the kernel so", Index(event.task)));
+}
+
+std::optional<Failure> KernelOracle::OnExceptionEntry(const EntryEvent& event,
+                                                      const RegisterFile*& recorded) {
+  if (event.origin == Origin::kTailChain) return std::nullopt;
+  const bool on_task = contract_->stays_on_task_stacks && event.origin == Origin::kThread &&
+                       running(event.core) != kNoTask;
+  const TaskId task = on_task ? running(event.core) : stacks_.layout().Nearest(event.sp);
+  if (task != kNoTask) {
+    if (auto failure = stacks_.CheckSp(task, event.sp, event.pc, "was interrupted")) return failure;
+  }
+  // SVC is a call, and may change what a call may. A kernel's own tasks are not compared.
+  const bool in_handler = contract_->handlers_have_a_stack && event.origin == Origin::kHandler;
+  if (event.exception != kSvCall && (task != kNoTask || in_handler)) {
+    recorded = &interrupts_.OnEntry({event.core, task, event.step, event.registers});
+  }
+  return std::nullopt;
+}
+
+std::optional<Failure> KernelOracle::OnExceptionExit(const ExitEvent& event) {
+  const TaskId task = stacks_.layout().Nearest(event.sp);
+  if (task != kNoTask) {
+    if (auto failure = stacks_.CheckSp(task, event.sp, event.pc, "was resumed")) return failure;
+  }
+  if (task != kNoTask || event.to_thread) scheduler_.Dispatch(running_[Index(event.core)] = task);
+  if (task == kNoTask && event.to_thread) return std::nullopt;
+  return interrupts_.OnReturn({event.core, task, event.step, event.registers});
+}
+
+TaskSet KernelOracle::TakeFreed(bool idle) {
+  const TaskSet freed = usage_.TakeFreed(scheduler_.states(), contract_->policy, idle);
+  for (TaskSet rest = freed; rest != 0; rest &= rest - 1) stacks_.OnRelease(First(rest));
+  return freed;
+}
+
+size_t KernelOracle::TakeUnfollowed(TaskId task) {
+  switches_.Forget(task);
+  return interrupts_.Forget(task);
+}
+
+bool KernelOracle::NothingIsReady() const {
+  Scheduler copy = scheduler_;
+  return !copy.Idle();
+}
+
+}  // namespace ctxfuzz
