@@ -33,8 +33,9 @@ target_compile_definitions(ctxfuzz PRIVATE CTXFUZZ_VERSION="${PROJECT_VERSION}")
 include(cmake/install.cmake)
 
 if(BUILD_TESTING)
-  # The probes of the exception models are built from source.
+  # These tests build images, or look into those that they build.
   target_link_libraries(emu_test PRIVATE toolchain)
+  target_link_libraries(toolchain_test PRIVATE emu_debug)
   ctxfuzz_end_to_end_tests()
   ctxfuzz_benchmarks()
 endif()

@@ -35,7 +35,7 @@ void CsmithAgainstShellLoop(benchmark::State& state) {
 
   for ([[maybe_unused]] auto iteration : state) {
     Progress progress;
-    ProgramCounts counts("csmith");
+    programs::ProgramCounts counts("csmith");
     Report report;
     const double our_seconds =
         CpuTimeOf([&] { report = OrDie(FuzzWithCsmith(options, counts, progress)); });

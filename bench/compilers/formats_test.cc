@@ -95,7 +95,8 @@ TEST(Formats, NamesStayText) {
 }
 
 TEST(Scenarios, EachFitsInAStoredSequence) {
-  for (const Scenario& scenario : AllScenarios()) EXPECT_LE(scenario.ToSequence().size(), kMaxOps);
+  for (const Scenario& scenario : AllScenarios())
+    EXPECT_LE(scenario.ToSequence().steps.size(), kMaxSequenceLength);
 }
 
 TEST(Scenarios, ARunThatLeavesThePathIsCaught) {

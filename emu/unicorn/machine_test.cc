@@ -4,6 +4,7 @@
 #include <rapidcheck.h>
 
 #include "arch/it_block.h"
+#include "emu/arm/nvic.h"
 #include "emu/unicorn/open.h"
 #include "emu/unicorn/self_check.h"
 #include "tests/support.h"
