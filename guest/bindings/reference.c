@@ -58,6 +58,7 @@ int cf_give(uint32_t semaphore) {
   semGive(&semaphores[semaphore]);
   return 1;
 }
+uint32_t cf_semaphore_count(uint32_t semaphore) { return semaphores[semaphore].count; }
 int cf_give_from_isr(uint32_t semaphore) {
   IN_HANDLER(semGive(&semaphores[semaphore]));
   return 1;

@@ -56,6 +56,7 @@ void cf_resume(uint32_t id);
 void cf_resume_from_isr(uint32_t id);
 void cf_set_priority(uint32_t id, int32_t priority);
 int cf_give(uint32_t semaphore);
+uint32_t cf_semaphore_count(uint32_t semaphore);
 int cf_mutex_lock(uint32_t mutex, uint32_t ticks);
 int cf_mutex_unlock(uint32_t mutex);
 void cf_scheduler_lock(void);

@@ -38,6 +38,17 @@ TEST_F(KernelOracleTest, AHandlersResultIsJudgedToo) {
   }
 }
 
+TEST_F(KernelOracleTest, ACountIsJudgedAsAValue) {
+  for (int i = 0; i < 2; ++i) {
+    oracle_.OnCall(Core{}, {Opcode::kGive});
+    EXPECT_FALSE(Return(1));
+  }
+  oracle_.OnCall(Core{}, {Opcode::kSemaphoreCount});
+  EXPECT_FALSE(Return(2));
+  oracle_.OnCall(Core{}, {Opcode::kSemaphoreCount});
+  EXPECT_EQ(Return(1)->title, "a call returned 1 instead of 2");
+}
+
 TEST_F(KernelOracleTest, ATaskIsMaskedOnlyUnderTheSchedulerLock) {
   EXPECT_FALSE(oracle_.OnRest({Core{}, TaskId{0}, false}));
   EXPECT_TRUE(oracle_.OnRest({Core{}, TaskId{0}, true}));

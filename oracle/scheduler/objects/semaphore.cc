@@ -37,6 +37,11 @@ CallResult Give(Rules& rules, const Call& call) {
   return CallResult::kSucceeded;
 }
 
+CallResult Count(Rules& rules, const Call& call) {
+  const int early = rules.choices.Choose(1 + std::popcount(EarlyGives(rules, call)));
+  return static_cast<CallResult>(rules.state.counts[call.object] + early);
+}
+
 constexpr Waitable kSemaphoreWait = {
     .available = [](const State& state,
                     const Call& call) { return state.counts[call.object] != 0; },
@@ -55,6 +60,8 @@ constexpr OperationRule kSemaphoreRules[] = {
            return usage.given[call.object] < std::min(limit, kMostGiven);
          },
      .note_begin = [](Usage& usage, TaskId, const Call& call) { ++usage.given[call.object]; }},
+
+    {.code = Opcode::kSemaphoreCount, .apply = Count},
 };
 
 }  // namespace

@@ -29,6 +29,7 @@ enum class Opcode : uint8_t {
   kCompute = 16,
   kIncrement = 17,
   kWorkInOtherState = 18,
+  kSemaphoreCount = 19,
 };
 
 enum class Parameter : uint8_t {
@@ -129,6 +130,9 @@ inline constexpr auto kOperations = [] {
       {.code = Opcode::kWorkInOtherState, .name = "work_in_other_state",
        .wording = "work in the other instruction set", .from_task = "cf_work_other_state",
        .weight = {0, 1}, .workload = true, .under_lock = true},
+      {.code = Opcode::kSemaphoreCount, .name = "semaphore_count",
+       .wording = "read the count of semaphore {object}", .parameters = {kSemaphore},
+       .from_task = "cf_semaphore_count", .returns = kCount, .weight = {0, 1}, .under_lock = true},
   });
   // clang-format on
 }();
