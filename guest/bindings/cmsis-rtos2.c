@@ -115,6 +115,9 @@ int cf_take(uint32_t semaphore, uint32_t ticks) {
   return osSemaphoreAcquire(semaphores[semaphore], ticks) == osOK;
 }
 int cf_give(uint32_t semaphore) { return osSemaphoreRelease(semaphores[semaphore]) == osOK; }
+uint32_t cf_semaphore_count(uint32_t semaphore) {
+  return osSemaphoreGetCount(semaphores[semaphore]);
+}
 int cf_give_from_isr(uint32_t semaphore) { return cf_give(semaphore); }
 
 void cf_scheduler_lock(void) { (void)osKernelLock(); }

@@ -92,6 +92,10 @@ int cf_take(uint32_t semaphore, uint32_t ticks) {
 
 int cf_give(uint32_t semaphore) { return xSemaphoreGive(semaphores[semaphore]) == pdTRUE; }
 
+uint32_t cf_semaphore_count(uint32_t semaphore) {
+  return uxQueueMessagesWaiting(semaphores[semaphore]);
+}
+
 int cf_give_from_isr(uint32_t semaphore) {
   BaseType_t woken = pdFALSE;
   const BaseType_t given = xSemaphoreGiveFromISR(semaphores[semaphore], &woken);

@@ -57,6 +57,7 @@ int cf_give_from_isr(uint32_t semaphore) { return 0; }
 /* Optional. */
 
 /* int cf_give(uint32_t semaphore) {} */
+/* uint32_t cf_semaphore_count(uint32_t semaphore) {} */
 /* void cf_exit(uint32_t own_id) {} */
 /* void cf_set_priority(uint32_t id, int32_t priority) {} */
 
