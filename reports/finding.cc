@@ -24,8 +24,20 @@ std::string MakeSignature(FindingKind kind, std::string_view hint, std::string_v
   return signature + HexHash(fmt::format("{}\n{}", hint, identity), 6);
 }
 
+std::string FormatCause(const Cause& cause) {
+  if (cause.file.empty()) return cause.function;
+  return fmt::format("{}:{} in {}", cause.file, cause.line, cause.function);
+}
+
 std::string FormatFinding(const Finding& finding) {
   std::vector<Detail> details = finding.details;
+  if (!finding.causes.empty()) {
+    Words& lines = details.emplace_back(Detail{"causes", {}}).lines;
+    for (const Cause& cause : finding.causes) {
+      if (lines.size() < kCausesShown) lines.push_back(FormatCause(cause));
+    }
+    if (!finding.confidence.empty()) lines.push_back("confidence " + finding.confidence);
+  }
   if (!finding.caveat.empty()) details.push_back({"caveat", {finding.caveat}});
   if (!finding.path.empty()) {
     details.push_back({"replay", {QuoteWords({"ctxfuzz", "replay", finding.path})}});

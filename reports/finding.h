@@ -17,6 +17,20 @@
 
 namespace ctxfuzz {
 
+// A source line that may be at fault.
+struct Cause {
+  std::string file;  // Without its folders. Empty, and `line` is 0, without debug information.
+  int line = 0;
+  std::string function;  // An inlined one goes by its own name.
+
+  bool operator==(const Cause&) const = default;
+};
+
+inline constexpr size_t kCausesShown = 3;
+
+// "toy.c:92 in cf_take"
+std::string FormatCause(const Cause& cause);
+
 struct Finding {
   FindingKind kind = FindingKind::kFault;
   // The same for two occurrences of one fault, and the name of its folder. See MakeSignature.
@@ -31,6 +45,8 @@ struct Finding {
   std::string caveat;  // Why the blame is in doubt, if it is.
   std::optional<uint32_t> address;
   std::string source;                        // "port.S:14"
+  std::vector<Cause> causes;                 // Best first.
+  std::string confidence;                    // In their order, and why: "high: ...".
   std::map<std::string, std::string> extra;  // More fields for JSON.
   std::map<std::string, uint64_t> numbers;   // Likewise: "line", "hits".
   std::string path;                          // Its folder, once it is saved.

@@ -76,6 +76,12 @@ Json FindingToJson(const Finding& finding) {
   for (const Detail& detail : finding.details) {
     json["details"].push_back({{"label", detail.label}, {"lines", detail.lines}});
   }
+  json["causes"] = Json::array();
+  for (const Cause& cause : finding.causes) {
+    json["causes"].push_back(
+        {{"file", cause.file}, {"line", cause.line}, {"function", cause.function}});
+  }
+  if (!finding.confidence.empty()) json["confidence"] = finding.confidence;
   if (!finding.caveat.empty()) json["caveat"] = finding.caveat;
   if (finding.address) json["address"] = *finding.address;
   if (!finding.source.empty()) json["source"] = finding.source;
@@ -96,9 +102,14 @@ Result<Finding> FindingFromJson(const Json& json) {
                      .compilers = JsonWords(json, "compilers"),
                      .caveat = JsonText(json, "caveat"),
                      .source = JsonText(json, "source"),
+                     .confidence = JsonText(json, "confidence"),
                      .path = JsonText(json, "path")};
   for (const Json& detail : JsonMember(json, "details")) {
     finding.details.push_back({JsonText(detail, "label"), JsonWords(detail, "lines")});
+  }
+  for (const Json& cause : JsonMember(json, "causes")) {
+    finding.causes.push_back({JsonText(cause, "file"), static_cast<int>(JsonNumber(cause, "line")),
+                              JsonText(cause, "function")});
   }
   if (json.contains("address")) finding.address = JsonNumber(json, "address");
   const Json known = FindingToJson(finding);

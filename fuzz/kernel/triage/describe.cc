@@ -192,6 +192,14 @@ Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelB
   json["disassembly"] = Words(
       instructions.end() - std::min<ptrdiff_t>(std::ssize(instructions), 30), instructions.end());
   if (failure.pc) json["source"] = SourceAround(image, *failure.pc);
+  // Each of the first causes with its source: {file, line, function, first_line, lines}.
+  if (failure.pc && json["source"].is_object()) {
+    const Symbol* function = image.FunctionAt(*failure.pc);
+    json["causes"] = Json::array({json["source"]});
+    json["causes"][0]["function"] = function != nullptr ? function->name : "";
+    finding.causes = {{JsonText(json["source"], "file"), image.LineAt(*failure.pc)->line,
+                       JsonText(json["causes"][0], "function")}};
+  }
   description.files["timeline.json"] = FormatJson(json);
   return description;
 }
