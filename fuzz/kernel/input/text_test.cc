@@ -77,7 +77,7 @@ RC_GTEST_PROP(SequenceText, AnyMixOfWordsIsReadOrRefused, ()) {
   const Words words = Split(ReplaceAll(kEveryWord, "\n", " \n "), ' ');
   const Result<Sequence> sequence =
       ParseSequence(Join(*rc::gen::container<Words>(rc::gen::elementOf(words)), " "), "s");
-  RC_ASSERT(sequence.ok() || sequence.error().message.starts_with("s:"));
+  if (!sequence.ok()) RC_ASSERT(sequence.error().message.starts_with("s:"));
 }
 
 RC_GTEST_PROP(FormatOne, AnyBytesAreASequenceThatEndsAndSurvivesAsText, ()) {

@@ -195,7 +195,9 @@ void TaskDriver::BeginNext(TaskId task) {
   const bool floats = call.code == Opcode::kWork && mailbox.float_use != CF_FLOAT_NONE;
   mailbox.function = floats ? run_.guest.work_float : run_.guest.from_task[Index(call.code)];
   if (step.padded && run_.traits.preemptive && MayBePadded(call.code)) mailbox.in_sp -= 4;
-  if (Begin(task, call, step, Place{static_cast<uint16_t>(*place)}, mailbox.arguments)) {
+  // Booting's own step is in nobody's sequence.
+  const auto at = run_.booted ? std::optional(Place{static_cast<uint16_t>(*place)}) : std::nullopt;
+  if (Begin(task, call, step, at, mailbox.arguments)) {
     record.doing = TaskRecord::Doing::kCalling;
   }
 }

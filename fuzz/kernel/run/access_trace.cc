@@ -1,0 +1,57 @@
+#include "fuzz/kernel/run/access_trace.h"
+
+namespace ctxfuzz {
+
+void AccessTrace::Clear() {
+  instructions_.clear();
+  accesses_.clear();
+  interrupted_events_.clear();
+  step_ = events_ = 0;
+  event_ = -1;
+  task_ = TaskId{0};
+}
+
+void AccessTrace::OnOpen(Machine& machine, const StackLayout& stacks) {
+  machine_ = &machine;
+  stacks_ = stacks;
+  machine.WatchMemory(CF_RAM_BASE, CF_RAM_SIZE);
+}
+
+void AccessTrace::OnEvent(const TimelineEvent& event) {
+  using enum TimelineEvent::Kind;
+  step_ = event.step;
+  if (event.kind == kCall || event.kind == kInterrupt) event_ = events_;
+  if (event.kind != kInterrupt) task_ = event.task;
+  ++events_;
+}
+
+void AccessTrace::OnInstruction(uint32_t pc) {
+  if (instructions_.size() == kMaxInstructions) return;
+  instructions_.push_back({machine_->now(), pc, step_, event_, task_,
+                           static_cast<uint8_t>(interrupted_events_.size()),
+                           machine_->CanTake(kFirstIrq + static_cast<int>(Line::kHigh)),
+                           static_cast<uint32_t>(accesses_.size()), 0});
+}
+
+void AccessTrace::OnAccess(const MemoryAccess& access) {
+  if (instructions_.empty() || instructions_.size() == kMaxInstructions) return;
+  accesses_.push_back({access.address, static_cast<uint8_t>(access.size), access.write,
+                       access.address >= stacks_.base});
+  ++instructions_.back().access_count;
+}
+
+void AccessTrace::OnException(int, Origin origin) {
+  if (origin != Origin::kTailChain) interrupted_events_.push_back(event_);
+}
+
+void AccessTrace::OnReturn(bool to_thread) {
+  if (!interrupted_events_.empty()) {
+    event_ = interrupted_events_.back();
+    interrupted_events_.pop_back();
+  }
+  if (!to_thread) return;
+  interrupted_events_.clear();
+  task_ = stacks_.Nearest(machine_->Get(kSp));
+}
+
+}  // namespace ctxfuzz
