@@ -21,15 +21,21 @@ Result<int> SwitchWithFault(Arguments arguments) {
 
 Result<int> Switch(const Arguments& arguments) {
   const Words ports = arguments.List("--port");
+  if (arguments.Has("--wheel") &&
+      (!ports.empty() || arguments.Has("--cooperative") || arguments.Has("--fault"))) {
+    return Fail(
+        "--wheel runs that kernel as it is, so it cannot go with --port, --cooperative or --fault");
+  }
   if (arguments.Has("--fault")) {
     if (!ports.empty())
       return Fail("--fault plants a fault in the built-in code, so it cannot go with --port");
     return SwitchWithFault(arguments);
   }
+  const bool wheel = arguments.Has("--wheel");
   ASSIGN_OR_RETURN(
       const std::vector<TargetConfig> choices,
       ChooseTargetConfigs(arguments, arguments.targets, ports.empty() ? MatrixAxes() : PortAxes()));
-  KernelUnderTest kernel = ReferenceKernel(!arguments.Has("--cooperative"));
+  KernelUnderTest kernel = wheel ? WheelKernel() : ReferenceKernel(!arguments.Has("--cooperative"));
   if (!ports.empty()) {
     ASSIGN_OR_RETURN(kernel, KernelWithPort(ports, PreprocessorFlags(arguments), choices));
   }
@@ -51,6 +57,7 @@ Command SwitchCommand() {
       .options = WithSequenceOptions(
           {{"--port", kList, "FILE", "A .S, .s or .c file of your port. Repeat it for more"},
            {"--cooperative", kFlag, "", "Without --port: use the built-in cooperative port"},
+           {"--wheel", kFlag, "", "Run the second built-in kernel, on its own port"},
            {"--preserve", kList, "WHAT", "More that a cooperative port must keep", {"fpscr"}},
            {"--fault", kText, "NAME", "Plant one of the faults that selftest lists"},
            {"--straight-line", kFlag, "", "Also compile sequences to direct calls"},

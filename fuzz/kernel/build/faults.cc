@@ -24,6 +24,10 @@ Status SetField(Fault& fault, std::string_view key, const std::string& value) {
     fault.cc = value;
   } else if (key == "port" && (value == "cooperative" || value == "preemptive")) {
     fault.preemptive = value == "preemptive";
+  } else if (key == "kernel" && (value == "reference" || value == "wheel")) {
+    fault.wheel = value == "wheel";
+  } else if (key == "depth" && (value == "shallow" || value == "deep")) {
+    fault.deep = value == "deep";
   } else if (key == "needs" && value == "straight-line") {
     fault.straight_line = true;
   } else if (key == "monitor") {
@@ -68,6 +72,13 @@ Result<Fault> ParseFault(std::string_view name, std::string_view text) {
   if (fault.hunks.empty() || fault.kinds.empty()) {
     return Fail("{}: a fault needs a 'kind:' line and a hunk that starts with '--- FILE'", name);
   }
+  for (const Hunk& hunk : fault.hunks) {
+    if (hunk.file != "harness/asm.h" && Contains(hunk.file, "wheel") != fault.wheel) {
+      return Fail("{}: {} is no file of the {} kernel. A 'kernel:' line says which is meant", name,
+                  hunk.file, fault.wheel ? "wheel" : "reference");
+    }
+  }
+  fault.preemptive |= fault.wheel;
   return fault;
 }
 
@@ -110,7 +121,8 @@ Result<std::string> ApplyHunk(std::string_view text, const Hunk& hunk) {
 
 Result<Path> PlantFault(const std::vector<Hunk>& hunks) {
   std::map<std::string, std::string> files;
-  for (const char* folder : {"kernel/", "ports/", "bindings/reference", "harness/asm.h"}) {
+  for (const char* folder :
+       {"kernel/", "ports/", "wheel/", "bindings/reference", "bindings/wheel", "harness/asm.h"}) {
     for (const Resource& resource : ListResources(std::string("guest/") + folder)) {
       files[Path(resource.name).lexically_relative("guest")] = resource.content;
     }

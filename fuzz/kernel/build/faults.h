@@ -1,5 +1,5 @@
-// The catalogue of planted faults in corpus/faults/. Each is a small patch to the reference kernel
-// or a built-in port:
+// The catalogue of planted faults in corpus/faults/. Each is a small patch to the reference kernel,
+// a built-in port or the wheel kernel:
 //
 //   What the fault is, in a sentence or two.
 //   target: cortex-m3
@@ -37,6 +37,8 @@ struct Fault {
   std::string target = "cortex-m3";
   std::string cc = "arm-none-eabi-gcc -O2";
   bool preemptive = false;
+  bool wheel = false;  // It is in the wheel kernel, and not in the reference kernel.
+  bool deep = false;   // Only a rare state shows it. NAME.txt beside it is a sequence that does.
   bool straight_line = false;      // It shows only in sequences compiled to direct calls.
   Words monitors;                  // The built-in models that it takes to see it.
   std::vector<FindingKind> kinds;  // What it may rightly be reported as.

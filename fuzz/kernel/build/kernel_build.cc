@@ -22,11 +22,9 @@ void AddUnits(Recipe& recipe, const Path& folder, const Words& names, const Word
   for (const std::string& name : names) recipe.units.push_back({folder / name, flags});
 }
 
-Status AddReferenceKernel(Recipe& recipe, const KernelUnderTest& kernel, const Path& guest) {
-  Path root = guest;
-  if (!kernel.planted.empty()) {
-    ASSIGN_OR_RETURN(root, PlantFault(kernel.planted));
-  }
+// `root` is `guest`, or a copy of it with a fault.
+void AddReferenceKernel(Recipe& recipe, const KernelUnderTest& kernel, const Path& root,
+                        const Path& guest) {
   Append(recipe.keep, {"curtid", "TaskPool", "ReadyQueue", "readyMask", "tickCount", "lockCount"});
   const bool preemptive = kernel.traits.preemptive;
   Words flags = {fmt::format("-DKERNEL_PREEMPTIVE={:d}", preemptive)};
@@ -37,7 +35,14 @@ Status AddReferenceKernel(Recipe& recipe, const KernelUnderTest& kernel, const P
   if (preemptive) AddUnits(recipe, root / "kernel", {"wait.c", "sync.c"}, flags);
   Append(flags, {"-I" + (root / "kernel").string(), "-I" + (guest / "harness").string()});
   AddUnits(recipe, root / "bindings", {"reference.c"}, flags);
-  return Ok();
+}
+
+void AddWheelKernel(Recipe& recipe, const Path& root, const Path& guest) {
+  Append(recipe.keep, {"os_switch", "os_time", "SysTick_Handler"});
+  AddUnits(recipe, root / "wheel",
+           {"port.S", "ready.c", "requests.c", "sync.c", "task.c", "time.c", "waiters.c"}, {});
+  AddUnits(recipe, root / "bindings", {"wheel.c"},
+           {"-I" + (root / "wheel").string(), "-I" + (guest / "harness").string()});
 }
 
 // The extension comes first on the command line, and the binding by way of -include.
@@ -67,8 +72,17 @@ KernelUnderTest ReferenceKernel(bool preemptive) {
   return kernel;
 }
 
+KernelUnderTest WheelKernel() {
+  Policy policy = *FindPolicy("reference");
+  policy.name = "wheel";
+  policy.delay_of_zero = Policy::DelayOfZero::kYields;
+  policy.semaphore_order = Policy::WakeOrder::kArrival;
+  policy.hand_off = Policy::HandOff::kRetry;
+  return {.name = "wheel", .traits = {.preemptive = true, .policy = policy}, .wheel = true};
+}
+
 Result<KernelUnderTest> KernelWithFault(const Fault& fault) {
-  KernelUnderTest kernel = ReferenceKernel(fault.preemptive);
+  KernelUnderTest kernel = fault.wheel ? WheelKernel() : ReferenceKernel(fault.preemptive);
   kernel.name = fault.name;
   kernel.planted = fault.hunks;
   if (fault.monitors.empty()) return kernel;
@@ -94,7 +108,12 @@ Result<KernelBuild> BuildKernel(const KernelUnderTest& kernel, const Target& tar
     build.traits.reserved |= ReservedRegisters(unit.flags);
   }
   if (kernel.traits.many_tasks) recipe.units.back().flags.emplace_back("-DCF_KERNEL_TASKS=31");
-  if (kernel.traits.reference) RETURN_IF_ERROR(AddReferenceKernel(recipe, kernel, guest));
+  Path root = guest;
+  if (!kernel.planted.empty()) {
+    ASSIGN_OR_RETURN(root, PlantFault(kernel.planted));
+  }
+  if (kernel.traits.reference) AddReferenceKernel(recipe, kernel, root, guest);
+  if (kernel.wheel) AddWheelKernel(recipe, root, guest);
 
   if (const auto& monitors = kernel.traits.monitors; monitors && monitors->forbids_inlining) {
     for (Unit& unit : recipe.units) Append(unit.flags, {"-fno-inline", "-fno-lto"});

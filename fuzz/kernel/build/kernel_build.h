@@ -24,10 +24,13 @@ struct KernelUnderTest {
   Recipe own;
   Words abi_flags;  // The firmware's FPU and float ABI. They go before a configuration's flags.
   std::vector<Hunk> planted;
+  bool wheel = false;  // It is the built-in wheel kernel, and `own` is empty.
 };
 
 // The reference kernel on its built-in ports.
 KernelUnderTest ReferenceKernel(bool preemptive);
+// Our second kernel, in guest/wheel. It is run and judged as a user's is.
+KernelUnderTest WheelKernel();
 Result<KernelUnderTest> KernelWithFault(const Fault& fault);
 
 struct KernelBuild {

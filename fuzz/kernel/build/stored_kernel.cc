@@ -17,6 +17,7 @@ Result<KernelUnderTest> KernelFromJson(const Json& json) {
   kernel.traits.integer_only = JsonFlag(json, "integer_only");
   // A finding without this key was made with ticks that did not depend on SysTick.
   kernel.traits.ticks_regardless = !JsonFlag(json, "tick_needs_systick");
+  kernel.wheel = JsonFlag(json, "wheel");
   kernel.abi_flags = JsonWords(json, "abi_flags");
   RETURN_IF_ERROR(ScreenFlags(kernel.abi_flags));
   kernel.traits.policy.name = JsonText(json, "policy_name");
@@ -55,6 +56,7 @@ Result<Json> StoreKernel(const KernelUnderTest& kernel,
     json["planted"].push_back(
         {{"file", hunk.file}, {"before", hunk.before}, {"after", hunk.after}});
   }
+  if (kernel.wheel) json["wheel"] = true;
   if (traits.monitors) json["monitors"] = monitor::SetupToJson(*traits.monitors);
   if (kernel.own.units.empty()) return json;
   std::vector<std::vector<Path>> dependencies;
@@ -70,7 +72,7 @@ Result<LoadedKernel> LoadKernel(const Path& folder, const Json& json,
   LoadedKernel loaded;
   ASSIGN_OR_RETURN(loaded.kernel, KernelFromJson(json));
   const Json& recipe = JsonMember(json, "recipe");
-  if (recipe.is_null() && loaded.kernel.traits.reference) return loaded;
+  if (recipe.is_null() && (loaded.kernel.traits.reference || loaded.kernel.wheel)) return loaded;
   ASSIGN_OR_RETURN(loaded.sources, LoadRecipe(folder, recipe, options));
   loaded.kernel.own = loaded.sources.recipe;
   return loaded;
