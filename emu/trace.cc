@@ -41,6 +41,23 @@ std::vector<uint32_t> Trace::Writers(RegisterMask registers) const {
   return {writers.rbegin(), writers.rend()};
 }
 
+std::optional<uint64_t> Trace::ReturnedTo(const Symbol& caller) const {
+  std::optional<uint64_t> r0;
+  std::optional<uint64_t> returned;
+  bool was_inside = true;
+  for (const Entry& entry : entries_) {
+    if (entry.note.empty()) {
+      const bool inside = entry.pc - caller.address < caller.size;
+      if (inside && !was_inside && entry.pc != caller.address) returned = r0;
+      was_inside = inside;
+    }
+    for (const Change& change : entry.changes) {
+      if (change.index == 0) r0 = change.value;
+    }
+  }
+  return returned;
+}
+
 std::vector<std::string> Trace::Format(const Target& target, const Image& image) const {
   std::vector<std::string> lines;
   uint32_t it_pc = 0;  // Follows an IT block past the instructions that it skips.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,9 @@ class Trace {
 
   // The instructions that changed one of `registers`, newest first.
   std::vector<uint32_t> Writers(RegisterMask registers) const;
+
+  // What r0 held when control last came back into `caller`. Empty if the trace does not tell.
+  std::optional<uint64_t> ReturnedTo(const Symbol& caller) const;
 
   // One line for each instruction and note, oldest first.
   std::vector<std::string> Format(const Target& target, const Image& image) const;

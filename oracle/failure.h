@@ -9,6 +9,7 @@
 
 #include "arch/registers.h"
 #include "oracle/finding_kind.h"
+#include "oracle/task.h"
 
 namespace ctxfuzz {
 
@@ -29,6 +30,7 @@ struct Failure {
   std::vector<RegisterChange> changes;
   std::optional<uint32_t> pc;  // The instruction to blame.
   std::optional<uint32_t> address;
+  TaskId should_run = kNoTask;  // For a schedule failure.
   // The cause is in how the kernel was handed to us, and this says what to do about it.
   std::string advice;
   std::string caveat;

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "oracle/finding_kind.h"
+#include "oracle/task_summary.h"
 
 namespace ctxfuzz {
 
@@ -47,6 +48,7 @@ struct Finding {
   std::string source;                        // "port.S:14"
   std::vector<Cause> causes;                 // Best first.
   std::string confidence;                    // In their order, and why: "high: ...".
+  std::vector<TaskSummary> tasks;            // Of a schedule finding, at the step that goes wrong.
   std::map<std::string, std::string> extra;  // More fields for JSON.
   std::map<std::string, uint64_t> numbers;   // Likewise: "line", "hits".
   std::string path;                          // Its folder, once it is saved.

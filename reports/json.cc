@@ -82,6 +82,15 @@ Json FindingToJson(const Finding& finding) {
         {{"file", cause.file}, {"line", cause.line}, {"function", cause.function}});
   }
   if (!finding.confidence.empty()) json["confidence"] = finding.confidence;
+  for (const TaskSummary& task : finding.tasks) {
+    json["tasks"].push_back({{"task", task.task},
+                             {"state", task.state},
+                             {"base_priority", task.base_priority},
+                             {"priority", task.priority},
+                             {"waits_for", task.waits_for},
+                             {"holds", task.holds},
+                             {"note", task.note}});
+  }
   if (!finding.caveat.empty()) json["caveat"] = finding.caveat;
   if (finding.address) json["address"] = *finding.address;
   if (!finding.source.empty()) json["source"] = finding.source;
@@ -110,6 +119,12 @@ Result<Finding> FindingFromJson(const Json& json) {
   for (const Json& cause : JsonMember(json, "causes")) {
     finding.causes.push_back({JsonText(cause, "file"), static_cast<int>(JsonNumber(cause, "line")),
                               JsonText(cause, "function")});
+  }
+  for (const Json& task : JsonMember(json, "tasks")) {
+    finding.tasks.push_back({static_cast<int>(JsonNumber(task, "task")), JsonText(task, "state"),
+                             JsonText(task, "base_priority"), JsonText(task, "priority"),
+                             JsonText(task, "waits_for"), JsonText(task, "holds"),
+                             JsonText(task, "note")});
   }
   if (json.contains("address")) finding.address = JsonNumber(json, "address");
   const Json known = FindingToJson(finding);

@@ -1,82 +1,76 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
+#include <span>
 
 #include "bench/compilers/formats.h"
+#include "bench/compilers/plot.h"
 #include "bench/compilers/scenarios.h"
 #include "reports/html/view.h"
 
 namespace ctxfuzz::bench {
 namespace {
 
-// The plot's frame, in the units of the template's viewBox.
-constexpr double kLeft = 60;
-constexpr double kRight = 620;
-constexpr double kTop = 20;
-constexpr double kBottom = 330;
+// "3.1%", of a ratio of 1.031.
+std::string Excess(double ratio) {
+  const double percent = 100 * (ratio - 1);
+  return percent > 0 && percent < 0.05 ? "under 0.1%" : fmt::format("{:.1f}%", percent);
+}
 
-// Logarithmic, since -O0 is several times the rest.
-class Axis {
- public:
-  Axis(const std::vector<double>& values, double from, double to) : from_(from), to_(to) {
-    const auto [least, most] = std::ranges::minmax(values);
-    const double margin = std::max(std::log(most / least), 0.05) / 12;
-    low_ = std::log(least) - margin;
-    high_ = std::log(most) + margin;
-  }
-
-  std::string At(double value) const {
-    return fmt::format("{:.1f}", from_ + (to_ - from_) * (std::log(value) - low_) / (high_ - low_));
-  }
-
-  std::vector<View> Ticks(int decimals) const {
-    std::vector<View> ticks;
-    for (const double part : {0.1, 0.3, 0.5, 0.7, 0.9}) {
-      const double value = std::exp(low_ + (high_ - low_) * part);
-      ticks.push_back({{{"at", At(value)}, {"text", fmt::format("{:.{}f}", value, decimals)}}});
+// The build that is least by `measure`, and of several such the best compromise.
+template <typename Measure>
+View Choice(const char* title, std::vector<Ranked> builds, Measure measure) {
+  std::ranges::stable_sort(builds, {}, measure);
+  const Ranked& best = builds[0];
+  const double least = std::invoke(measure, best);
+  View view = {{{"title", title},
+                {"compiler", best.entry->compiler},
+                {"bytes", FormatFigure(best.bytes)},
+                {"slower", best.cost == 1 ? "" : Excess(best.cost)},
+                {"larger", best.size == 1 ? "" : Excess(best.size)}}};
+  Words ties;
+  for (const Ranked& other : std::span(builds).subspan(1)) {
+    if (std::invoke(measure, other) == least) {
+      ties.push_back(other.entry->compiler);
+      continue;
     }
-    return ticks;
+    view.texts.insert(
+        {{"next", other.entry->compiler}, {"margin", Excess(std::invoke(measure, other) / least)}});
+    break;
   }
+  view.texts["ties"] = Join(ties, ", ");
+  return view;
+}
 
- private:
-  double from_;
-  double to_;
-  double low_;
-  double high_;
-};
-
-// Speeds are relative to the first entry that has one, whatever the baseline is.
-View Plot(const std::vector<const Entry*>& entries) {
-  std::vector<size_t> shown;
-  std::vector<double> sizes;
-  std::vector<double> costs;
-  for (size_t i = 0; i < entries.size(); ++i) {
-    const auto cost =
-        MeanRatio(*entries[i], *entries[shown.empty() ? i : shown[0]], "instructions");
-    if (!cost) continue;
-    shown.push_back(i);
-    sizes.push_back(*entries[i]->Figure("code_bytes"));
-    costs.push_back(*cost);
+void AddAnswer(const std::vector<const Entry*>& entries, View& target) {
+  const std::vector<Ranked> builds = Rank(entries, "instructions");
+  for (const Entry* entry : entries) {
+    if (!entry->failure.empty())
+      target.lists["failures"].push_back(
+          {{{"compiler", entry->compiler}, {"why", entry->failure}}});
   }
-  if (shown.empty()) return {};
-  const Axis x(sizes, kLeft, kRight);
-  const Axis y(costs, kBottom, kTop);
-  View plot = {{{"unit", entries[shown[0]]->compiler}}, {{"x", x.Ticks(0)}, {"y", y.Ticks(2)}}};
-  for (size_t i = 0; i < shown.size(); ++i) {
-    bool beaten = false;
-    for (size_t j = 0; j < shown.size(); ++j) {
-      beaten |= sizes[j] <= sizes[i] && costs[j] <= costs[i] &&
-                (sizes[j] < sizes[i] || costs[j] < costs[i]);
-    }
-    plot.lists["points"].push_back({{{"cx", x.At(sizes[i])},
-                                     {"cy", y.At(costs[i])},
-                                     {"number", std::to_string(shown[i] + 1)},
-                                     {"compiler", entries[shown[i]]->compiler},
-                                     {"bytes", FormatFigure(sizes[i])},
-                                     {"cost", FormatRatio(costs[i])},
-                                     {"best", When(!beaten)}}});
+  if (builds.empty()) return;
+  target.texts["alone"] = When(builds.size() == 1);
+  std::vector<View>& choices = target.lists["choices"];
+  choices = {Choice("Fastest", builds, &Ranked::cost), Choice("Smallest", builds, &Ranked::size),
+             Choice("Best compromise", builds, &Ranked::product)};
+  choices[0].texts["worse"] = "more instructions";
+  choices[1].texts["worse"] = "more code";
+  choices[2].texts["worse"] = "more of size times instructions";
+  const std::vector<Ranked> by_cycles = Rank(entries, "estimated_cycles");
+  for (const Ranked& build : by_cycles) {
+    if (build.entry->compiler != choices[0].texts["compiler"] || build.cost == 1) continue;
+    choices[0].texts["by_cycles"] = std::ranges::min(by_cycles, {}, &Ranked::cost).entry->compiler;
+    choices[0].texts["cycles_margin"] = Excess(build.cost);
   }
-  return plot;
+  target.lists["plot"] = {PlotView(builds)};
+  for (const Ranked& build : builds) {
+    View row = MarkerView(builds, build);
+    row.texts.insert({{"slower", build.cost == 1 ? "" : Excess(build.cost)},
+                      {"larger", build.size == 1 ? "" : Excess(build.size)}});
+    target.lists["ranking"].push_back(std::move(row));
+  }
 }
 
 View Cell(std::optional<double> value, std::optional<double> ratio) {
@@ -168,7 +162,7 @@ View TargetView(const Results& results, const std::string& target) {
     }
   }
   for (const std::string& text : problems) view.lists["problems"].push_back({{{"text", text}}});
-  if (View plot = Plot(entries); !plot.texts.empty()) view.lists["plot"] = {std::move(plot)};
+  AddAnswer(entries, view);
   for (const Metric& metric : kMetrics) {
     const auto has_it = [&](const Entry* entry) { return entry->Figure(metric.key).has_value(); };
     if (!metric.per_build && (&metric == kMetrics || std::ranges::any_of(entries, has_it))) {

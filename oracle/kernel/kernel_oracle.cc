@@ -58,10 +58,14 @@ void KernelOracle::OnHandlerReturn(Core, int number, const Call& call, uint32_t 
 }
 
 Failure KernelOracle::ScheduleFailure(const ScheduleError& error) const {
-  Failure failure = {.kind = FindingKind::kSchedule,
-                     .rule = NameOf(error.rule),
-                     .title = error.title,
-                     .explanation = {error.explanation}};
+  Failure failure = {
+      .kind = FindingKind::kSchedule,
+      .rule = NameOf(error.rule),
+      .title = error.title,
+      .explanation = {error.explanation},
+      .should_run = error.rule == ScheduleError::Rule::kWrongResult ? kNoTask : error.expected,
+      .details = {{"rule", {error.requirement}}},
+      .extra = {{"rule", error.requirement}}};
   if (const auto& concrete = contract_->concrete) {
     // If the scheduler chose well and another task ran all the same, the port is at fault.
     const bool chose_well = error.rule != ScheduleError::Rule::kWrongResult &&

@@ -19,24 +19,56 @@ std::string Boost(const State& state, TaskId id) {
   return fmt::format(", with task {} inheriting a priority through a mutex", Index(id));
 }
 
+const char* ResultRequirement(Opcode code) {
+  switch (code) {
+    case Opcode::kTake:
+      return "A take succeeds if, and only if, the semaphore has a count for the caller before its "
+             "timeout ends.";
+    case Opcode::kGive:
+      return "A give succeeds unless the semaphore is at its limit.";
+    case Opcode::kLockMutex:
+      return "A lock succeeds if, and only if, the mutex is free for the caller before its timeout "
+             "ends.";
+    case Opcode::kUnlockMutex:
+      return "The task that holds a mutex can unlock it.";
+    case Opcode::kSemaphoreCount:
+      return "A semaphore's count is the number of gives, less the takes that succeeded.";
+    case Opcode::kCreate:
+      return "A task can be created with a valid priority and a stack of its own.";
+    case Opcode::kDelay:
+      return "Under this policy, a delay of zero is an error.";
+    default:
+      return "A call's result must be the one that the state of its object calls for.";
+  }
+}
+
+constexpr char kLockRequirement[] = "While a task holds the scheduler lock, no other task runs.";
+
 }  // namespace
 
 ScheduleError ExplainBrokenLock(const State& state) {
   return {kLockBroken, "another task ran while the scheduler was locked",
-          fmt::format("task {} holds the lock", Index(state.locked_by)), state.locked_by};
+          fmt::format("task {} holds the lock", Index(state.locked_by)), state.locked_by,
+          kLockRequirement};
 }
 
 ScheduleError ExplainNotReady(const State& state, const Calls& calls, TaskId ran) {
   const AbstractTask& task = state[ran];
   std::string why = "its call has not taken effect";
-  if (task.status == TaskStatus::kDormant) why = "it has ended, or was never created";
-  if (task.status == TaskStatus::kSuspended) why = "it is suspended";
-  if (task.status == TaskStatus::kWaiting) {
+  const char* requirement = "A call returns only after it has taken effect.";
+  if (task.status == TaskStatus::kDormant) {
+    why = "it has ended, or was never created";
+    requirement = "A task runs only between its creation and its end.";
+  } else if (task.status == TaskStatus::kSuspended) {
+    why = "it is suspended";
+    requirement = "A suspended task does not run until it is resumed.";
+  } else if (task.status == TaskStatus::kWaiting) {
+    requirement = "A waiting task does not run until it gets what it waits for, or its time is up.";
     why = fmt::format("it is still waiting ({})", Describe(calls[Index(ran)], 0));
     if (task.ticks_left != kForever) why += fmt::format(", with {} to go", task.ticks_left);
   }
   return {kNotReady, fmt::format("task {} ran although it is not ready", Index(ran)), why,
-          Rightful(state, false)};
+          Rightful(state, false), requirement};
 }
 
 ScheduleError ExplainWrongResult(const Call& call, TaskId id, CallResult actual,
@@ -52,21 +84,28 @@ ScheduleError ExplainWrongResult(const Call& call, TaskId id, CallResult actual,
   return {kWrongResult, title,
           fmt::format("{}: {}", id == kNoTask ? "a handler" : fmt::format("task {}", Index(id)),
                       call.code == Opcode::kCreate ? "create a task" : Describe(call, 0)),
-          id};
+          id, ResultRequirement(call.code)};
 }
 
 ScheduleError ExplainWrongTask(const State& state, TaskId ran, bool ties_open) {
   const TaskId expected = Rightful(state, ties_open);
   std::string why = "is ready and more urgent" + Boost(state, expected);
+  const char* requirement = Boost(state, expected).empty()
+                                ? "The most urgent ready task runs."
+                                : "The most urgent ready task runs, and a task inherits the "
+                                  "priority of those that wait for its mutexes.";
   if (state.forced == expected) {
+    requirement = "A direct switch runs the task that it names.";
     why = "is the one that was switched to";
   } else if (state.locked_by == expected) {
+    requirement = kLockRequirement;
     why = "holds the scheduler lock";
   } else if (state[expected].urgency.low <= state[ran].urgency.high) {
+    requirement = "Ready tasks of equal priority take turns in the order of their queue.";
     why = "is as urgent, and it is its turn" + Boost(state, expected);
   }
   return {kWrongTask, fmt::format("task {} ran instead of task {}", Index(ran), Index(expected)),
-          fmt::format("task {} {}", Index(expected), why), expected};
+          fmt::format("task {} {}", Index(expected), why), expected, requirement};
 }
 
 ScheduleError ExplainIdle(const State& state, const Calls& calls) {
@@ -77,7 +116,7 @@ ScheduleError ExplainIdle(const State& state, const Calls& calls) {
   return {kIdleWithWork,
           fmt::format("the kernel went idle while task {} is ready", Index(expected)),
           waited ? fmt::format("its wait is over ({})", Describe(call, 0)) : "nothing stops it",
-          expected};
+          expected, "The kernel idles only when no task is ready."};
 }
 
 }  // namespace ctxfuzz

@@ -23,6 +23,7 @@ struct ScheduleError {
   std::string title;        // "task 2 ran instead of task 5"
   std::string explanation;  // What each task concerned was doing.
   TaskId expected = kNoTask;
+  const char* requirement = "";  // The rule that was broken, as a sentence.
 };
 
 class Scheduler {

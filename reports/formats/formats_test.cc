@@ -2,15 +2,14 @@
 #include "reports/formats/formats.h"
 
 #include <gmock/gmock.h>
-#include <unistd.h>
 
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 
-#include "base/process.h"
 #include "reports/campaign/folders.h"
 #include "reports/evidence.h"
 #include "reports/html/page.h"
+#include "tests/browser.h"
 #include "tests/support.h"
 
 namespace ctxfuzz {
@@ -120,35 +119,24 @@ TEST_F(FormatsTest, MarkdownKeepsTextInsideCodeSpans) {
 }
 
 TEST_F(FormatsTest, ThePageShowsAllItsPartsInChromium) {
-  if (!FindProgram("chromium")) GTEST_SKIP() << "chromium is not installed";
-  Must(WriteReports(summary_, store_, scratch_.path()));
-  const std::string page = scratch_.Write(
-      "inspect.html", Must(ReadFile(SourcePath("tests/data/campaign/inspect.html"))));
-  Words command = Must(SplitWords(
-      "chromium --headless --disable-gpu --disable-quic --no-first-run --disable-sync "
-      "--disable-background-networking --disable-component-update --allow-file-access-from-files"));
-  if (geteuid() == 0) command.emplace_back("--no-sandbox");
-  Append(command,
-         {"--user-data-dir=" + (scratch_.path() / "profile").string(), "--dump-dom", page});
-  const std::string dom = Must(RunProcess(command, {.time_limit = Seconds(120)})).out;
-  const size_t start = dom.find("{\"foreign\"");
-  ASSERT_NE(start, std::string::npos) << dom;
-  const Json expected = {{"foreign", 0},
-                         {"loaded", 0},
-                         {"dead_links", 0},
-                         {"too_wide", false},
-                         {"pictures", 1},
-                         {"badges", {"new", "still there", "muted", "fixed"}},
-                         {"titles", Words(2, Printable(kHostile))},
-                         {"lanes", {"step", "idle", "task 2", "task 5", "interrupts", ""}},
-                         {"divergence", {"returns"}},
-                         {"actual", {"0x2"}},
-                         {"source", {"pop"}},
-                         {"grid", {"clean", "failed", "skipped", "untried"}},
-                         {"missed", {"return;"}},
-                         {"never", {"x"}},
-                         {"bars", 2}};
-  EXPECT_EQ(Must(ParseJson(dom.substr(start, dom.find("</pre>") - start))), expected);
+  if (!HasChromium()) GTEST_SKIP() << "chromium is not installed";
+  const PageFacts expected = {
+      {"faults", {}},
+      {"img", {""}},
+      {".card .badge, #other-findings .badge", {"new", "still there", "muted", "fixed"}},
+      {".card summary strong", Words(2, Printable(kHostile))},
+      {"#z-new .timeline th", {"step", "idle", "task 2", "task 5", "interrupts", ""}},
+      {"#z-new .diverges span", {"returns"}},
+      {"#z-new .registers .wrong", {"0x2"}},
+      {"#z-new .listing .at", {"pop"}},
+      {".grid .clean", {"1 build"}},
+      {".grid .failed", {"1 finding, 1 build"}},
+      {".grid .skipped", {"1 skipped"}},
+      {".grid .untried", {"not tried"}},
+      {"#coverage .miss", {"return;"}},
+      {"#monitors .never code", {"x"}},
+      {".charts figure:first-child i", Words(2, "")}};
+  EXPECT_EQ(InspectPage(Must(FormatHtml(summary_, store_)), expected), expected);
 }
 
 TEST_F(FormatsTest, AStrangersStoreWritesNothingOutsideItsFolder) {

@@ -1,4 +1,4 @@
-// What a night reached: lines of source, and transitions of monitors.
+// The lines of source that a night reached.
 #include <algorithm>
 
 #include "reports/html/sections.h"
@@ -8,7 +8,6 @@ namespace {
 
 // Lines that are further than this from any that has code are left out.
 constexpr int kContext = 4;
-constexpr size_t kMaxListed = 100;
 
 }  // namespace
 
@@ -26,29 +25,6 @@ View CoverageView(const SourceCoverage& source) {
     view.lists["listing"].push_back(
         {{{"number", std::to_string(number)}, {"code", line}, {"mark", mark}}});
   }
-  return view;
-}
-
-View AutomatonView(const Drawing& drawing) {
-  const Result<std::string> svg = DrawAsSvg(drawing);
-  // As an image, an SVG can neither run scripts nor load anything.
-  View view = {{{"name", drawing.name},
-                {"image", svg.ok() ? PercentEncoded(*svg) : ""},
-                {"failure", svg.ok() ? "" : svg.error().message}},
-               {{"never", {}}}};
-  size_t total = 0;
-  size_t taken = 0;
-  for (const Arrow& arrow : drawing.arrows) {
-    if (arrow.from.empty() || arrow.to.empty()) continue;
-    ++total;
-    if (arrow.taken) {
-      ++taken;
-    } else if (view.lists["never"].size() < kMaxListed) {
-      view.lists["never"].push_back(
-          {{{"from", arrow.from}, {"event", arrow.label}, {"to", arrow.to}}});
-    }
-  }
-  view.texts.insert({{"taken", std::to_string(taken)}, {"total", std::to_string(total)}});
   return view;
 }
 

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "reports/html/monitors.h"
 #include "reports/html/sections.h"
 
 namespace ctxfuzz {
@@ -14,12 +15,6 @@ constexpr size_t kMaxLines = 200;
 // Lanes that are not a task's.
 constexpr int64_t kIdleLane = -1;
 constexpr int64_t kInterruptLane = INT64_MAX;
-
-Json JsonFile(const FindingFiles& files, const std::string& name) {
-  if (!files.contains(name)) return {};
-  Result<Json> json = ParseJson(files.at(name));
-  return json.ok() ? *std::move(json) : Json();
-}
 
 std::string Block(Words lines) {
   if (lines.size() > kMaxLines) {
@@ -64,6 +59,7 @@ void AddTimeline(const Json& all, View& card) {
     for (const int64_t lane : lanes) {
       const bool here = lane == LaneOf(event);
       row.lists["cells"].push_back({{{"text", here ? text : ""},
+                                     {"lane", LaneName(lane)},
                                      {"event", here ? JsonText(event, "kind") : ""},
                                      {"preempted", When(!here && lane == TaskOf(event))}}});
     }
@@ -71,33 +67,79 @@ void AddTimeline(const Json& all, View& card) {
   }
 }
 
-void AddSource(const Json& source, View& card) {
-  card.texts["file"] = JsonText(source, "file");
-  uint64_t number = JsonNumber(source, "first_line");
-  for (const std::string& line : JsonWords(source, "lines")) {
-    if (card.lists["listing"].size() == kMaxLines) break;
-    card.lists["listing"].push_back({{{"number", std::to_string(number)},
-                                      {"code", line},
-                                      {"mark", number == JsonNumber(source, "line") ? "at" : ""}}});
-    ++number;
+// `source` has a file, a line, and the lines around it.
+View SourceView(const Json& source) {
+  Words lines = JsonWords(source, "lines");
+  lines.resize(std::min(lines.size(), kMaxLines));
+  const uint64_t line = JsonNumber(source, "line");
+  return ExcerptView({.name = fmt::format("{}:{}", JsonText(source, "file"), line),
+                      .lines = lines,
+                      .first = JsonNumber(source, "first_line"),
+                      .marked = line});
+}
+
+// The likeliest lines, and the line at which the failure shows if that is another.
+void AddSources(const Finding& finding, const Json& timeline, View& card) {
+  const Json& shows = JsonMember(timeline, "source");
+  bool shown = !shows.is_object();
+  std::vector<View>& causes = card.lists["causes"];
+  for (const Cause& cause : finding.causes) {
+    if (causes.size() == kCausesShown) break;
+    const auto is_its = [&](const Json& source) {
+      return JsonText(source, "file") == cause.file &&
+             JsonNumber(source, "line") == static_cast<uint64_t>(cause.line);
+    };
+    View view = {{{"cause", FormatCause(cause)}, {"first", When(causes.empty())}}};
+    for (const Json& source : JsonMember(timeline, "causes")) {
+      if (is_its(source) && source.contains("lines")) view.lists["excerpt"] = {SourceView(source)};
+    }
+    shown = shown || (view.lists.contains("excerpt") && is_its(shows));
+    causes.push_back(std::move(view));
+  }
+  card.texts["confidence"] = finding.confidence;
+  if (!shown) card.lists["source"] = {SourceView(shows)};
+}
+
+void AddTasks(const Finding& finding, View& card) {
+  for (const TaskSummary& task : finding.tasks) {
+    card.lists["tasks"].push_back(
+        {{{"task", std::to_string(task.task)},
+          {"state", task.state},
+          {"priority", task.priority},
+          {"base", task.priority == task.base_priority ? "" : task.base_priority},
+          {"waits_for", task.waits_for},
+          {"holds", task.holds},
+          {"note", task.note}}});
   }
 }
 
-// The finding has only its own path, so add the transitions that the night's other runs took.
-Drawing WithNightsCoverage(Drawing drawing, const std::vector<Drawing>& monitors) {
-  const auto night = std::ranges::find(monitors, drawing.name, &Drawing::name);
-  if (night == monitors.end()) return drawing;
-  std::set<Words> taken;
-  for (const Arrow& arrow : night->arrows) {
-    if (arrow.taken) taken.insert({arrow.from, arrow.label, arrow.to});
+// Those that the card shows in a better form are left out.
+void AddDetails(const Finding& finding, View& card) {
+  const bool compared = card.lists.contains("comparison");
+  const bool story = card.lists.contains("tasks");
+  for (const auto& [label, lines] : finding.details) {
+    if ((label == "steps" && card.lists.contains("events")) || (label == "tasks" && story) ||
+        (compared &&
+         (label == "wrong" || label == "right" || label == "code" || label == "versions"))) {
+      continue;
+    }
+    if (label == "rule") {
+      card.texts["rule"] = Join(lines, " ");
+    } else if (label == "state" && story) {
+      for (const std::string& line : lines) card.lists["facts"].push_back({{{"text", line}}});
+    } else {
+      card.lists["details"].push_back({{{"name", label}, {"text", Block(lines)}}});
+    }
   }
-  for (Arrow& arrow : drawing.arrows) {
-    arrow.taken = arrow.taken || taken.contains({arrow.from, arrow.label, arrow.to});
-  }
-  return drawing;
 }
 
 }  // namespace
+
+Json JsonFile(const FindingFiles& files, const std::string& name) {
+  if (!files.contains(name)) return {};
+  Result<Json> json = ParseJson(files.at(name));
+  return json.ok() ? *std::move(json) : Json();
+}
 
 View FindingRow(const TrackedFinding& tracked) {
   const Finding& finding = tracked.finding;
@@ -126,19 +168,19 @@ View FindingCard(const TrackedFinding& tracked, const FindingFiles& files,
                      {"disassembly", Block(JsonWords(timeline, "disassembly"))},
                      {"replay", QuoteWords({"ctxfuzz", "replay", finding.path})}});
   AddTimeline(JsonMember(timeline, "events"), card);
-  AddSource(JsonMember(timeline, "source"), card);
+  AddSources(finding, timeline, card);
   for (const Json& entry : JsonMember(timeline, "registers")) {
     View& row = card.lists["registers"].emplace_back();
     for (const char* key : {"name", "expected", "actual", "note"}) {
       row.texts[key] = JsonText(entry, key);
     }
   }
-  for (const Detail& detail : finding.details) {
-    if (detail.label == "steps" && card.lists.contains("events")) continue;
-    card.lists["details"].push_back({{{"name", detail.label}, {"text", Block(detail.lines)}}});
-  }
-  if (const Json monitor = JsonFile(files, "monitor.json"); !monitor.is_null()) {
-    card.lists["path"] = {AutomatonView(WithNightsCoverage(DrawingFromJson(monitor), monitors))};
+  AddTasks(finding, card);
+  if (std::optional<View> comparison = ComparisonView(finding, files))
+    card.lists["comparison"] = {*std::move(comparison)};
+  AddDetails(finding, card);
+  if (const std::optional<Drawing> violation = ViolationOf(files)) {
+    card.lists["path"] = {AutomatonView(WithNightsCoverage(*violation, monitors))};
   }
   return card;
 }

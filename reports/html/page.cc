@@ -1,6 +1,7 @@
 #include "reports/html/page.h"
 
 #include "reports/campaign/night_ledger.h"
+#include "reports/html/monitors.h"
 #include "reports/html/sections.h"
 
 namespace ctxfuzz {
@@ -20,6 +21,14 @@ View WorkView(const std::string& name, const Work& work) {
            {"features", WithCommas(work.features)}}};
 }
 
+// `ctxfuzz reduce` writes into the finding's folder, and leaves the store as it is.
+Result<FindingFiles> FilesToShow(const CampaignStore& store, const std::string& signature) {
+  ASSIGN_OR_RETURN(FindingFiles files, store.Reproducer(signature));
+  const Result<std::string> reduced = ReadFile(store.FindingFolder(signature) / kComparisonFile);
+  if (reduced.ok()) files[kComparisonFile] = *reduced;
+  return files;
+}
+
 }  // namespace
 
 Result<std::string> FormatHtml(const Summary& summary, const CampaignStore& store) {
@@ -36,7 +45,7 @@ Result<std::string> FormatHtml(const Summary& summary, const CampaignStore& stor
   std::vector<View>& rows = page.lists["rows"];
   for (const TrackedFinding& tracked : summary.findings) {
     if (tracked.open() && cards.size() < kMaxCards) {
-      ASSIGN_OR_RETURN(const FindingFiles files, store.Reproducer(tracked.finding.signature));
+      ASSIGN_OR_RETURN(const FindingFiles files, FilesToShow(store, tracked.finding.signature));
       cards.push_back(FindingCard(tracked, files, summary.monitors));
     } else if (rows.size() < kMaxRows) {
       rows.push_back(FindingRow(tracked));
@@ -63,9 +72,7 @@ Result<std::string> FormatHtml(const Summary& summary, const CampaignStore& stor
   for (const SourceCoverage& source : summary.coverage) {
     page.lists["sources"].push_back(CoverageView(source));
   }
-  for (const Drawing& monitor : summary.monitors) {
-    page.lists["monitors"].push_back(AutomatonView(monitor));
-  }
+  ASSIGN_OR_RETURN(page.lists["monitors"], MonitorViews(summary, store));
   return Render("page.html", page);
 }
 

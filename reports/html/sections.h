@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reports/campaign/summary.h"
+#include "reports/comparison.h"
 #include "reports/html/view.h"
 
 namespace ctxfuzz {
@@ -12,12 +13,18 @@ View FindingRow(const TrackedFinding& tracked);
 View FindingCard(const TrackedFinding& tracked, const FindingFiles& files,
                  const std::vector<Drawing>& monitors);
 
+// comparison.html: a wrong build beside the right ones. Empty unless the finding is of a program.
+std::optional<View> ComparisonView(const Finding& finding, const FindingFiles& files);
+// excerpt.html
+View ExcerptView(const Excerpt& excerpt);
+
+// Null if the file is missing or damaged.
+Json JsonFile(const FindingFiles& files, const std::string& name);
+
 // grid.html
 View GridView(const std::vector<BuildRecord>& builds);
 // coverage.html
 View CoverageView(const SourceCoverage& source);
-// automaton.html
-View AutomatonView(const Drawing& drawing);
 // trends.html
 View TrendsView(const std::vector<Night>& nights);
 

@@ -172,6 +172,7 @@ Result<Finding> Conclude(const Program& program, SuspectBuild suspect, const Sto
   Words names;
   for (const SourceFile& file : files) outputs[names.emplace_back(file.name)] = file.text;
   RETURN_IF_ERROR(AddBugReport(program, suspect, finding, names, outputs));
+  RETURN_IF_ERROR(AddComparison(program, suspect, true, outputs));
   RETURN_IF_ERROR(WriteIntoFinding(stored.folder, outputs));
 
   const Path folder = finding.path = stored.finding.path;

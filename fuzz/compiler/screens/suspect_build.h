@@ -16,6 +16,7 @@ struct SuspectBuild {
   Words evidence;             // The screens that were passed.
   Words caveats;              // Those that could not run, or left a doubt.
   uint32_t interrupt_at = 0;  // The instruction before which one interrupt does harm.
+  Words right;                // The labels of all the builds that agree with `control`.
 };
 
 }  // namespace ctxfuzz::programs

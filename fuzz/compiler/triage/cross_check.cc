@@ -118,6 +118,10 @@ Status SettleDispute(const Program& program, const std::vector<Trial>& trials,
     if (!blame.doubt.empty()) return Ok();
     suspect.evidence = blame.evidence;
     suspect.caveats = blame.caveats;
+    for (const BuildResult& voter : voters) {
+      if (SymptomOf(voter, &control.run) == Symptom::kNone && !HasWord(suspect.right, voter.label))
+        suspect.right.push_back(voter.label);
+    }
   }
   judgement.suspects.insert(judgement.suspects.end(), suspects.begin(), suspects.end());
   return Ok();

@@ -6,6 +6,7 @@
 #include "fuzz/compiler/screens/suspect_build.h"
 #include "fuzz/compiler/triage/investigate.h"
 #include "reports/finding.h"
+#include "reports/store.h"
 
 namespace ctxfuzz::programs {
 
@@ -13,6 +14,10 @@ namespace ctxfuzz::programs {
 Finding DescribeSuspect(const Program& program, const SuspectBuild& suspect);
 
 void AddInvestigation(const Investigation& investigation, Finding& finding);
+
+// Adds comparison.json, from which a page explains the finding.
+Status AddComparison(const Program& program, const SuspectBuild& suspect, bool reduced,
+                     FindingFiles& files);
 
 // The instruction that shows the failure, if one does.
 std::optional<uint32_t> OffendingAddress(const Program& program, const SuspectBuild& suspect);

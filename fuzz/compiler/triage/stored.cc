@@ -24,6 +24,7 @@ Status SaveSuspect(const Path& out, const Program& program, const SuspectBuild& 
   Finding without_path = finding;
   without_path.details.pop_back();
   RETURN_IF_ERROR(AddBugReport(program, suspect, without_path, names, files));
+  RETURN_IF_ERROR(AddComparison(program, suspect, program.generator == "frames", files));
   const Json replay = {{"recipe", recipe},
                        {"configs", suspect.compilers},
                        {"partner", program.partner ? program.partner->label : ""},

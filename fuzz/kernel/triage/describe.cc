@@ -5,6 +5,7 @@
 #include "emu/debug/disassemble.h"
 #include "fuzz/kernel/input/text.h"
 #include "fuzz/kernel/run/register_values.h"
+#include "fuzz/kernel/triage/story.h"
 #include "fuzz/kernel/triage/straight_line.h"
 #include "fuzz/kernel/triage/tuning.h"
 
@@ -154,6 +155,7 @@ Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelB
   // Stepping places a fault more exactly than running by blocks does.
   Failure failure = traced && traced->SameAs(failing_run.failure) ? *traced : failing_run.failure;
   trace.Note(runner->machine(), failure.title);
+  if (!build.traits.reference) NameApiCalls(*build.target, image, timeline);
 
   Finding& finding = description.finding;
   finding = {.kind = failure.kind,
@@ -170,6 +172,8 @@ Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelB
     finding.details.push_back({"steps", steps});
   }
   std::ranges::copy(failure.details, std::back_inserter(finding.details));
+  if (failure.kind == FindingKind::kSchedule && traced && traced->SameAs(failure))
+    AddStory(*runner, timeline, failure, finding);
   finding.extra = failure.extra;
   description.files.insert(failure.files.begin(), failure.files.end());
   description.files["sequence.txt"] = SequenceFile(failing_run.sequence, timeline, failure);

@@ -1,0 +1,100 @@
+#include "oracle/scheduler/summarize.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace ctxfuzz {
+namespace {
+
+// What `describe` says of each state, each text once.
+std::string Alternatives(std::span<const State> states,
+                         const std::function<std::string(const State&)>& describe) {
+  Words texts;
+  for (const State& state : states) {
+    if (std::string text = describe(state); !HasWord(texts, text)) texts.push_back(std::move(text));
+  }
+  std::ranges::sort(texts);
+  if (texts.size() > 1 && texts[0].empty()) {
+    texts.erase(texts.begin());
+    texts.emplace_back("nothing");
+  }
+  return Join(texts, " or ");
+}
+
+std::string StatusText(const AbstractTask& task) {
+  switch (task.status) {
+    case TaskStatus::kDormant:
+      return "ended or never created";
+    case TaskStatus::kReady:
+      return task.phase == Phase::kDone ? "ready" : "ready, inside its call";
+    case TaskStatus::kWaiting:
+      return task.suspend_after_wait ? "waiting and suspended" : "waiting";
+    case TaskStatus::kSuspended:
+      return "suspended";
+  }
+  return "";
+}
+
+std::string WaitText(const State& state, TaskId id, const Call& call) {
+  const AbstractTask& task = state[id];
+  if (task.status != TaskStatus::kWaiting) return "";
+  const Operation& operation = OperationOf(call.code);
+  std::string text = fmt::format("the end of \"{}\"", Describe(call, 0));
+  if (operation.Has(Parameter::kDelay)) text = "the end of its delay";
+  if (operation.Has(Parameter::kSemaphore)) text = fmt::format("semaphore {}", call.object);
+  if (operation.Has(Parameter::kMutex)) {
+    const TaskId owner = state.mutexes[call.object].owner;
+    text = fmt::format("mutex {}", call.object);
+    if (owner != kNoTask) text += fmt::format(", which task {} holds", Index(owner));
+  }
+  if (task.ticks_left != kForever)
+    text += fmt::format(" ({} left)", Plural(task.ticks_left, "tick"));
+  return text;
+}
+
+std::string HeldText(const State& state, TaskId id) {
+  Words held;
+  for (int i = 0; i < kMutexes; ++i) {
+    if (state.mutexes[i].owner == id) held.push_back(fmt::format("mutex {}", i));
+  }
+  if (state.locked_by == id) held.emplace_back("the scheduler lock");
+  return Join(held, " and ");
+}
+
+}  // namespace
+
+std::vector<TaskSummary> SummarizeTasks(std::span<const State> states, const Calls& calls,
+                                        TaskSet also, const std::function<int(Urgency)>& priority) {
+  std::vector<TaskSummary> tasks;
+  for (int index = 0; index < kMaxTasks; ++index) {
+    const auto id = static_cast<TaskId>(index);
+    std::vector<State> alive(states.begin(), states.end());
+    std::erase_if(alive, [&](const State& s) { return s[id].status == TaskStatus::kDormant; });
+    if (alive.empty() && (also & Bit(id)) == 0) continue;
+    const auto base = [&](const State& s) { return std::to_string(priority(s[id].base)); };
+    const auto effective = [&](const State& s) {
+      const int low = priority(s[id].urgency.low);
+      const int high = priority(s[id].urgency.high);
+      return low == high ? std::to_string(low)
+                         : fmt::format("{} to {}", std::min(low, high), std::max(low, high));
+    };
+    tasks.push_back(
+        {.task = index,
+         .state = Alternatives(states, [&](const State& s) { return StatusText(s[id]); }),
+         .base_priority = Alternatives(alive, base),
+         .priority = Alternatives(alive, effective),
+         .waits_for =
+             Alternatives(states, [&](const State& s) { return WaitText(s, id, calls[index]); }),
+         .holds = Alternatives(states, [&](const State& s) { return HeldText(s, id); })});
+  }
+  return tasks;
+}
+
+std::string SummarizeCount(std::span<const State> states, int semaphore) {
+  return Alternatives(states, [&](const State& s) { return std::to_string(s.counts[semaphore]); });
+}
+
+}  // namespace ctxfuzz
