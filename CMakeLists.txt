@@ -34,6 +34,7 @@ include(cmake/install.cmake)
 
 if(BUILD_TESTING)
   # These tests build images, or look into those that they build.
+  target_link_libraries(bench_test PRIVATE emu_qemu)
   target_link_libraries(emu_test PRIVATE toolchain)
   target_link_libraries(toolchain_test PRIVATE emu_debug)
   ctxfuzz_end_to_end_tests()

@@ -16,7 +16,8 @@ Json ExcerptsToJson(const std::vector<Excerpt>& excerpts) {
                     {"lines", excerpt.lines},
                     {"first", excerpt.first},
                     {"total", excerpt.total},
-                    {"marked", excerpt.marked}});
+                    {"marked", excerpt.marked},
+                    {"differing", excerpt.differing}});
   }
   return json;
 }
@@ -27,6 +28,9 @@ std::vector<Excerpt> ExcerptsFromJson(const Json& json) {
     excerpts.push_back({JsonText(excerpt, "name"), JsonWords(excerpt, "lines"),
                         JsonNumber(excerpt, "first"), JsonNumber(excerpt, "total"),
                         JsonNumber(excerpt, "marked")});
+    for (const Json& number : JsonMember(excerpt, "differing")) {
+      if (number.is_number_unsigned()) excerpts.back().differing.push_back(number.get<size_t>());
+    }
   }
   return excerpts;
 }

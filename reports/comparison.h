@@ -16,9 +16,10 @@ inline constexpr char kComparisonFile[] = "comparison.json";
 struct Excerpt {
   std::string name;
   Words lines;
-  size_t first = 1;   // The number of the first of `lines`.
-  size_t total = 0;   // How many lines the whole has.
-  size_t marked = 0;  // A line's number, or 0 for none.
+  size_t first = 1;               // The number of the first of `lines`.
+  size_t total = 0;               // How many lines the whole has.
+  size_t marked = 0;              // A line's number, or 0 for none.
+  std::vector<size_t> differing;  // The numbers of the lines that the other listing lacks.
 
   bool operator==(const Excerpt&) const = default;
 };

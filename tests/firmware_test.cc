@@ -54,6 +54,23 @@ class Firmware : public testing::Test {
   Scratch scratch_;
 };
 
+TEST_F(Firmware, AScheduleFindingHasItsRuleItsTasksAndTheKernelsOwnCalls) {
+  const std::string sequence =
+      scratch_.Write("race.txt",
+                     "create task=1 priority=4\nsemaphore_take semaphore=0 timeout=2\n"
+                     "  interrupt semaphore_give semaphore=0\n");
+  const Invocation run =
+      Ctxfuzz(scratch_, {"kernel", "--api", SourcePath("docs/examples/minirtos/binding.c"),
+                         "--source", SourcePath("docs/examples/minirtos/kernel.c"), "--source",
+                         SourcePath("docs/examples/minirtos/port.S"), "--target", "cortex-m3",
+                         "--cc", kGccO2, "--sequence", sequence, "--jobs", "1", "--json"});
+  ASSERT_EQ(run.status, 1) << run.err;
+  const auto finding = run.Json()["findings"][0];
+  EXPECT_THAT(finding["rule"].get<std::string>(), HasSubstr("ready"));
+  EXPECT_THAT(finding["tasks"].dump(), HasSubstr("should run"));
+  EXPECT_THAT(finding["details"].dump(), HasSubstr("(os_sem_take)"));
+}
+
 // The toy saves no FP register.
 TEST_F(Firmware, HardFloatIsSeenWhereverItComesFrom) {
   scratch_.Write("hard.cfg", "--target=arm-none-eabi -mcpu=cortex-m4 -mfloat-abi=hard\n");

@@ -35,6 +35,28 @@ TEST(Programs, ABugThatAQuickBuildShowsIsFoundInTheWholeProgram) {
   EXPECT_EQ(run.Json()["stats"]["duplicates"], 2) << "only the third program gets a quick build";
 }
 
+TEST(Programs, AWrongValueIsStoredWithTheInstructionsThatDiffer) {
+  const Scratch scratch;
+  const Invocation run = Ctxfuzz(scratch,
+                                 {"programs", "--generator", "frames", "--runs", "1", "--seed", "2",
+                                  "--target", "cortex-m3", "--json", "--cc", kMiscompiler + " -O1"},
+                                 {R"(MISCOMPILE=s/\brev\b/mov/)"});
+  ASSERT_EQ(run.status, 1) << run.out << run.err;
+  const Path folder = scratch.path() / run.Json()["findings"][0]["path"].get<std::string>();
+  const auto comparison = nlohmann::json::parse(Must(ReadFile(folder / "comparison.json")));
+  const std::string expected = Split(comparison["expected"].get<std::string>(), ' ').back();
+  EXPECT_THAT(comparison["sources"].dump(), HasSubstr("!= " + expected + ";"));
+  EXPECT_THAT(comparison["actual"].get<std::string>(),
+              testing::AllOf(HasSubstr("returns 0x"), testing::Not(HasSubstr(expected))));
+  EXPECT_EQ(comparison["instruction"], "");
+  for (const auto& [index, mnemonic] : {std::pair(0, " mov "), std::pair(1, " rev ")}) {
+    const auto& listing = comparison["listings"][index];
+    ASSERT_EQ(listing["differing"].size(), 1U) << listing;
+    EXPECT_THAT(listing["lines"][listing["differing"][0].get<size_t>() - 1].get<std::string>(),
+                HasSubstr(mnemonic));
+  }
+}
+
 TEST(Programs, FramesFindsAPlantedBugAndCutsItDown) {
   const Scratch scratch;
   const Words environment = {"MISCOMPILE=s/mov r4, sp/mov r6, sp/"};

@@ -55,9 +55,9 @@ void AddAnswer(const std::vector<const Entry*>& entries, View& target) {
   std::vector<View>& choices = target.lists["choices"];
   choices = {Choice("Fastest", builds, &Ranked::cost), Choice("Smallest", builds, &Ranked::size),
              Choice("Best compromise", builds, &Ranked::product)};
-  choices[0].texts["worse"] = "more instructions";
-  choices[1].texts["worse"] = "more code";
-  choices[2].texts["worse"] = "more of size times instructions";
+  choices[0].texts["worse"] = "slower";
+  choices[1].texts["worse"] = "larger";
+  choices[2].texts["worse"] = "worse, by size multiplied by instructions";
   const std::vector<Ranked> by_cycles = Rank(entries, "estimated_cycles");
   for (const Ranked& build : by_cycles) {
     if (build.entry->compiler != choices[0].texts["compiler"] || build.cost == 1) continue;

@@ -120,6 +120,16 @@ std::vector<Detail> DescribeNight(const Summary& summary) {
   for (Detail& detail : details) {
     std::erase_if(detail.lines, [&](const std::string& line) { return HasWord(doubts, line); });
   }
+  // The count of a monitor's checks alone would read as a pass.
+  std::set<std::string> violated;
+  for (const TrackedFinding& tracked : summary.findings) {
+    const auto model = tracked.finding.extra.find("model");
+    if (model != tracked.finding.extra.end() && tracked.status != FindingStatus::kFixed)
+      violated.insert(model->second);
+  }
+  const auto monitors = std::ranges::find(details, "monitors", &Detail::label);
+  if (monitors != details.end() && !violated.empty())
+    monitors->lines.push_back("violated: " + Join({violated.begin(), violated.end()}, ", "));
   details.push_back({"doubts", doubts});
   std::erase_if(details, [](const Detail& detail) { return detail.lines.empty(); });
   for (Detail& detail : details) {

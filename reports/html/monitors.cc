@@ -47,6 +47,27 @@ View MonitorView(const Drawing& night, const std::vector<MonitorFinding>& findin
   return view;
 }
 
+// A search only counts the hits of a muted finding, so the store may lack it. Its gap has the
+// signature, which names the model but not the rule.
+bool HasMutedViolation(const std::string& monitor, const Summary& summary) {
+  const std::string sample =
+      MakeSignature(FindingKind::kMonitor, monitor.substr(0, monitor.find(": ")), "");
+  const auto stem = [](const std::string& signature) {
+    return signature.substr(0, signature.rfind('-'));
+  };
+  const auto is_stored = [&](const std::string& signature) {
+    return std::ranges::any_of(summary.findings, [&](const TrackedFinding& tracked) {
+      return tracked.finding.signature == signature && tracked.status != FindingStatus::kFixed;
+    });
+  };
+  for (const std::string& gap : summary.recorded.Gaps()) {
+    for (const std::string& word : Split(gap, ' ')) {
+      if (stem(word) == stem(sample) && !is_stored(word)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 std::optional<Drawing> ViolationOf(const FindingFiles& files) {
@@ -105,7 +126,10 @@ Result<std::vector<View>> MonitorViews(const Summary& summary, const CampaignSto
   }
   std::vector<View> views;
   views.reserve(monitors.size());
-  for (const Drawing& monitor : monitors) views.push_back(MonitorView(monitor, findings));
+  for (const Drawing& monitor : monitors) {
+    View& view = views.emplace_back(MonitorView(monitor, findings));
+    view.texts["muted"] = When(HasMutedViolation(monitor.name, summary));
+  }
   std::ranges::stable_partition(views,
                                 [](const View& view) { return view.lists.contains("violations"); });
   return views;

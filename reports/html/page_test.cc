@@ -79,10 +79,14 @@ TEST_F(PageTest, ExplainsEachKindOfFindingInChromium) {
 
   job_.monitors = {Automaton("earlier", false), Automaton("good", false), Automaton("muted", false),
                    Automaton("open", false)};
+  job_.monitors.push_back(Automaton("unstored", false));
+  job_.ledger.AddGap("3 sequences ended early at the muted monitor-unstored-123abc");
+  job_.ledger.Check({Topic::kMonitor, "open"});
   for (const std::string name : {"open", "muted", "unlisted"}) {
     Add({.kind = FindingKind::kMonitor,
          .signature = name,
-         .details = {{"also", {"earlier, which broke at step 2"}}}},
+         .details = {{"also", {"earlier, which broke at step 2"}}},
+         .extra = {{"model", name}}},
         {{"monitor.json", DrawingToJson(Automaton(name, true))}});
   }
 
@@ -103,10 +107,13 @@ TEST_F(PageTest, ExplainsEachKindOfFindingInChromium) {
       {"#reduced .at", {"return *p;", "ldr r0, [r5]"}},
       {"#old .program h3", {"The program byte.c"}},
       {"#old .is-right li", {"arm-none-eabi-gcc -O0"}},
-      {"#monitors summary code", {"earlier", "muted", "open", "unlisted", "good"}},
+      {"#monitors summary code", {"earlier", "muted", "open", "unlisted", "good", "unstored"}},
       {"#monitors summary .badge",
-       {"violated", "violated", "violated", "violated", "not violated"}}};
-  EXPECT_EQ(InspectPage(Page({{"muted", "known"}}), expected), expected);
+       {"violated", "violated", "violated", "violated", "not violated",
+        "muted violation in its model"}}};
+  const std::string page = Page({{"muted", "known"}});
+  EXPECT_EQ(InspectPage(page, expected), expected);
+  EXPECT_THAT(page, testing::HasSubstr("violated: muted, open, unlisted"));
 }
 
 TEST(Browser, NoticesAFaultyPage) {

@@ -1,4 +1,5 @@
 // The part of a finding's card that is about a program.
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "reports/html/sections.h"
@@ -49,9 +50,10 @@ View ExcerptView(const Excerpt& excerpt) {
   View view = {{{"name", excerpt.name}, {"part", ""}}, {{"listing", {}}}};
   size_t number = excerpt.first;
   for (const std::string& line : excerpt.lines) {
+    const char* mark = std::ranges::count(excerpt.differing, number) != 0 ? "differs" : "";
     view.lists["listing"].push_back({{{"number", std::to_string(number)},
                                       {"code", line},
-                                      {"mark", number == excerpt.marked ? "at" : ""}}});
+                                      {"mark", number == excerpt.marked ? "at" : mark}}});
     ++number;
   }
   if (excerpt.total > excerpt.lines.size())
@@ -85,6 +87,7 @@ std::optional<View> ComparisonView(const Finding& finding, const FindingFiles& f
     view.texts["more_files"] = Plural(comparison.sources.size() - kMaxSourcesShown, "more file");
   for (const Excerpt& listing : comparison.listings) {
     View code = ExcerptView(listing);
+    if (!listing.differing.empty()) view.texts["differences"] = When(true);
     code.texts["is_wrong"] = When(view.lists["assembly"].empty());
     view.lists["assembly"].push_back(std::move(code));
   }

@@ -8,6 +8,7 @@
 #include "fuzz/compiler/run/comparison_builds.h"
 #include "fuzz/compiler/screens/experiments.h"
 #include "fuzz/compiler/triage/bug_report.h"
+#include "fuzz/compiler/triage/comparison.h"
 #include "fuzz/compiler/triage/describe.h"
 #include "fuzz/compiler/triage/stored.h"
 #include "oracle/programs/warnings.h"
@@ -172,7 +173,7 @@ Result<Finding> Conclude(const Program& program, SuspectBuild suspect, const Sto
   Words names;
   for (const SourceFile& file : files) outputs[names.emplace_back(file.name)] = file.text;
   RETURN_IF_ERROR(AddBugReport(program, suspect, finding, names, outputs));
-  RETURN_IF_ERROR(AddComparison(program, suspect, true, outputs));
+  RETURN_IF_ERROR(AddComparison(program, suspect, finding, true, outputs));
   RETURN_IF_ERROR(WriteIntoFinding(stored.folder, outputs));
 
   const Path folder = finding.path = stored.finding.path;

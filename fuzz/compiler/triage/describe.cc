@@ -2,12 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <nlohmann/json.hpp>
 
 #include "emu/debug/disassemble.h"
-#include "fuzz/compiler/triage/listing.h"
 #include "guest/programs/program.h"
-#include "reports/comparison.h"
 
 namespace ctxfuzz::programs {
 namespace {
@@ -28,12 +25,6 @@ std::string DifferingLine(const std::string& output, const std::string& other) {
   const auto line = std::ranges::mismatch(lines, SplitLines(other)).in1;
   return line == lines.end() ? "nothing more" : "\"" + line->substr(0, kMaxQuotedOutput) + "\"";
 }
-
-// What a wrong build does, and what it should do, in words that differ only where they do.
-struct Mismatch {
-  std::string expected;
-  std::string actual;
-};
 
 // The main of a `frames` program makes one call, and compares its result with a constant.
 std::optional<Mismatch> ComparedValues(const Program& program, const SuspectBuild& suspect) {
@@ -77,63 +68,6 @@ Mismatch MismatchOfViolation(const Violation& violation) {
   return {violation.kind == Violation::Kind::kMisaligned ? "sp is a multiple of 8 at a call"
                                                          : "sp is in the stack",
           fmt::format("sp = {:#010x}", violation.after)};
-}
-
-Mismatch MismatchOf(const Program& program, const SuspectBuild& suspect) {
-  if (suspect.failing.crash)
-    return {"an object file, or an error message", suspect.failing.crash->message};
-  const Execution& run = suspect.failing.run;
-  const Execution& right = suspect.control->run;
-  if (run.violation) return MismatchOfViolation(*run.violation);
-  if (suspect.interrupt_at != 0)
-    return {DescribeRun(right), DescribeRun(run) + ", if it is interrupted"};
-  if (suspect.failure.symptom == Symptom::kVolatile) {
-    const std::string name = *FirstDifference(run.volatiles, right.volatiles);
-    const std::string head = fmt::format("for each byte of {}: ", name);
-    return {head + DescribeAccesses(right, name), head + DescribeAccesses(run, name)};
-  }
-  if (suspect.failure.symptom == Symptom::kOutput) {
-    return {"prints " + DifferingLine(right.output, run.output),
-            "prints " + DifferingLine(run.output, right.output)};
-  }
-  if (const std::optional<Mismatch> values = ComparedValues(program, suspect))
-    return {"the call in main returns " + values->expected,
-            "the call in main returns " + values->actual};
-  return {DescribeRun(right), DescribeRun(run)};
-}
-
-// What the instruction at OffendingAddress is known to be. It is seldom known to be the wrong one.
-std::string RoleOfInstruction(const SuspectBuild& suspect) {
-  const Execution& run = suspect.failing.run;
-  if (suspect.interrupt_at != 0)
-    return "An interrupt just before this instruction overwrites data that is still needed, but "
-           "lies below sp.";
-  if (!run.violation) {
-    return run.end == Execution::End::kFaulted
-               ? "The program faults at this instruction. The wrong one may be an earlier one."
-               : "The program was stopped at this instruction. Which one is wrong is not known.";
-  }
-  switch (run.violation->kind) {
-    case Violation::Kind::kNotPreserved:
-      return "This instruction returns with the register changed. The change may be an earlier "
-             "one's.";
-    case Violation::Kind::kMisaligned:
-      return "This instruction makes the call with sp misaligned. An earlier one set sp.";
-    case Violation::Kind::kWildStack:
-      return "Just before this instruction, sp is outside the stack.";
-  }
-  return "";
-}
-
-Result<Excerpt> CodeExcerpt(const Program& program, const Trial& trial, uint32_t address) {
-  ASSIGN_OR_RETURN(Words lines, ListCode(program, trial, address));
-  size_t marked = 0;
-  for (size_t i = 0; i < lines.size(); ++i) {
-    if (!lines[i].starts_with("=>")) continue;
-    lines[i].replace(0, 2, "  ");
-    marked = i + 1;
-  }
-  return MakeExcerpt(trial.config.label, lines, marked);
 }
 
 void DescribeViolation(const Image& image, const Violation& violation, Finding& finding) {
@@ -227,6 +161,29 @@ std::optional<uint32_t> OffendingAddress(const Program& program, const SuspectBu
   return run.end != Execution::End::kExited ? std::optional(run.stop.pc) : std::nullopt;
 }
 
+Mismatch MismatchOf(const Program& program, const SuspectBuild& suspect) {
+  if (suspect.failing.crash)
+    return {"an object file, or an error message", suspect.failing.crash->message};
+  const Execution& run = suspect.failing.run;
+  const Execution& right = suspect.control->run;
+  if (run.violation) return MismatchOfViolation(*run.violation);
+  if (suspect.interrupt_at != 0)
+    return {DescribeRun(right), DescribeRun(run) + ", if it is interrupted"};
+  if (suspect.failure.symptom == Symptom::kVolatile) {
+    const std::string name = *FirstDifference(run.volatiles, right.volatiles);
+    const std::string head = fmt::format("for each byte of {}: ", name);
+    return {head + DescribeAccesses(right, name), head + DescribeAccesses(run, name)};
+  }
+  if (suspect.failure.symptom == Symptom::kOutput) {
+    return {"prints " + DifferingLine(right.output, run.output),
+            "prints " + DifferingLine(run.output, right.output)};
+  }
+  if (const std::optional<Mismatch> values = ComparedValues(program, suspect))
+    return {"the call in main returns " + values->expected,
+            "the call in main returns " + values->actual};
+  return {DescribeRun(right), DescribeRun(run)};
+}
+
 Finding DescribeSuspect(const Program& program, const SuspectBuild& suspect) {
   const Trial& failing = suspect.failing;
   Finding finding = {.target = std::string(program.target->name),
@@ -292,36 +249,6 @@ void AddInvestigation(const Investigation& investigation, Finding& finding) {
       {"pass", {investigation.pass.empty() ? "none that can be turned off" : investigation.pass}});
   finding.extra["versions"] = Join(investigation.failing, " ");
   finding.extra["pass"] = investigation.pass;
-}
-
-Status AddComparison(const Program& program, const SuspectBuild& suspect, bool reduced,
-                     FindingFiles& files) {
-  const Mismatch mismatch = MismatchOf(program, suspect);
-  BuildComparison comparison = {.reduced = reduced,
-                                .expected = mismatch.expected,
-                                .actual = mismatch.actual,
-                                .right = suspect.right};
-  const std::optional<uint32_t> address = OffendingAddress(program, suspect);
-  std::optional<SourceLine> line;
-  if (address) {
-    line = suspect.failing.image->LineAt(*address);
-    comparison.instruction = DescribeInstruction(*program.target, *suspect.failing.image, *address);
-    comparison.role = RoleOfInstruction(suspect);
-  }
-  for (const Unit& unit : program.recipe.units) {
-    ASSIGN_OR_RETURN(const std::string text, ReadFile(unit.source));
-    const bool here = line && Path(line->file).filename() == unit.source.filename();
-    comparison.sources.push_back(MakeExcerpt(unit.source.filename(),
-                                             SplitLines(NormalizeLineEnds(StripBom(text))),
-                                             here ? line->line : 0));
-  }
-  if (!suspect.failing.crash) {
-    ASSIGN_OR_RETURN(comparison.listings.emplace_back(),
-                     CodeExcerpt(program, suspect.failing, address.value_or(0)));
-    ASSIGN_OR_RETURN(comparison.listings.emplace_back(), CodeExcerpt(program, *suspect.control, 0));
-  }
-  files[kComparisonFile] = FormatJson(ComparisonToJson(comparison));
-  return Ok();
 }
 
 Result<Words> TraceFailure(const Program& program, const SuspectBuild& suspect) {

@@ -6,7 +6,6 @@
 #include "fuzz/compiler/screens/suspect_build.h"
 #include "fuzz/compiler/triage/investigate.h"
 #include "reports/finding.h"
-#include "reports/store.h"
 
 namespace ctxfuzz::programs {
 
@@ -15,9 +14,12 @@ Finding DescribeSuspect(const Program& program, const SuspectBuild& suspect);
 
 void AddInvestigation(const Investigation& investigation, Finding& finding);
 
-// Adds comparison.json, from which a page explains the finding.
-Status AddComparison(const Program& program, const SuspectBuild& suspect, bool reduced,
-                     FindingFiles& files);
+// What a right build does, and what the suspect does, in words that differ only where they do.
+struct Mismatch {
+  std::string expected;
+  std::string actual;
+};
+Mismatch MismatchOf(const Program& program, const SuspectBuild& suspect);
 
 // The instruction that shows the failure, if one does.
 std::optional<uint32_t> OffendingAddress(const Program& program, const SuspectBuild& suspect);

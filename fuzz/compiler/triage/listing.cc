@@ -40,9 +40,18 @@ Status AddObjdumpListing(const Path& image, const Symbol& function, Words& lines
   return Ok();
 }
 
+// Without its own address, the target of a branch, or the distance to a literal.
+std::string WithoutAddresses(std::string_view line) {
+  line = Trim(line);
+  if (const size_t gap = line.find("  "); gap != std::string::npos) line.remove_prefix(gap + 2);
+  const bool branch = (line.starts_with('b') && !Contains(line, ",")) || line.starts_with("cb");
+  return std::string(line.substr(0, line.find(branch ? " #" : "[pc, #")));
+}
+
 }  // namespace
 
-Result<Words> ListCode(const Program& program, const Trial& trial, uint32_t marked) {
+Result<Words> ListCode(const Program& program, const Trial& trial, uint32_t marked,
+                       std::string_view first) {
   const Image& image = *trial.image;
   std::vector<const Symbol*> functions;
   for (const Symbol& symbol : image.symbols()) {
@@ -53,8 +62,10 @@ Result<Words> ListCode(const Program& program, const Trial& trial, uint32_t mark
     };
     if (line && std::ranges::any_of(program.recipe.units, defines)) functions.push_back(&symbol);
   }
-  std::stable_partition(functions.begin(), functions.end(),
-                        [&](const Symbol* f) { return marked - f->address < f->size; });
+  std::ranges::stable_sort(functions, {}, &Symbol::name);
+  std::stable_partition(functions.begin(), functions.end(), [&](const Symbol* f) {
+    return marked - f->address < f->size || f->name == first;
+  });
   Words lines;
   for (const Symbol* function : functions) {
     if (program.target->architecture == Architecture::kV81M) {
@@ -64,6 +75,33 @@ Result<Words> ListCode(const Program& program, const Trial& trial, uint32_t mark
     }
   }
   return lines;
+}
+
+std::vector<size_t> DifferingLines(const Excerpt& code, const Excerpt& other) {
+  Words ours(code.lines.size());
+  Words theirs(other.lines.size());
+  std::ranges::transform(code.lines, ours.begin(), WithoutAddresses);
+  std::ranges::transform(other.lines, theirs.begin(), WithoutAddresses);
+  // common[i][j] is for ours from i on, and theirs from j on.
+  std::vector common(ours.size() + 1, std::vector<int>(theirs.size() + 1));
+  for (size_t i = ours.size(); i-- > 0;) {
+    for (size_t j = theirs.size(); j-- > 0;) {
+      common[i][j] = ours[i] == theirs[j] ? common[i + 1][j + 1] + 1
+                                          : std::max(common[i + 1][j], common[i][j + 1]);
+    }
+  }
+  std::vector<size_t> differing;
+  for (size_t i = 0, j = 0; i < ours.size();) {
+    if (j < theirs.size() && ours[i] == theirs[j]) {
+      ++i;
+      ++j;
+    } else if (j < theirs.size() && common[i][j + 1] > common[i + 1][j]) {
+      ++j;
+    } else {
+      differing.push_back(code.first + i++);
+    }
+  }
+  return differing;
 }
 
 }  // namespace ctxfuzz::programs

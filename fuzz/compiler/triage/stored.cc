@@ -4,6 +4,7 @@
 
 #include "base/parallel.h"
 #include "fuzz/compiler/triage/bug_report.h"
+#include "fuzz/compiler/triage/comparison.h"
 #include "fuzz/compiler/triage/describe.h"
 #include "fuzz/compiler/triage/summary.h"
 #include "reports/stored_recipe.h"
@@ -24,7 +25,7 @@ Status SaveSuspect(const Path& out, const Program& program, const SuspectBuild& 
   Finding without_path = finding;
   without_path.details.pop_back();
   RETURN_IF_ERROR(AddBugReport(program, suspect, without_path, names, files));
-  RETURN_IF_ERROR(AddComparison(program, suspect, program.generator == "frames", files));
+  RETURN_IF_ERROR(AddComparison(program, suspect, finding, program.generator == "frames", files));
   const Json replay = {{"recipe", recipe},
                        {"configs", suspect.compilers},
                        {"partner", program.partner ? program.partner->label : ""},
