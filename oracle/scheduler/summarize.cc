@@ -29,7 +29,7 @@ std::string StatusText(const AbstractTask& task) {
     case TaskStatus::kDormant:
       return "ended or never created";
     case TaskStatus::kReady:
-      return task.phase == Phase::kDone ? "ready" : "ready, inside its call";
+      return "ready";
     case TaskStatus::kWaiting:
       return task.suspend_after_wait ? "waiting and suspended" : "waiting";
     case TaskStatus::kSuspended:

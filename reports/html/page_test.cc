@@ -95,7 +95,7 @@ TEST_F(PageTest, ExplainsEachKindOfFindingInChromium) {
       {"#schedule .rule", {"The rule: The most urgent ready task runs."}},
       {"#schedule .tasks tr + tr",
        {"task 0 should run 5 with inheritance, base 1 ready; holds mutex 0",
-        "task 1 5 waiting for " + kMarkup}},
+        "task 1 5 waiting; waits for " + kMarkup}},
       {"#schedule .cause code", {"os.c:8 in take", kMarkup}},
       {"#schedule .cause .at", {"unlock();"}},
       {"#unknown .value", {"0x1", "0x2"}},

@@ -139,14 +139,14 @@ Words CallsInSource(std::string_view source, std::string_view function,
 
 Words ApiCallsOf(const Target& target, const Image& image, std::string_view function) {
   const Symbol* symbol = image.Find(function);
-  if (symbol == nullptr) return {std::string(function)};
   // Inlining brings in lines of other files, so each file with code in the function is tried.
+  // If the function is itself inlined, it has no symbol, and every file is.
   std::map<std::string, std::set<size_t>> compiled;
   std::set<std::string> files;
   for (const LineRange& range : image.LineRanges()) {
     if (range.begin == range.end) continue;
     compiled[range.line.file].insert(range.line.line);
-    if (range.begin - symbol->address < symbol->size) files.insert(range.line.file);
+    if (symbol == nullptr || range.begin - symbol->address < symbol->size) files.insert(range.line.file);
   }
   Words calls;
   bool has_source = false;
@@ -156,7 +156,7 @@ Words ApiCallsOf(const Target& target, const Image& image, std::string_view func
     has_source = true;
     if (calls.empty()) calls = CallsInSource(*source, function, compiled[file]);
   }
-  if (!has_source) calls = CallsInCode(target, image, *symbol);
+  if (!has_source && symbol != nullptr) calls = CallsInCode(target, image, *symbol);
   return calls.empty() || calls.size() > kMaxApiCalls ? Words{std::string(function)} : calls;
 }
 
