@@ -63,8 +63,12 @@ View ExcerptView(const Excerpt& excerpt) {
 }
 
 std::optional<View> ComparisonView(const Finding& finding, const FindingFiles& files) {
-  // Only the findings of `check` and `programs` have a symptom.
-  if (!finding.extra.contains("symptom")) return std::nullopt;
+  using enum FindingKind;
+  const FindingKind kind = finding.kind;
+  const bool of_compiler =
+      kind == kWrongCode || kind == kVolatile || kind == kAbi || kind == kCompilerCrash;
+  // One with no symptom is of a program that ran as a task, which no other build judged.
+  if (!of_compiler || !finding.extra.contains("symptom")) return std::nullopt;
   const std::optional<BuildComparison> stored =
       ComparisonFromJson(JsonFile(files, kComparisonFile));
   const BuildComparison comparison = stored ? *stored : RecoverComparison(finding, files);
@@ -73,7 +77,7 @@ std::optional<View> ComparisonView(const Finding& finding, const FindingFiles& f
        {"actual", comparison.actual},
        {"instruction", comparison.instruction},
        {"role", comparison.role},
-       {"ran", When(finding.kind != FindingKind::kCompilerCrash)},
+       {"ran", When(kind != kCompilerCrash)},
        {"reduce", comparison.reduced ? "" : QuoteWords({"ctxfuzz", "reduce", finding.path})}},
       {{"wrong", TextViews(finding.compilers)},
        {"right", TextViews(comparison.right)},
