@@ -130,8 +130,8 @@ Result<std::vector<View>> MonitorViews(const Summary& summary, const CampaignSto
     View& view = views.emplace_back(MonitorView(monitor, findings));
     view.texts["muted"] = When(HasMutedViolation(monitor.name, summary));
   }
-  std::ranges::stable_partition(views,
-                                [](const View& view) { return view.lists.contains("violations"); });
+  std::stable_partition(views.begin(), views.end(),
+                        [](const View& view) { return view.lists.contains("violations"); });
   return views;
 }
 

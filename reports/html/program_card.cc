@@ -26,8 +26,8 @@ BuildComparison RecoverComparison(const Finding& finding, const FindingFiles& fi
       comparison.sources.push_back(
           MakeExcerpt(Path(name).filename(), SplitLines(NormalizeLineEnds(StripBom(text)))));
   }
-  std::ranges::stable_partition(comparison.sources,
-                                [](const Excerpt& source) { return !source.name.ends_with(".h"); });
+  std::stable_partition(comparison.sources.begin(), comparison.sources.end(),
+                        [](const Excerpt& source) { return !source.name.ends_with(".h"); });
   comparison.reduced =
       JsonText(JsonMember(JsonFile(files, "finding.json"), "replay"), "generator") == "frames";
   return comparison;
@@ -67,8 +67,7 @@ std::optional<View> ComparisonView(const Finding& finding, const FindingFiles& f
   const FindingKind kind = finding.kind;
   const bool of_compiler =
       kind == kWrongCode || kind == kVolatile || kind == kAbi || kind == kCompilerCrash;
-  // One with no symptom is of a program that ran as a task, which no other build judged.
-  if (!of_compiler || !finding.extra.contains("symptom")) return std::nullopt;
+  if (!of_compiler) return std::nullopt;
   const std::optional<BuildComparison> stored =
       ComparisonFromJson(JsonFile(files, kComparisonFile));
   const BuildComparison comparison = stored ? *stored : RecoverComparison(finding, files);
