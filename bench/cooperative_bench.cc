@@ -7,7 +7,6 @@
 #include "emu/unicorn/engine/engine.h"
 #include "emu/unicorn/open.h"
 #include "fuzz/kernel/search/search.h"
-#include "fuzz/kernel/search/worker.h"
 #include "fuzz/kernel/triage/tuning.h"
 #include "guest/harness/mailbox.h"
 
@@ -91,14 +90,17 @@ void CheckedAgainstBare(benchmark::State& state, const char* target) {
                   [](const auto& event) { return event.kind != TimelineEvent::Kind::kCall; });
     operations += static_cast<double>(calls.emplace_back(timeline).size());
   }
-  std::vector<uint8_t> coverage(FeatureSet::kCounters);
-  const auto checked = OrDie(build.Open({.coverage = coverage}));
+  Coverage coverage;
+  const auto checked = OrDie(build.Open({.coverage = &coverage}));
   BareRun bare(build, *recorder);
   double checked_seconds = 0;
   double bare_seconds = 0;
   for ([[maybe_unused]] auto iteration : state) {
     checked_seconds += CpuTimeOf([&] {
-      for (const Sequence& sequence : sequences) CHECK(!checked->Run(sequence));
+      for (const Sequence& sequence : sequences) {
+        CHECK(!checked->Run(sequence));
+        coverage.KeepAll();
+      }
     });
     bare_seconds += CpuTimeOf([&] {
       for (const auto& sequence : calls) bare.Run(sequence);
@@ -109,7 +111,7 @@ void CheckedAgainstBare(benchmark::State& state, const char* target) {
   state.counters["checked_ops"] = operations / checked_seconds;
   state.counters["bare_ops"] = operations / bare_seconds;
   state.counters["checked/bare"] = bare_seconds / checked_seconds;
-  state.counters["libfuzzer_ops"] =
+  state.counters["fuzzing_ops"] =
       static_cast<double>(fuzzed.counts.operations) / fuzzed.cpu_seconds;
   state.SetLabel("Unicorn " + UnicornVersion());
 }

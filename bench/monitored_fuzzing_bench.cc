@@ -2,7 +2,6 @@
 #include <benchmark/benchmark.h>
 
 #include "fuzz/kernel/input/first_sequences.h"
-#include "fuzz/kernel/search/worker.h"
 #include "fuzz/kernel/triage/tuning.h"
 
 namespace ctxfuzz {
@@ -25,10 +24,13 @@ void MonitoredRun(benchmark::State& state) {
     mutator.Mutate(sequence, random);
     sequences.push_back(std::move(sequence));
   }
-  std::vector<uint8_t> counters(FeatureSet::kCounters);
-  const std::unique_ptr<Runner> runner = *build.Open({.coverage = counters});
+  Coverage coverage;
+  const std::unique_ptr<Runner> runner = *build.Open({.coverage = &coverage});
   for (auto _ : state) {
-    for (const Sequence& sequence : sequences) CHECK(!runner->Run(sequence));
+    for (const Sequence& sequence : sequences) {
+      CHECK(!runner->Run(sequence));
+      coverage.KeepAll();
+    }
   }
   state.SetItemsProcessed(static_cast<int64_t>(runner->counts().operations));
 }

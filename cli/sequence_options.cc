@@ -171,6 +171,7 @@ Result<int> FuzzKernel(const KernelUnderTest& given, const std::vector<TargetCon
     ASSIGN_OR_RETURN(const std::vector<KernelBuild> builds,
                      BuildAll(kernel, choices, arguments.jobs, report, progress));
     if (arguments.Has("--minimize")) {
+      options.search.time = arguments.time;
       RETURN_IF_ERROR(MinimizeCorpus(kernel, builds, options.search, report));
     } else if (arguments.Has("--sweep") || scenario) {
       RETURN_IF_ERROR(Sweep(kernel, builds, scenario, options, report, progress));

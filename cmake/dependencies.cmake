@@ -33,13 +33,3 @@ set_target_properties(unicorn PROPERTIES
 # GNU ld 2.40 relaxes a `push f@GOTPCREL` from a newer assembler into `call f`. In conda-forge's
 # archive that turns the helper for 64-bit loads into an endless recursion.
 target_link_options(unicorn INTERFACE LINKER:--no-relax)
-
-# libFuzzer without its main(), from Clang's runtime. It links into a g++ build.
-file(GLOB clang_runtimes /usr/lib/llvm-14/lib/clang/*/lib/*)
-file(GLOB other_clang_runtimes /usr/lib/llvm-*/lib/clang/*/lib/* /usr/lib*/clang/*/lib/*)
-find_library(LIBFUZZER
-  NAMES "libclang_rt.fuzzer_no_main-${CMAKE_SYSTEM_PROCESSOR}.a" libclang_rt.fuzzer_no_main.a
-  HINTS ${clang_runtimes} ${other_clang_runtimes}
-  REQUIRED)
-add_library(libfuzzer STATIC IMPORTED)
-set_target_properties(libfuzzer PROPERTIES IMPORTED_LOCATION "${LIBFUZZER}")

@@ -5,6 +5,7 @@
 // inside an IT block, and an exception raised from it is taken right there unless it is masked.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -34,7 +35,7 @@ class Observer {
   virtual ~Observer() = default;
 
   // The instruction at a watched address is about to run. Exceptions raised here come after it.
-  virtual void OnReach(uint32_t /*pc*/, uint8_t /*tag*/) {}
+  virtual void OnReach(uint32_t /*pc*/, uint16_t /*tag*/) {}
 
   // While stepping: any instruction is about to run. Not those that an IT block skips.
   virtual void OnInstruction(uint32_t /*pc*/) {}
@@ -61,6 +62,16 @@ class Observer {
   virtual bool OnUnmapped(const MemoryAccess& /*access*/) { return false; }
 };
 
+// How often each jump was taken, by a hash of its ends.
+struct EdgeCounts {
+  static constexpr uint32_t kSize = 1 << 13;
+
+  std::array<uint8_t, kSize> counts{};
+  // Those that are not 0, so that reading them needs no scan. Past its size it wraps round.
+  uint32_t taken_count = 0;
+  std::array<uint16_t, 1 << 10> taken{};
+};
+
 // What a hostile exception entry writes below the interrupted stack.
 inline constexpr uint32_t kScribbleBytes = 128;
 inline constexpr uint8_t kScribbleByte = 0xb5;
@@ -78,7 +89,7 @@ struct MachineOptions {
   uint32_t scribble_floor = CF_RAM_BASE;
   int priority_bits = 8;
   // An address with just this tag is reported only if sp is no multiple of 8, which saves time.
-  uint8_t misaligned_sp_tag = 0;
+  uint16_t misaligned_sp_tag = 0;
 };
 
 // The registers, the exceptions and the time. Only the machine that saved it knows its content.
@@ -109,7 +120,7 @@ class Machine : public RegisterSource {
   virtual void RaiseAtOnce(int exception) = 0;
 
   // `tag` is passed to `OnReach`. A tag of 0 removes the watch.
-  virtual void Watch(uint32_t pc, uint8_t tag) = 0;
+  virtual void Watch(uint32_t pc, uint16_t tag) = 0;
   virtual void SetStepping(bool on) = 0;
   // Not by blocks.
   virtual void ReportMaskWrites(bool on) = 0;
@@ -117,8 +128,7 @@ class Machine : public RegisterSource {
   // Call before the first run. It slows down all accesses, not only these.
   virtual void WatchMemory(uint32_t address, uint32_t size) = 0;
 
-  // Counts each jump in one of `counters`, whose size is a power of two.
-  virtual void CountEdges(std::span<uint8_t> counters) = 0;
+  virtual void CountEdges(EdgeCounts& edges) = 0;
 
   // Each instruction that has run since the machine was opened.
   virtual std::vector<uint32_t> Executed() const = 0;

@@ -12,7 +12,6 @@
 #include "fuzz/kernel/build/stored_kernel.h"
 #include "fuzz/kernel/input/format1.h"
 #include "fuzz/kernel/input/text.h"
-#include "fuzz/kernel/search/worker.h"
 #include "fuzz/kernel/triage/describe.h"
 #include "fuzz/kernel/triage/stored.h"
 #include "fuzz/kernel/triage/tuning.h"
@@ -45,7 +44,7 @@ class WorstCaseSearch {
 
   Result<WorstCases> Run(uint64_t runs, Seconds time) {
     const Stopwatch stopwatch;
-    ASSIGN_OR_RETURN(meter_, WorstMeter::Open(build_, counters_));
+    ASSIGN_OR_RETURN(meter_, WorstMeter::Open(build_, &coverage_));
     ASSIGN_OR_RETURN(const Mutator mutator, TuneMutator(build_));
     for (const Scenario& scenario : AllScenarios()) Try(Unrolled(scenario));
     for (uint64_t run = 0;
@@ -73,7 +72,6 @@ class WorstCaseSearch {
 
   void Try(const Sequence& sequence) {
     if (cases_.failing) return;
-    counters_ = {};
     ++cases_.runs;
     const Result<Lengths> lengths = meter_->Run(sequence);
     if (!lengths.ok()) {
@@ -81,7 +79,7 @@ class WorstCaseSearch {
       cases_.failure = lengths.error().message;
       return;
     }
-    if (features_.Add(counters_) != 0) pool_.push_back(sequence);
+    if (coverage_.KeepAll() != 0) pool_.push_back(sequence);
     // An equal takes over, which lets the search drift along a plateau.
     for (size_t i = 0; i < kObjectives.size(); ++i) {
       if ((*lengths)[i] >= cases_.records[i].length) cases_.records[i] = {(*lengths)[i], sequence};
@@ -117,8 +115,7 @@ class WorstCaseSearch {
   const KernelBuild& build_;
   Random random_;
   std::unique_ptr<WorstMeter> meter_;
-  std::array<uint8_t, FeatureSet::kCounters> counters_{};
-  FeatureSet features_;
+  Coverage coverage_;
   std::vector<Sequence> pool_;
   WorstCases cases_;
 };

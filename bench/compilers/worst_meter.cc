@@ -4,8 +4,7 @@
 
 namespace ctxfuzz::bench {
 
-Result<std::unique_ptr<WorstMeter>> WorstMeter::Open(const KernelBuild& build,
-                                                     std::span<uint8_t> coverage) {
+Result<std::unique_ptr<WorstMeter>> WorstMeter::Open(const KernelBuild& build, Coverage* coverage) {
   std::unique_ptr<WorstMeter> meter(new WorstMeter(build));
   ASSIGN_OR_RETURN(
       meter->runner_,

@@ -29,7 +29,7 @@ class WorstMeter final : public Meter {
  public:
   // `build` must outlive it.
   static Result<std::unique_ptr<WorstMeter>> Open(const KernelBuild& build,
-                                                  std::span<uint8_t> coverage = {});
+                                                  Coverage* coverage = nullptr);
 
   Result<Lengths> Run(const Sequence& sequence);
 

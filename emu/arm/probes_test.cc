@@ -50,7 +50,7 @@ class Reports : public Observer {
  private:
   enum : uint8_t { kReport = 1, kFinish };
 
-  void OnReach(uint32_t, uint8_t tag) override {
+  void OnReach(uint32_t, uint16_t tag) override {
     if (tag == kFinish) return machine_->RequestStop();
     if (values.empty()) start_ = machine_->now();
     if (values.empty() && storm_) machine_->SetAlarm(0);

@@ -44,7 +44,11 @@ void UnicornMachine::Hook(uc_engine*, uint64_t address, uint32_t size, void* dat
   auto& self = *static_cast<UnicornMachine*>(data);
   Flow& flow = self.flow_;
   const auto pc = static_cast<uint32_t>(address);
-  if (kByBlock || pc != flow.next_pc) ++self.edges_[(flow.pc * 37 + pc) / 2 & self.edge_mask_];
+  if (EdgeCounts* edges = self.edges_; (kByBlock || pc != flow.next_pc) && edges != nullptr) {
+    const uint16_t edge = (flow.pc * 37 + pc) / 2 % EdgeCounts::kSize;
+    edges->taken[edges->taken_count % edges->taken.size()] = edge;
+    edges->taken_count += edges->counts[edge]++ == 0;
+  }
   flow.pc = pc;
   flow.next_pc = pc + size;
   const Site site = self.sites_[(pc % CF_CODE_SIZE) / 2];

@@ -32,17 +32,14 @@ class UnicornMachine final : public Machine, private Bus {
     raised_at_once_ = true;
   }
 
-  void Watch(uint32_t pc, uint8_t tag) override { sites_[(pc % CF_CODE_SIZE) / 2].tag = tag; }
+  void Watch(uint32_t pc, uint16_t tag) override { sites_[(pc % CF_CODE_SIZE) / 2].tag = tag; }
   void SetStepping(bool on) override {
     stepping_ = on;
     attention_ = 0;
   }
   void ReportMaskWrites(bool on) override { reports_masks_ = on; }
   void WatchMemory(uint32_t address, uint32_t size) override;
-  void CountEdges(std::span<uint8_t> counters) override {
-    edges_ = counters.data();
-    edge_mask_ = counters.size() - 1;
-  }
+  void CountEdges(EdgeCounts& edges) override { edges_ = &edges; }
 
   std::vector<uint32_t> Executed() const override;
 
@@ -82,10 +79,10 @@ class UnicornMachine final : public Machine, private Bus {
 
   // What is known about a halfword of code.
   struct Site {
-    InstructionClass kind;
-    uint8_t tag;
-    uint16_t block_length : 15;  // In instructions.
-    uint16_t thumb : 1;
+    uint16_t tag;
+    InstructionClass kind : 4;
+    uint8_t thumb : 1;
+    uint16_t block_length : 11;  // In instructions. Unicorn ends a block at 512.
   };
 
   // Where the core is, beyond what Unicorn knows.
@@ -134,11 +131,9 @@ class UnicornMachine final : public Machine, private Bus {
   uint64_t attention_ = 0;  // From this time on, every hook goes to `Attend`.
   LazyBytes site_memory_{CF_CODE_SIZE / 2 * sizeof(Site)};
   Site* sites_ = reinterpret_cast<Site*>(site_memory_.data());
-  uint8_t uncounted_edges_ = 0;
-  uint8_t* edges_ = &uncounted_edges_;
-  uint32_t edge_mask_ = 0;
+  EdgeCounts* edges_ = nullptr;
 
-  uint8_t misaligned_sp_tag_;
+  uint16_t misaligned_sp_tag_;
   bool by_block_;
   bool counts_systick_ = false;
   bool stepping_ = false;

@@ -41,7 +41,7 @@ class Watcher : public Observer {
     machine.Watch(end_, 1);
   }
 
-  void OnReach(uint32_t pc, uint8_t) override {
+  void OnReach(uint32_t pc, uint16_t) override {
     if (pc == start_) probe_.Begin(false);
     probe_.OnReach(pc);
     if (pc != end_) return;

@@ -269,8 +269,6 @@ bool Monitor::Take(const Event& event) {
     const uint32_t transition = cell.transition & ~kTimed;
     running.path[running.steps++ % kPathLength] = {transition, instance, event.position};
     own_marks_[running.first_mark + transition] = 1;
-    if (!counters_.empty())
-      counters_[(running.first_mark + transition) & (counters_.size() - 1)] = 1;
     if (timed) CheckInvariant(running, instance, event);
   }
   if (broken_.size() != judged_) [[unlikely]] {

@@ -68,8 +68,6 @@ class Monitor {
   // One byte for each transition of each rule, in order, set when it is taken. `Reset` keeps them.
   size_t transition_count() const { return own_marks_.size(); }
   std::span<const uint8_t> marks() const { return own_marks_; }
-  // Also sets one of `counters` for each, for libFuzzer. The size is a power of two.
-  void CountIn(std::span<uint8_t> counters) { counters_ = counters; }
 
   // Back to the initial states. Clocks start with the first event, or with their task's first.
   void Reset();
@@ -158,7 +156,6 @@ class Monitor {
   std::vector<Running> running_;
   std::vector<Base> bases_;  // The first is time.
   std::vector<uint8_t> own_marks_;
-  std::span<uint8_t> counters_;
   std::vector<uint8_t> met_;  // By task.
   bool begun_ = false;
   bool lost_all_ = false;  // So a task that is met for the first time may have a past.

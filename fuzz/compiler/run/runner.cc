@@ -124,7 +124,7 @@ void Runner::Interrupt(uint32_t pc, uint32_t sp) {
   }
 }
 
-void Runner::OnReach(uint32_t /*pc*/, uint8_t tag) {
+void Runner::OnReach(uint32_t /*pc*/, uint16_t tag) {
   if (tag == kHostCall) ServeHostCall();
   if (tag == kExit) options_.trace = nullptr;
   if (tag == kOtherTask) ++execution_.turns;

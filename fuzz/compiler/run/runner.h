@@ -44,7 +44,7 @@ class Runner final : private Observer {
 
  private:
   void OnInstruction(uint32_t pc) override;
-  void OnReach(uint32_t pc, uint8_t tag) override;
+  void OnReach(uint32_t pc, uint16_t tag) override;
   void OnAccess(const MemoryAccess& access) override;
   void OnException(int exception, Origin origin) override;
   void OnAlarm() override;

@@ -17,6 +17,16 @@ uint32_t AnySize(Random& random, int bits) {
   return random.Below(uint64_t{2} << random.Below(bits));
 }
 
+Action RandomAction(Opcode code, Random& random) {
+  Action action = {code};
+  for (int i = 0; i < kMaxParameters; ++i) {
+    action.arguments[i] = RandomArgument(OperationOf(code).parameters[i], random);
+  }
+  return action;
+}
+
+}  // namespace
+
 Argument RandomArgument(Parameter parameter, Random& random) {
   const auto below = [&](int limit) { return static_cast<int16_t>(random.Below(limit)); };
   switch (parameter) {
@@ -44,16 +54,6 @@ Argument RandomArgument(Parameter parameter, Random& random) {
   }
 }
 
-Action RandomAction(Opcode code, Random& random) {
-  Action action = {code};
-  for (int i = 0; i < kMaxParameters; ++i) {
-    action.arguments[i] = RandomArgument(OperationOf(code).parameters[i], random);
-  }
-  return action;
-}
-
-}  // namespace
-
 Mutator::Mutator(bool preemptive, std::vector<uint32_t> constants, uint32_t typical_length)
     : preemptive_(preemptive),
       constants_(std::move(constants)),
@@ -74,12 +74,17 @@ uint16_t Mutator::RandomDelay(Random& random) const {
 }
 
 Interrupt Mutator::RandomInterrupt(Random& random) const {
-  Interrupt interrupt = {.line = random.Percent(50) ? Line::kHigh : Line::kLow,
-                         .after = RandomDelay(random),
-                         .action = RandomAction(random.Pick(handler_menu_), random),
-                         .uses_fpu = random.Percent(40)};
+  Interrupt interrupt = InterruptFor(RandomAction(random.Pick(handler_menu_), random), random);
   // The oracle is at its strictest when nothing races.
   if (random.Percent(25)) interrupt.after = Interrupt::kAtRest;
+  return interrupt;
+}
+
+Interrupt Mutator::InterruptFor(const Action& action, Random& random) const {
+  Interrupt interrupt = {.line = random.Percent(50) ? Line::kHigh : Line::kLow,
+                         .after = RandomDelay(random),
+                         .action = action,
+                         .uses_fpu = random.Percent(40)};
   if (interrupt.action.code == Opcode::kTick) interrupt.line = Line::kTick;
   if (interrupt.CallsKernel()) return interrupt;
   if (random.Percent(50)) interrupt.line = Line::kUrgent;
@@ -104,13 +109,17 @@ void Mutator::ChooseValues(Step& step, Random& random) const {
   step.half = static_cast<Half>(random.Below(3));
 }
 
-Step Mutator::RandomStep(Random& random) const {
-  Step step = {.action = RandomAction(random.Pick(task_menu_), random),
-               .integer_only = random.Percent(preemptive_ ? 40 : 15),
-               .padded = preemptive_ && random.Percent(50)};
+void Mutator::VaryRegisters(Step& step, Random& random) const {
+  step.integer_only = random.Percent(preemptive_ ? 40 : 15);
+  step.padded = preemptive_ && random.Percent(50);
   if (random.Percent(50)) step.stack_trim = random.Below(32);
   if (random.Percent(60)) step.depth = AnySize(random, random.Percent(80) ? 6 : 13);
   if (random.Percent(30)) ChooseValues(step, random);
+}
+
+Step Mutator::RandomStep(Random& random) const {
+  Step step = {RandomAction(random.Pick(task_menu_), random)};
+  VaryRegisters(step, random);
   for (Interrupt& interrupt : step.interrupts) {
     if (!preemptive_ || !random.Percent(35)) break;
     interrupt = RandomInterrupt(random);
@@ -230,7 +239,7 @@ void Mutator::Mutate(Sequence& sequence, Random& random) const {
         Loop(random.Between(1, 4), random.Below(random.Percent(25) ? kMaxLaps + 1 : 700));
     steps.insert(steps.begin() + 1 + random.Below(steps.size()), loop);
   }
-  if (steps.size() > kLongest) steps.resize(kLongest);
+  if (steps.size() > kMaxSequenceLength) steps.resize(kMaxSequenceLength);
 }
 
 }  // namespace ctxfuzz

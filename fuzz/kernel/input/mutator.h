@@ -9,10 +9,10 @@
 
 namespace ctxfuzz {
 
+Argument RandomArgument(Parameter parameter, Random& random);
+
 class Mutator {
  public:
-  static constexpr size_t kLongest = 96;
-
   // `constants` are values that the code under test may be comparing registers with. Interrupts
   // are placed up to a few times `typical_length` instructions into a step.
   Mutator(bool preemptive, std::vector<uint32_t> constants, uint32_t typical_length);
@@ -22,6 +22,11 @@ class Mutator {
 
   // Moves the interrupts and changes nothing else.
   void Retime(Sequence& sequence, Random& random) const;
+
+  // Draws all of a step but its action and its interrupts.
+  void VaryRegisters(Step& step, Random& random) const;
+  // On a line that suits the action, and at any instruction.
+  Interrupt InterruptFor(const Action& action, Random& random) const;
 
  private:
   Step RandomStep(Random& random) const;

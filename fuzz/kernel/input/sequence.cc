@@ -17,6 +17,16 @@ int CoresOf(const Sequence& sequence) {
   return Index(last) + 1;
 }
 
+bool StepCursor::IsAt(const Sequence& sequence, size_t place) {
+  // The end of a loop is passed only on the way to the next step, so look ahead.
+  StepCursor ahead = *this;
+  const std::optional<size_t> next = ahead.Next(sequence);
+  if (reach() > place || (next && ahead.reach() <= place)) return false;
+  next_ = place;
+  loop_at_ = kNoLoop;
+  return true;
+}
+
 // A loop inside the body of another is skipped.
 std::optional<size_t> StepCursor::Next(const Sequence& sequence) {
   while (next_ < sequence.steps.size()) {

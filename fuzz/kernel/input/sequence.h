@@ -124,8 +124,10 @@ class StepCursor {
  public:
   // The place of the next step. Empty at the end.
   std::optional<size_t> Next(const Sequence& sequence);
-  // Whether it is about to go on at `place`, and not as part of a lap.
-  bool IsAt(size_t place) const { return next_ == place && loop_at_ == kNoLoop; }
+  // Whether all before `place` is done, its loops included, and nothing after it.
+  bool IsAt(const Sequence& sequence, size_t place);
+  // How many of the sequence's steps it takes to get as far as this.
+  uint32_t reach() const { return loop_at_ == kNoLoop ? next_ : loop_at_ + 1; }
 
  private:
   static constexpr uint32_t kNoLoop = UINT32_MAX;

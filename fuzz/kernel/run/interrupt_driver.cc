@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "fuzz/kernel/run/state_features.h"
 #include "guest/harness/mailbox.h"
 
 namespace ctxfuzz {
@@ -38,6 +39,7 @@ void InterruptDriver::Arm(const Step& step, std::optional<Place> place) {
     if (place) place->interrupt = i;
     state.queue[state.count++] = {step.interrupts[i], place};
   }
+  if (place) state.open_step = place->step;
   CountForNext();
 }
 
@@ -60,6 +62,7 @@ bool InterruptDriver::AnyWaiting() {
 void InterruptDriver::CountForNext() {
   InterruptState& state = own();
   state.counting = state.next < state.count;
+  state.counting_since = run_.machine->now();
   run_.machine->SetAlarm(state.counting ? state.queue[state.next].interrupt.after
                                         : kWatchdogInstructions);
 }
@@ -107,6 +110,7 @@ void InterruptDriver::RaiseWaiting(bool at_once) {
   InterruptState& state = own();
   const PlacedInterrupt& first = state.queue[state.next++];
   if (MayRaise(first.interrupt)) Raise(first, at_once);
+  if (first.place) state.open_step = first.place->step;
   CountForNext();
   // Time does not pass for an interrupt that is raised from an alarm, so 0 would never come.
   while (state.counting && state.queue[state.next].interrupt.after == 0 &&
@@ -114,6 +118,35 @@ void InterruptDriver::RaiseWaiting(bool at_once) {
     Raise(state.queue[state.next++], at_once);
     CountForNext();
   }
+}
+
+// An interrupt that is added here lands where its count would have put it, had the step always had
+// it.
+void InterruptDriver::OnRacePoint(uint32_t pc) {
+  InterruptState& state = own();
+  if (run_.writer == nullptr || state.next < state.count ||
+      state.open_step != run_.written->steps.size() - 1)
+    return;
+  auto& interrupts = run_.written->steps.back().interrupts;
+  const uint64_t after = run_.machine->now() - state.counting_since;
+  if (state.count == interrupts.size() || interrupts[state.count] || after == 0 ||
+      after >= Interrupt::kAtRest)
+    return;
+  const Moment moment = run_.Now();
+  RacePoint point = {pc, {}, run_.machine->InHandler(), state.ticks == 0};
+  if (state.depth != 0) {
+    point.interrupted = state.handlers[state.depth - 1].call.value_or(Call{});
+  } else if (moment.running != kNoTask) {
+    point.interrupted = moment.oracle.scheduler().calls()[Index(moment.running)];
+  }
+  std::optional<Interrupt> interrupt = run_.writer->OnRacePoint(moment, point);
+  if (!interrupt) return;
+  interrupt->after = after;
+  interrupts[state.count] = *interrupt;
+  state.queue[state.count] = {*interrupt, Place{*state.open_step, state.count}};
+  ++state.count;
+  state.counting = true;
+  run_.machine->SetAlarm(0);
 }
 
 bool InterruptDriver::OnRepeat(uint32_t pc) {
@@ -157,12 +190,18 @@ PlacedInterrupt InterruptDriver::Take(uint32_t line) {
 int InterruptDriver::Begin(const PlacedInterrupt& placed, const std::optional<Call>& call) {
   const InterruptState& state = own();
   int number = 0;
+  if (Coverage* coverage = run_.options.coverage) {
+    if (call) CoverState(run_.state.oracle, kNoTask, *call, run_.TicksToWrap(), *coverage);
+    const uint32_t landing =
+        state.interrupted_pc * kOpcodeLimit + Index(call.value_or(Call{}).code);
+    coverage->Add(FeatureKind::kRace, landing);
+  }
   if (call) {
+    run_.state.ticks += call->code == Opcode::kTick;
     ++run_.recorder.counts.handler_calls[Index(call->code)];
     number = run_.state.oracle.OnHandlerCall(run_.core(), *call);
     if (run_.probe && call->code == Opcode::kTick) run_.probe->OnTick();
   }
-  run_.recorder.CoverInterrupt(state.interrupted_pc, call.has_value());
   if (!run_.recorder.keeps_timeline()) return number;
   std::string text = placed.interrupt.line == Line::kUrgent ? "urgent interrupt" : "interrupt";
   if (call) {
@@ -170,7 +209,8 @@ int InterruptDriver::Begin(const PlacedInterrupt& placed, const std::optional<Ca
            Describe(*call, run_.guest.Priority(call->urgency));
   }
   const Symbol* function = run_.image.FunctionAt(state.interrupted_pc);
-  if (function == nullptr || (function->name != "cf_step" && run_.core_state().idle_rests == 0)) {
+  if (run_.options.describes &&
+      (function == nullptr || (function->name != "cf_step" && run_.core_state().idle_rests == 0))) {
     text += ", at " + run_.image.Where(state.interrupted_pc);
   }
   run_.recorder.Log({.kind = TimelineEvent::Kind::kInterrupt,

@@ -34,6 +34,8 @@ class InterruptDriver {
   void OnTaken(int exception, Origin origin);
   // At an address that is watched for kWatchHandler.
   void OnHandler(uint32_t pc);
+  // At one that is watched for kWatchRacePoint.
+  void OnRacePoint(uint32_t pc);
   // At one that is watched for kWatchRepeat. Returns whether an interrupt comes ahead of it.
   bool OnRepeat(uint32_t pc);
 

@@ -1,10 +1,9 @@
-// Keeps what a run leaves behind: counts, coverage, the timeline and the trace. It judges nothing.
+// Keeps what a run leaves behind: counts, the timeline and the trace. It judges nothing.
 #pragma once
 
 #include <set>
 
 #include "fuzz/kernel/run/runner.h"
-#include "oracle/kernel/kernel_oracle.h"
 
 namespace ctxfuzz {
 
@@ -24,16 +23,10 @@ class Recorder {
     for (; states != 0; states &= states - 1) ++counts.states[std::countr_zero(states)];
   }
 
-  // A task is back, and the oracle is in this state.
-  void CoverRest(const KernelOracle& oracle, TaskId task);
-  void CoverInterrupt(uint32_t pc, bool calls_kernel) { Cover(1, pc * 2 + (calls_kernel ? 1 : 0)); }
-
   RunCounts counts;
   std::set<uint32_t> peripherals;
 
  private:
-  void Cover(uint32_t kind, uint32_t feature);
-
   const RunnerOptions& options_;
   Machine& machine_;
 };

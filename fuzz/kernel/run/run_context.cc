@@ -54,7 +54,7 @@ RunContext::RunContext(const Target& target, const Image& image, const KernelTra
 }
 
 void RunContext::Watch(uint32_t address, WatchTag tag, bool on) {
-  uint8_t& tags = tags_[address & ~1U];
+  uint16_t& tags = tags_[address & ~1U];
   tags = on ? tags | tag : tags & ~tag;
   machine->Watch(address & ~1U, tags);
 }
@@ -88,11 +88,11 @@ bool RunContext::Rest(TaskId task) {
   CoreState& own = core_state();
   if (task != kNoTask) {
     recorder.counts.unfollowed += oracle.TakeUnfollowed(task);
-    recorder.CoverRest(oracle, task);
     own.idle_rests = 0;
   }
   if (probe) probe->OnRest(oracle.scheduler().states());
   own.interrupts.ticks = own.interrupts.kernel_calls = own.interrupts.repeats = 0;
+  own.interrupts.open_step.reset();
   own.idle_laps = 0;
   return true;
 }

@@ -14,7 +14,7 @@
 namespace ctxfuzz {
 
 // Why an address is watched. One may have several reasons.
-enum WatchTag : uint8_t {
+enum WatchTag : uint16_t {
   kWatchStep = 1 << 0,  // cf_step or cf_mark.
   kWatchFunction = 1 << 1,
   kWatchHandler = 1 << 2,
@@ -23,6 +23,7 @@ enum WatchTag : uint8_t {
   kWatchSwitchReturn = 1 << 5,
   kWatchIdleLoop = 1 << 6,
   kWatchRepeat = 1 << 7,
+  kWatchRacePoint = 1 << 8,
 };
 
 // -O0 builds of real kernels take some 3,000 instructions for their longest calls.
@@ -63,6 +64,15 @@ struct RunContext {
   // The kernel has done all that it was asked. `task` is kNoTask when it is idle.
   bool Rest(TaskId task);
 
+  // Empty unless the sequence set the clock. The tick that wraps is the one that finds 1 here.
+  std::optional<int> TicksToWrap() const {
+    if (!sequence->clock || !guest.tick_counter) return std::nullopt;
+    return sequence->clock->ticks + 1 - static_cast<int>(state.ticks);
+  }
+  Moment Now() const {
+    return {state.oracle, planner, state.oracle.running(core()), TicksToWrap()};
+  }
+
   Core core() const { return machine->core(); }
   CoreState& core_state() { return state.cores[Index(core())]; }
 
@@ -84,6 +94,8 @@ struct RunContext {
 
   // What the present run was given, and how it ends.
   const Sequence* sequence = nullptr;
+  SequenceWriter* writer = nullptr;
+  Sequence* written = nullptr;  // The same sequence, if there is a writer.
   std::span<const Script> scripts;
   std::optional<size_t> pause_at;
   std::optional<Failure> failure;
@@ -91,7 +103,7 @@ struct RunContext {
   bool stacks_spoilt = false;  // Something wrote where only a full refill will reach.
 
  private:
-  std::map<uint32_t, uint8_t> tags_;
+  std::map<uint32_t, uint16_t> tags_;
 };
 
 }  // namespace ctxfuzz

@@ -40,6 +40,9 @@ struct InterruptState {
   bool counting = false;  // The machine's alarm is for the next, and not for the watchdog.
   uint8_t ticks = 0;      // Since the last rest.
   uint8_t kernel_calls = 0;
+  // The step that these are of, while one more could be counted from `counting_since`.
+  std::optional<uint16_t> open_step{};
+  uint64_t counting_since = 0;
   // Raised, until its handler starts.
   uint8_t raised = 0;  // A bit for each line.
   std::array<PlacedInterrupt, kLines> lines{};
@@ -66,6 +69,7 @@ struct RunState {
   KernelOracle oracle;
   StepCursor cursor{};
   uint32_t step = 0;
+  uint32_t ticks = 0;
   uint64_t scripts_used = 0;
   int late_interrupts = 0;
   bool paused = false;  // A task has been checked, and waits for its next call.

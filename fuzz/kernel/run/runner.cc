@@ -36,6 +36,12 @@ class KernelRunner final : public Runner, private Observer {
   std::optional<Failure> RunScripts(const Sequence& sequence,
                                     std::span<const Script> scripts) override;
 
+  std::optional<Failure> RunAndExtend(Sequence& sequence, const Snapshot* from,
+                                      SequenceWriter& writer) override;
+  void WatchRacePoint(uint32_t pc) override { run_.Watch(pc, kWatchRacePoint); }
+
+  uint32_t steps_taken() const override { return run_.state.step; }
+  uint32_t ticks_taken() const override { return run_.state.ticks; }
   const RunCounts& counts() const override { return run_.recorder.counts; }
   const Guest& guest() const override { return run_.guest; }
   Machine& machine() override { return *run_.machine; }
@@ -49,7 +55,7 @@ class KernelRunner final : public Runner, private Observer {
   }
 
  private:
-  void OnReach(uint32_t pc, uint8_t tag) override;
+  void OnReach(uint32_t pc, uint16_t tag) override;
   void OnInstruction(uint32_t pc) override;
   void OnAlarm() override {
     if (!run_.traits.preemptive || !interrupts_.OnAlarm()) idle_.OnWatchdog();
@@ -84,8 +90,7 @@ KernelRunner::KernelRunner(const Target& target, const Image& image, const Kerne
       assertion_pc_(run_.Watch("cf_assertion_failed", kWatchNamed)) {
   for (const uint32_t entry : image.ExternalCFunctions()) run_.Watch(entry, kWatchFunction);
   if (run_.options.careful && !traits.preemptive) run_.Watch("ctxSwitch", kWatchSwitchEntry);
-  const std::span<uint8_t> coverage = run_.options.coverage;
-  if (!coverage.empty()) run_.machine->CountEdges(coverage.first(coverage.size() / 2));
+  if (Coverage* coverage = run_.options.coverage) run_.machine->CountEdges(coverage->edges());
   run_.machine->SetStepping(NeedsStepping(run_.options));
   if (run_.options.observer != nullptr)
     run_.options.observer->OnOpen(*run_.machine, run_.contract.stacks);
@@ -139,7 +144,6 @@ Status KernelRunner::AttachMonitors() {
                                                     {&run_.target, &run_.image, run_.machine.get(),
                                                      run_.traits.preemptive, run_.contract.concrete,
                                                      watch, on_violation}));
-  run_.probe->monitor().CountIn(run_.options.coverage.last(run_.options.coverage.size() / 8));
   return Ok();
 }
 
@@ -150,7 +154,15 @@ std::optional<Failure> KernelRunner::Run(const Sequence& sequence, const Snapsho
   RestoreSnapshot(run_, from != nullptr ? *from : *start_);
   if (run_.recorder.keeps_timeline()) run_.options.timeline->clear();
   if (from == nullptr && sequence.clock) SetClock(*sequence.clock);
+  Coverage* const coverage = run_.options.coverage;
+  if (coverage != nullptr) coverage->BeginRun();
   Execute(sequence, kRunBudget);
+  if (coverage != nullptr) {
+    // A monitor keeps its marks, so their number grows when a transition is taken for the first
+    // time.
+    if (run_.probe) coverage->Add(FeatureKind::kRace, ~std::ranges::count(transitions_taken(), 0));
+    coverage->EndStep();
+  }
   return std::exchange(run_.failure, std::nullopt);
 }
 
@@ -160,6 +172,15 @@ std::shared_ptr<const Snapshot> KernelRunner::RunTo(const Sequence& sequence, si
   const bool failed = Run(sequence, from).has_value();
   run_.pause_at.reset();
   return failed || !run_.state.paused ? nullptr : std::make_shared<Snapshot>(TakeSnapshot(run_));
+}
+
+std::optional<Failure> KernelRunner::RunAndExtend(Sequence& sequence, const Snapshot* from,
+                                                  SequenceWriter& writer) {
+  run_.writer = &writer;
+  run_.written = &sequence;
+  std::optional<Failure> failure = Run(sequence, from);
+  run_.writer = nullptr;
+  return failure;
 }
 
 std::optional<Failure> KernelRunner::RunScripts(const Sequence& sequence,
@@ -216,8 +237,9 @@ bool KernelRunner::OnSwitchReturn() {
   return false;
 }
 
-void KernelRunner::OnReach(uint32_t pc, uint8_t tag) {
+void KernelRunner::OnReach(uint32_t pc, uint16_t tag) {
   if (tag == kWatchStep) return tasks_.OnStep(pc);
+  if (tag == kWatchRacePoint) return interrupts_.OnRacePoint(pc);
   // The instruction is reported again after the interrupt.
   if ((tag & kWatchRepeat) != 0 && interrupts_.OnRepeat(pc)) return;
   if ((tag & kWatchFunction) != 0) OnFunctionEntry(pc);
@@ -233,6 +255,7 @@ void KernelRunner::OnReach(uint32_t pc, uint8_t tag) {
         AssertionFailure(Caller(), run_.image.Where(Caller()), "it called its assertion handler"));
   }
   if ((tag & kWatchHandler) != 0) interrupts_.OnHandler(pc);
+  if ((tag & kWatchRacePoint) != 0) interrupts_.OnRacePoint(pc);
   if ((tag & kWatchIdleLoop) != 0) idle_.OnIdleLoop();
   if ((tag & kWatchStep) != 0) tasks_.OnStep(pc);
 }

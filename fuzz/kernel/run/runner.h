@@ -12,7 +12,9 @@
 #include "base/result.h"
 #include "emu/trace.h"
 #include "fuzz/kernel/run/counts.h"
+#include "fuzz/kernel/run/coverage.h"
 #include "fuzz/kernel/run/guest.h"
+#include "fuzz/kernel/run/sequence_writer.h"
 #include "fuzz/kernel/run/timeline.h"
 #include "fuzz/monitor/setup.h"
 #include "oracle/failure.h"
@@ -41,9 +43,9 @@ struct RunnerOptions {
   // Slower checks that name a fault nearer its cause. They find nothing that the others miss.
   bool careful = false;
   bool scribble = true;  // Overwrite the stack below each exception frame.
-  // Counters for the search. Their number is a power of two.
-  std::span<uint8_t> coverage;
+  Coverage* coverage = nullptr;
   std::vector<TimelineEvent>* timeline = nullptr;
+  bool describes = true;  // The timeline's events get their text, which is costly.
   Trace* trace = nullptr;
   RunObserver* observer = nullptr;  // Needs `timeline`.
   std::function<void(Machine&)> on_instruction;
@@ -68,6 +70,12 @@ class Runner {
   virtual std::shared_ptr<const Snapshot> RunTo(const Sequence& sequence, size_t place,
                                                 const Snapshot* from = nullptr) = 0;
 
+  // Like `Run`, but `writer` adds to the sequence whenever it has run to its end.
+  virtual std::optional<Failure> RunAndExtend(Sequence& sequence, const Snapshot* from,
+                                              SequenceWriter& writer) = 0;
+  // Has such a writer asked whether to interrupt after this instruction.
+  virtual void WatchRacePoint(uint32_t pc) = 0;
+
   // Each task takes the first of `scripts` that is its own and has not been used.
   virtual std::optional<Failure> RunScripts(const Sequence& sequence,
                                             std::span<const Script> scripts) = 0;
@@ -79,6 +87,10 @@ class Runner {
   virtual const KernelOracle& oracle() const = 0;
   // Of all runs so far, as Monitor::marks gives them.
   virtual std::span<const uint8_t> transitions_taken() const = 0;
+
+  // Since the start of the last run's sequence.
+  virtual uint32_t steps_taken() const = 0;
+  virtual uint32_t ticks_taken() const = 0;
 
   // How many of the last run's interrupts came due only after the kernel was at rest again.
   virtual int late_interrupts() const = 0;

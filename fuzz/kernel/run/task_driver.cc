@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "fuzz/kernel/run/register_values.h"
+#include "fuzz/kernel/run/state_features.h"
 
 namespace ctxfuzz {
 namespace {
@@ -184,14 +185,22 @@ void TaskDriver::BeginNext(TaskId task) {
     Prepare(task, {}).function = run_.image.Find(record.script->function)->pointer();
     return;
   }
-  state.paused = run_.pause_at && state.cursor.IsAt(*run_.pause_at);
-  const std::optional<size_t> place =
-      state.paused ? std::nullopt : state.cursor.Next(*run_.sequence);
+  state.paused = run_.pause_at && state.cursor.IsAt(*run_.sequence, *run_.pause_at);
+  if (state.paused) return run_.machine->RequestStop();
+  std::optional<size_t> place = state.cursor.Next(*run_.sequence);
+  if (!place && run_.writer != nullptr) {
+    run_.writer->Extend(run_.Now(), *run_.written);
+    place = state.cursor.Next(*run_.sequence);
+  }
   if (!place || state.step == kMaxSteps) return run_.machine->RequestStop();
   ++state.step;
   const Step& step = run_.sequence->steps[*place];
   cf_mailbox& mailbox = Prepare(task, step);
   const Call call = run_.planner.Plan(task, step.action);
+  if (Coverage* coverage = run_.options.coverage; coverage != nullptr && run_.booted) {
+    coverage->BeginStep(state.cursor.reach());
+    if (run_.traits.preemptive) CoverState(state.oracle, task, call, run_.TicksToWrap(), *coverage);
+  }
   const bool floats = call.code == Opcode::kWork && mailbox.float_use != CF_FLOAT_NONE;
   mailbox.function = floats ? run_.guest.work_float : run_.guest.from_task[Index(call.code)];
   if (step.padded && run_.traits.preemptive && MayBePadded(call.code)) mailbox.in_sp -= 4;

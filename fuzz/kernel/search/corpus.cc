@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "base/interrupt.h"
 #include "fuzz/kernel/input/format1.h"
 #include "fuzz/kernel/input/text.h"
-#include "fuzz/kernel/search/worker.h"
+#include "fuzz/kernel/triage/mutes.h"
 
 namespace ctxfuzz {
 
@@ -59,32 +60,42 @@ Status MinimizeCorpus(const KernelUnderTest& kernel, const std::vector<KernelBui
   std::vector<CorpusEntry>& entries = corpus.entries;
   for (const std::string& why : corpus.damaged)
     report.ledger.AddGap("kept, though it was not run: " + why);
-  std::set<Path> needed;
+  struct Trial {
+    std::unique_ptr<Coverage> coverage = std::make_unique<Coverage>();
+    std::unique_ptr<Runner> runner;
+    std::unique_ptr<Mutes> mutes;
+  };
+  std::vector<Trial> trials(builds.size());
+  for (size_t i = 0; i < builds.size(); ++i) {
+    ASSIGN_OR_RETURN(trials[i].runner, builds[i].Open({.coverage = trials[i].coverage.get()}));
+    trials[i].mutes = std::make_unique<Mutes>(kernel, builds[i], options.muted);
+  }
+  size_t kept = entries.size();
   std::set<Path> failing;
-  for (const KernelBuild& build : builds) {
-    std::array<uint8_t, FeatureSet::kCounters> counters;
-    FeatureSet features;
-    Mutes mutes(kernel, build, options.muted);
-    ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner, build.Open({.coverage = counters}));
-    // What an earlier build needs is kept anyway, so it goes first.
-    std::stable_partition(entries.begin(), entries.end(),
-                          [&](const CorpusEntry& entry) { return needed.contains(entry.path); });
-    for (const CorpusEntry& entry : entries) {
-      counters = {};
-      const bool fails = runner->Run(entry.sequence).has_value();
-      if (fails && !mutes.Match(entry.sequence)) failing.insert(entry.path);
-      if (fails || features.Add(counters) != 0) needed.insert(entry.path);
-    }
-    AddCounts(report.stats, runner->counts());
-    RecordChecks(build.item(), runner->counts(), report.ledger);
-  }
+  const Stopwatch stopwatch;
   for (const CorpusEntry& entry : entries) {
+    if (&entry != entries.data() &&
+        (Interrupted() || (options.time && stopwatch.Elapsed() > *options.time))) {
+      report.ledger.AddGap("the time ended before all of the corpus had run, so the rest is kept");
+      break;
+    }
+    bool needed = false;
+    for (const Trial& trial : trials) {
+      const bool fails = trial.runner->Run(entry.sequence).has_value();
+      if (fails && !trial.mutes->Match(entry.sequence)) failing.insert(entry.path);
+      needed |= fails || trial.coverage->KeepAll() != 0;
+    }
+    if (needed) continue;
     std::error_code error;
-    if (!needed.contains(entry.path)) std::filesystem::remove(entry.path, error);
+    std::filesystem::remove(entry.path, error);
     if (error) return Fail("cannot delete '{}': {}", entry.path.string(), error.message());
+    --kept;
   }
-  report.notes.push_back(
-      fmt::format("kept {} of {}", needed.size(), Plural(entries.size(), "sequence")));
+  for (size_t i = 0; i < builds.size(); ++i) {
+    AddCounts(report.stats, trials[i].runner->counts());
+    RecordChecks(builds[i].item(), trials[i].runner->counts(), report.ledger);
+  }
+  report.notes.push_back(fmt::format("kept {} of {}", kept, Plural(entries.size(), "sequence")));
   if (!failing.empty()) {
     report.ledger.AddDoubt(fmt::format("{} of the corpus failed. Run without --minimize to see how",
                                        Plural(failing.size(), "sequence")));

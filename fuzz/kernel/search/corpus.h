@@ -23,7 +23,7 @@ Result<Corpus> ReadCorpus(const Path& folder);
 Status AddToCorpus(const Path& folder, const Sequence& sequence);
 
 // Deletes each sequence that adds no coverage, on any of `builds`, to the shorter ones. One that
-// fails is kept.
+// fails is kept, and so are those that there was no time for.
 Status MinimizeCorpus(const KernelUnderTest& kernel, const std::vector<KernelBuild>& builds,
                       const SearchOptions& options, Report& report);
 

@@ -52,7 +52,7 @@ class Child {
     int code = 0;
     if (waitpid(pid_, &code, WNOHANG) != pid_) return std::nullopt;
     pid_ = 0;
-    return WIFSIGNALED(code) ? strsignal(WTERMSIG(code)) : "libFuzzer gave up";
+    return WIFSIGNALED(code) ? strsignal(WTERMSIG(code)) : "it exited";
   }
 
   size_t job;
@@ -138,6 +138,7 @@ Result<SearchResult> Search(const KernelUnderTest& kernel, const std::vector<Ker
       WorkOrder order = {&kernel, &builds[next % builds.size()], Random(options.seed, next).Word()};
       order.corpus = corpus;
       order.muted = options.muted;
+      order.parts = options.parts;
       if (options.runs) order.runs = (*options.runs + all_jobs - 1 - next) / all_jobs;
       const size_t rounds_left = (all_jobs - next + options.jobs - 1) / options.jobs;
       if (options.time) order.time = (*options.time - stopwatch.Elapsed()) / rounds_left;
@@ -169,7 +170,7 @@ Result<SearchResult> Search(const KernelUnderTest& kernel, const std::vector<Ker
         result.per_build[build].samples.push_back(status.samples[i].Get());
       }
       if (status.end == WorkerStatus::End::kFailure && child->job < jobs) {
-        result.hit = {build, status.current.Get()};
+        result.hit = {build, status.failing.Get()};
         jobs = options.time ? 0 : child->job;
       }
       child = children.erase(child);

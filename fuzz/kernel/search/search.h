@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "fuzz/kernel/build/kernel_build.h"
+#include "fuzz/kernel/search/parts.h"
 
 namespace ctxfuzz {
 
@@ -19,6 +20,7 @@ struct SearchOptions {
   int jobs = 1;
   Path corpus;
   Words muted;
+  SearchParts parts;
 };
 
 // What the workers on one build saw.

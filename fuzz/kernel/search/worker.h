@@ -1,5 +1,5 @@
-// One libFuzzer process on one build. libFuzzer keeps global state and ends its process, so each
-// worker is a child, and talks to its parent through shared memory.
+// One process that searches one build. A guest might crash or hang the emulator, so each worker is
+// a child, and talks to its parent through shared memory.
 #pragma once
 
 #include <array>
@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "fuzz/kernel/build/kernel_build.h"
+#include "fuzz/kernel/search/parts.h"
 #include "fuzz/kernel/triage/mutes.h"
 #include "fuzz/monitor/signals.h"
 
@@ -20,9 +21,10 @@ struct WorkOrder {
   std::optional<Seconds> time;
   Path corpus;  // The folder to start from and add to. Empty for none.
   Words muted;  // Signatures.
+  SearchParts parts;
 };
 
-// A sequence in a fixed size, to fit in shared memory. Its first bytes are what libFuzzer keeps.
+// A sequence in a fixed size, to fit in shared memory.
 struct StoredSequence {
   uint32_t size;
   std::optional<Clock> clock;
@@ -30,8 +32,6 @@ struct StoredSequence {
 
   void Set(const Sequence& sequence);
   Sequence Get() const { return {{steps.begin(), steps.begin() + size}, clock}; }
-  // The part that is in use.
-  size_t byte_count() const { return offsetof(StoredSequence, steps) + size * sizeof(Step); }
 };
 
 // Starts out as zeros.
@@ -46,7 +46,7 @@ struct WorkerStatus {
   uint32_t corpus_damaged;
   uint32_t features;
   uint32_t features_at_start;
-  StoredSequence current;
+  StoredSequence failing;
   uint32_t sample_count;  // Of the latest sequences that added coverage.
   std::array<StoredSequence, 24> samples;
   std::array<char, 512> error;
@@ -60,17 +60,5 @@ struct WorkerStatus {
 
 // Call in a forked child. Ends the process.
 [[noreturn]] void RunWorker(const WorkOrder& order, WorkerStatus& status);
-
-// Which counters have been seen how high, in libFuzzer's buckets.
-class FeatureSet {
- public:
-  static constexpr size_t kCounters = 1 << 14;
-
-  // Returns how many are new.
-  uint32_t Add(std::span<const uint8_t, kCounters> counters);
-
- private:
-  std::array<uint8_t, kCounters> seen_{};
-};
 
 }  // namespace ctxfuzz

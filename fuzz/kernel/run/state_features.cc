@@ -1,0 +1,156 @@
+#include "fuzz/kernel/run/state_features.h"
+
+#include <algorithm>
+
+namespace ctxfuzz {
+namespace {
+
+// Exact up to 9, and then coarser.
+int Magnitude(unsigned count) {
+  return count < 10 ? static_cast<int>(count) : 6 + std::bit_width(count);
+}
+
+class StateView {
+ public:
+  StateView(const KernelOracle& oracle, TaskId caller, const Call& call, Coverage& coverage)
+      : state_(oracle.scheduler().states()[0]),
+        calls_(oracle.scheduler().calls()),
+        usage_(oracle.usage()),
+        caller_(caller),
+        call_(call),
+        coverage_(coverage) {}
+
+  void Cover(std::optional<int> ticks_to_wrap) {
+    const Operation& operation = OperationOf(call_.code);
+    const int waiting = std::popcount(state_.waiting);
+    Add(0, Magnitude(std::popcount(state_.ready)), std::min(waiting, 7));
+    if (usage_.locked != 0) {
+      Add(1, Magnitude(usage_.ticks_under_lock), std::min(std::popcount(state_.ready), 5),
+          std::min(waiting, 4));
+    }
+    if (call_.code == Opcode::kTick || (call_.ticks != 0 && call_.ticks != kForever))
+      CoverTime(ticks_to_wrap);
+    if (operation.Has(Parameter::kTask) || operation.Has(Parameter::kSuspendedTask))
+      CoverTask(4, call_.task);
+    if (operation.Has(Parameter::kSemaphore)) return CoverSemaphore();
+    if (operation.Has(Parameter::kMutex)) CoverMutex();
+  }
+
+ private:
+  // The waiters for one object.
+  struct Queue {
+    int length = 0;
+    int place = 0;        // Of the task that was asked about.
+    int most_urgent = 0;  // Its place.
+    int timed = 0;
+  };
+
+  void Add(int kind, int a, int b = 0, int c = 0, int d = 0) {
+    const int operation = 2 * Index(call_.code) + (caller_ == kNoTask ? 1 : 0);
+    coverage_.Add(FeatureKind::kState,
+                  ((((operation * 16 + kind) * 32 + a) * 16 + b) * 16 + c) * 16 + d);
+  }
+
+  Queue QueueOf(Opcode code, int object, TaskId asked = kNoTask) const {
+    Queue queue;
+    Urgency best{};
+    for (const TaskId id : state_.queued()) {
+      const Call& call = calls_[Index(id)];
+      if ((state_.waiting & Bit(id)) == 0 || call.code != code || call.object != object) continue;
+      if (id == asked) queue.place = queue.length;
+      if (state_[id].urgency.low > best)
+        best = state_[id].urgency.low, queue.most_urgent = queue.length;
+      queue.timed += state_[id].ticks_left != kForever;
+      ++queue.length;
+    }
+    return {std::min(queue.length, 7), std::min(queue.place, 7), std::min(queue.most_urgent, 7),
+            std::min(queue.timed, 3)};
+  }
+
+  // How many owners stand between `id` and a task that does not wait for a mutex.
+  int ChainFrom(TaskId id) const {
+    int depth = 0;
+    while (id != kNoTask && depth <= kMutexes && (state_.waiting & Bit(id)) != 0 &&
+           calls_[Index(id)].code == Opcode::kLockMutex) {
+      id = state_.mutexes[calls_[Index(id)].object].owner;
+      ++depth;
+    }
+    return depth;
+  }
+
+  int HeldAndBoosted(TaskId id) const {
+    return 2 * std::popcount(usage_.held[Index(id)]) +
+           (state_[id].urgency.high != state_[id].base ? 1 : 0);
+  }
+
+  void CoverTask(int kind, TaskId id) {
+    const AbstractTask& task = state_[id];
+    if (task.status != TaskStatus::kWaiting) {
+      int ahead = 0;
+      int equals = 0;
+      for (const TaskId other : state_.queued()) {
+        if (other == id) ahead = equals;
+        equals += (state_.ready & Bit(other)) != 0 && state_[other].urgency == task.urgency;
+      }
+      return Add(kind, 2 * static_cast<int>(task.status) + (id == caller_ ? 1 : 0),
+                 HeldAndBoosted(id), std::min(equals, 5), std::min(ahead, 4));
+    }
+    const Call& wait = calls_[Index(id)];
+    const Queue queue = QueueOf(wait.code, wait.object, id);
+    Add(kind + 1, Index(wait.code), queue.length, queue.place, task.suspend_after_wait);
+    Add(kind + 2, Index(wait.code), HeldAndBoosted(id), ChainFrom(id), task.ticks_left == kForever);
+  }
+
+  // Where a new deadline falls among the others, or whose deadlines a tick meets.
+  void CoverTime(std::optional<int> ticks_to_wrap) {
+    const bool tick = call_.code == Opcode::kTick;
+    const int ticks = tick ? 1 : call_.ticks;
+    int counts[3] = {};  // Sooner, equal, later.
+    for (TaskSet rest = state_.waiting; rest != 0; rest &= rest - 1) {
+      const int left = state_[First(rest)].ticks_left;
+      if (left == kForever) continue;
+      ++counts[left < ticks ? 0 : left == ticks ? 1 : 2];
+      if (tick && left == 1) CoverTask(7, First(rest));
+    }
+    Add(2, ticks > 8, std::min(counts[0], 3), std::min(counts[1], 5), std::min(counts[2], 3));
+    if (ticks_to_wrap && *ticks_to_wrap >= 0 && *ticks_to_wrap <= ticks + 2) {
+      Add(3, std::max(*ticks_to_wrap - ticks, -2) + 2, std::min(counts[0], 2),
+          std::min(counts[1], 2), std::min(counts[2], 2) + (usage_.locked != 0 ? 4 : 0));
+    }
+  }
+
+  void CoverSemaphore() {
+    const Queue queue = QueueOf(Opcode::kTake, call_.object);
+    const int count = state_.counts[call_.object];
+    Add(10, Magnitude(count), queue.length,
+        std::min(std::popcount(state_.waiting) - queue.length, 3), call_.ticks != 0);
+    if (queue.length > 1) Add(11, queue.length, queue.most_urgent, queue.timed);
+  }
+
+  void CoverMutex() {
+    const Queue queue = QueueOf(Opcode::kLockMutex, call_.object);
+    const TaskId owner = state_.mutexes[call_.object].owner;
+    Add(12, queue.length, queue.most_urgent, queue.timed, HeldAndBoosted(caller_));
+    if (owner != kNoTask && owner != caller_) {
+      Add(13, ChainFrom(owner), HeldAndBoosted(owner), static_cast<int>(state_[owner].status),
+          state_[caller_].urgency.low > state_[owner].urgency.low);
+    }
+  }
+
+  const State& state_;
+  const Calls& calls_;
+  const Usage& usage_;
+  TaskId caller_;
+  const Call& call_;
+  Coverage& coverage_;
+};
+
+}  // namespace
+
+void CoverState(const KernelOracle& oracle, TaskId caller, const Call& call,
+                std::optional<int> ticks_to_wrap, Coverage& coverage) {
+  if (OperationOf(call.code).workload) return;
+  StateView(oracle, caller, call, coverage).Cover(ticks_to_wrap);
+}
+
+}  // namespace ctxfuzz

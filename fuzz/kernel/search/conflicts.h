@@ -1,0 +1,51 @@
+// Finds the instructions after which an interrupt can make a difference to a kernel's state.
+//
+// Two accesses conflict if they touch the same word and one of them writes it. Between two such
+// accesses all places for an interrupt are alike, so one stands for them: right after an access
+// made with interrupts enabled, and right after each critical section. A handler can wake a task
+// that then does anything, so every word that changes after booting counts.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "fuzz/kernel/run/access_trace.h"
+
+namespace ctxfuzz {
+
+// A bit for each Opcode.
+using OpcodeSet = uint32_t;
+
+class Conflicts {
+ public:
+  // Accesses from `ignored_begin` to `ignored_end` are the harness's.
+  Conflicts(uint32_t ignored_begin, uint32_t ignored_end)
+      : ignored_begin_(ignored_begin), ignored_end_(ignored_end) {}
+
+  // Returns the race points that are new.
+  std::vector<uint32_t> Learn(const AccessTrace& trace, std::span<const TimelineEvent> timeline);
+
+  // The actions of handlers that themselves conflict with what comes just before that point.
+  OpcodeSet HandlersAt(uint32_t pc) const;
+
+ private:
+  struct Word {
+    bool written = false;
+    OpcodeSet handlers_reading = 0;
+    OpcodeSet handlers_writing = 0;
+  };
+  struct Point {
+    std::unordered_map<uint32_t, bool> words;  // And whether it writes each.
+    OpcodeSet handlers = 0;
+    bool conflicts = false;
+  };
+
+  uint32_t ignored_begin_;
+  uint32_t ignored_end_;
+  std::unordered_map<uint32_t, Word> words_;
+  std::unordered_map<uint32_t, Point> points_;
+};
+
+}  // namespace ctxfuzz

@@ -1,0 +1,76 @@
+// The search on one build. It keeps the shortest sequence that reaches each feature, goes back to
+// the moment of a rare one, and from a snapshot tries many ways on.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "fuzz/kernel/build/kernel_build.h"
+#include "fuzz/kernel/search/step_generator.h"
+
+namespace ctxfuzz {
+
+// What became of one sequence.
+struct Attempt {
+  const Sequence& sequence;
+  bool failed;
+  uint32_t new_features;
+  size_t useful_length;  // The steps that those features take.
+};
+
+class Explorer {
+ public:
+  // Gets each sequence that has run, and returns whether to go on.
+  using Listener = std::function<bool(const Attempt&)>;
+
+  // `build` must outlive it.
+  static Result<std::unique_ptr<Explorer>> Open(const KernelBuild& build, const SearchParts& parts,
+                                                uint64_t seed, Listener listener);
+
+  // These two return false once the listener has.
+  bool Try(const Sequence& sequence);
+  bool Explore();
+
+  Runner& runner() { return *runner_; }
+
+ private:
+  // How a feature is reached.
+  struct Entry {
+    std::shared_ptr<const Sequence> sequence;
+    uint16_t length = 0;
+    uint16_t picks = 0;
+  };
+
+  Explorer(const KernelBuild& build, const SearchParts& parts, uint64_t seed, Listener listener)
+      : build_(build), parts_(parts), random_(seed), listener_(std::move(listener)) {}
+
+  bool Judge(const Sequence& sequence, bool failed);
+  void LearnConflicts(const Sequence& sequence);
+  Sequence PickRare();
+  bool Continue(const Sequence& start, const Snapshot* from, const Continuation& continuation);
+  bool StartAfresh();
+  bool GoOnFrom(Sequence start);
+  bool Race(Sequence start);
+  std::shared_ptr<const Snapshot> Reach(Sequence& start);
+
+  const KernelBuild& build_;
+  const SearchParts parts_;
+  Random random_;
+  Listener listener_;
+  Coverage coverage_;
+  std::unique_ptr<Runner> runner_;
+  std::optional<Mutator> mutator_;
+  std::optional<Conflicts> conflicts_;
+  std::optional<StepGenerator> generator_;
+  AccessTrace trace_;
+  std::vector<TimelineEvent> timeline_;
+  std::unique_ptr<Runner> tracer_;
+  std::vector<std::shared_ptr<const Sequence>> untraced_;
+
+  std::unordered_map<Coverage::Feature, Entry> entries_;
+  std::array<std::vector<Coverage::Feature>, kFeatureKinds> features_;
+  Sequence sequence_;
+};
+
+}  // namespace ctxfuzz
