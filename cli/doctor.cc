@@ -25,6 +25,7 @@ struct Helper {
 constexpr Helper kHelpers[] = {
     {"csmith", "csmith libcsmith-dev", "`programs --generator csmith`"},
     {"qemu-system-arm", "qemu-system-arm", "confirming compiler bugs, and for cortex-m55"},
+    {"gdb-multiarch", "gdb-multiarch", "`replay --gdb`"},
     {"cvise", "cvise", "`reduce` of programs that `frames` did not generate"},
 };
 

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -92,6 +93,16 @@ struct MachineOptions {
   uint16_t misaligned_sp_tag = 0;
 };
 
+// What a debugger shows beyond a RegisterFile, each one whole. Those that a core lacks are 0.
+struct SystemRegisters {
+  uint32_t psr = 0;
+  uint32_t spsr = 0;
+  uint32_t msp = 0;
+  uint32_t psp = 0;
+  uint32_t control = 0;
+  uint32_t fpscr = 0;
+};
+
 // The registers, the exceptions and the time. Only the machine that saved it knows its content.
 struct MachineState;
 
@@ -144,6 +155,10 @@ class Machine : public RegisterSource {
   virtual void Set(int number, uint32_t value) = 0;
   virtual uint64_t GetDouble(int number) const = 0;
   virtual void SetDouble(int number, uint64_t value) = 0;
+
+  virtual SystemRegisters ReadSystemRegisters() = 0;
+  // A word of the core's own devices, with the side effects of a load. Empty if there is none.
+  virtual std::optional<uint32_t> ReadDevice(uint32_t address) = 0;
 
   virtual bool InHandler() const = 0;
   virtual bool InterruptsMasked() = 0;

@@ -43,6 +43,16 @@ TEST(Switch, TheBuiltInPortsAreCleanOnEveryTarget) {
   }
 }
 
+TEST(Switch, TheWheelKernelIsClean) {
+  const Scratch scratch;
+  for (const char* target : {"cortex-m3", "cortex-m4f", "cortex-m33"}) {
+    const Invocation run =
+        Switch(scratch, {"--wheel", "--target", target, "--builds", "3", "--json"}, "1500");
+    EXPECT_EQ(run.status, 0) << run.out << run.err;
+    EXPECT_EQ(run.Json()["stats"]["builds"], 3);
+  }
+}
+
 TEST(Switch, EveryPlantedFaultIsCaughtAsItsKind) {
   const Scratch scratch;
   const Invocation run = Ctxfuzz(scratch, {"selftest", "--runs", "150000", "--json"});

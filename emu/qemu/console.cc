@@ -1,7 +1,6 @@
 #include "emu/qemu/console.h"
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 
 #include "base/text.h"
@@ -12,32 +11,18 @@ namespace {
 // QEMU's packets hold 4096 characters, and a byte takes two.
 constexpr uint32_t kFetchBytes = 1024;
 
-std::string GdbPacket(std::string_view body) {
-  uint8_t sum = 0;
-  for (const char c : body) sum += static_cast<uint8_t>(c);
-  return fmt::format("${}#{:02x}", body, sum);
-}
-
-uint32_t GdbNumber(std::string_view hex) {
-  uint32_t value = 0;
-  std::from_chars(hex.data(), hex.data() + hex.size(), value, 16);
-  return value;
-}
+uint32_t GdbNumber(std::string_view hex) { return gdb::ParseHex(hex).value_or(0); }
 
 }  // namespace
 
-std::string QemuConsole::Start() { return GdbPacket("c"); }
+std::string QemuConsole::Start() { return gdb::Frame("c"); }
 
 // A pipe loses nothing, so checksums are not checked. QEMU takes a packet as an acknowledgement.
 std::string QemuConsole::Receive(std::string_view bytes) {
-  received_ += bytes;
   std::string reply;
-  for (size_t end = 0; (end = received_.find('#')) != std::string::npos;) {
-    if (const size_t start = received_.rfind('$', end); start != std::string::npos) {
-      const std::string answer = Answer(received_.substr(start + 1, end - start - 1));
-      if (!answer.empty()) reply += GdbPacket(answer);
-    }
-    received_.erase(0, end + 1);
+  for (const gdb::Packet& packet : reader_.Read(bytes)) {
+    const std::string answer = Answer(packet.body);
+    if (!answer.empty()) reply += gdb::Frame(answer);
   }
   return reply;
 }

@@ -9,6 +9,8 @@
 #include <string>
 #include <string_view>
 
+#include "emu/gdb/packet.h"
+
 namespace ctxfuzz {
 
 class QemuConsole {
@@ -31,7 +33,7 @@ class QemuConsole {
   std::string AnswerRequest(std::string_view request);
   std::string ContinueWrite();
 
-  std::string received_;
+  gdb::PacketReader reader_;
   std::string output_;
   std::optional<int> status_;
   std::string refused_;

@@ -153,6 +153,24 @@ void UnicornMachine::ReadRegisters(RegisterFile& file) {
   file.live |= RegisterRange(kFpscr, 1 + count);
 }
 
+SystemRegisters UnicornMachine::ReadSystemRegisters() {
+  SystemRegisters system;
+  if (engine_->target().has_fpu()) system.fpscr = engine_->Get(UC_ARM_REG_FPSCR);
+  if (!engine_->target().thumb_only()) {
+    system.psr = engine_->Get(UC_ARM_REG_CPSR);
+    if (InHandler()) system.spsr = engine_->Get(UC_ARM_REG_SPSR);
+    return system;
+  }
+  system.psr = engine_->Get(UC_ARM_REG_XPSR);
+  system.control = engine_->Get(UC_ARM_REG_CONTROL);
+  // Unprivileged code reads the stack pointers as 0, so borrow handler mode.
+  if (!InHandler()) engine_->Set(UC_ARM_REG_IPSR, kSvCall);
+  system.msp = engine_->Get(UC_ARM_REG_MSP);
+  system.psp = engine_->Get(UC_ARM_REG_PSP);
+  if (!InHandler()) engine_->Set(UC_ARM_REG_IPSR, 0);
+  return system;
+}
+
 Result<std::unique_ptr<Machine>> OpenMachine(const Target& target, const Image& image,
                                              const MachineOptions& options) {
   auto machine = std::make_unique<UnicornMachine>(options);

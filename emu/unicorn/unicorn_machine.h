@@ -60,6 +60,10 @@ class UnicornMachine final : public Machine, private Bus {
     engine_->SetMany(std::array{UC_ARM_REG_D0 + number}, &value, 0);
   }
   void ReadRegisters(RegisterFile& file) override;
+  SystemRegisters ReadSystemRegisters() override;
+  std::optional<uint32_t> ReadDevice(uint32_t address) override {
+    return model_->Read(address, sizeof(uint32_t), now());
+  }
 
   bool InHandler() const override { return model_->InHandler(); }
   bool InterruptsMasked() override { return model_->Masked(); }

@@ -38,6 +38,11 @@ Result<Finding> ReportFailure(const KernelUnderTest& kernel, const std::vector<K
 }
 
 Result<Report> ReplaySequence(const StoredFinding& stored, const ReplayOptions& options) {
+  return ReplaySequenceFor(stored, options, nullptr);
+}
+
+Result<Report> ReplaySequenceFor(const StoredFinding& stored, const ReplayOptions& options,
+                                 const std::function<Status(const Replayed&)>& use) {
   RETURN_IF_ERROR(CheckUnicorn());
   const Json& replay = *stored.replay;
   Report report;
@@ -82,6 +87,11 @@ Result<Report> ReplaySequence(const StoredFinding& stored, const ReplayOptions& 
                          "too many states of the scheduler were possible to judge it");
     }
     if (!failing_run) continue;
+    if (use) {
+      RETURN_IF_ERROR(use({kernel, build, *failing_run, straight_line}));
+      report.findings = {stored.finding};
+      return report;
+    }
     if (report.findings.empty()) {
       ASSIGN_OR_RETURN(const Description description,
                        DescribeFailure(kernel, build, *failing_run, straight_line, options.trace));
