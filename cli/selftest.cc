@@ -49,6 +49,7 @@ int Print(const std::vector<FaultTrial>& trials, const std::vector<Fault>& wante
     const char* outcome = kOutcomes[static_cast<int>(trial.outcome)];
     json["faults"].push_back({{"name", trial.fault.name},
                               {"target", trial.fault.target},
+                              {"deep", trial.fault.deep},
                               {"outcome", outcome},
                               {"detail", trial.detail},
                               {"cpu_seconds", trial.cpu_seconds}});
@@ -67,7 +68,10 @@ int Print(const std::vector<FaultTrial>& trials, const std::vector<Fault>& wante
 }
 
 Result<int> Selftest(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const std::vector<Fault> faults, ChooseFaults(arguments.List("--fault")));
+  ASSIGN_OR_RETURN(std::vector<Fault> faults, ChooseFaults(arguments.List("--fault")));
+  if (arguments.Has("--deep"))
+    std::erase_if(faults, [](const Fault& fault) { return !fault.deep; });
+  if (faults.empty()) return Fail("none of those faults is deep");
   if (arguments.Has("--list")) {
     for (const Fault& fault : faults)
       fmt::print("{:<32} {}\n", Printable(fault.name), Printable(fault.description));
@@ -98,6 +102,7 @@ Command SelftestCommand() {
           .examples = {"ctxfuzz selftest --seeds 5", "ctxfuzz selftest --fault no-clrex"},
           .common = kBudgetOptions | kJobsOption | kJsonOption,
           .options = {{"--fault", kList, "NAME", "Only this one, or the one in this file"},
+                      {"--deep", kFlag, "", "Only those that need a rare state"},
                       {"--seeds", kNumber, "N", "How many seeds to try for each. Default: 1"},
                       {"--list", kFlag, "", "Only say what each fault is"}},
           .run = Selftest};

@@ -117,6 +117,21 @@ TEST(Gdb, TheCommandThatItPrintsConnectsOnLoopback) {
   EXPECT_THAT(result.out, testing::EndsWith("status 1\n"));
 }
 
+TEST(Gdb, AUsersKernelThatFaultsAsItBootsIsServedFromReset) {
+  const Scratch scratch;
+  const Path example = SourcePath("docs/examples/minirtos");
+  const std::string binding =
+      scratch.Write("binding.c", ReplaceAll(Must(ReadFile(example / "binding.c")), "os_start();",
+                                            "*(volatile int*)0x70000000 = 1;\nos_start();"));
+  const std::string text =
+      GdbOnPipe(FindingOf(scratch, {"kernel", "--api", binding, "--source", example / "kernel.c",
+                                    "--source", example / "port.S", "-I", example, "--target",
+                                    "cortex-m3", "--cc", kGccO2}),
+                {"break cf_start", "continue", "continue", "backtrace 1", "reverse-continue"});
+  EXPECT_THAT(text, ContainsRegex("Breakpoint 1, cf_start.*The run fails here. fault.*#0 "
+                                  "[^\n]*cf_start.*Breakpoint 1, cf_start"));
+}
+
 TEST(Gdb, NothingIsServedOnceTheFaultIsGone) {
   const Scratch scratch;
   const std::string port = Must(ReadFile(SourcePath("guest/ports/cooperative_thumb2.S")));

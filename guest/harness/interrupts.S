@@ -23,9 +23,14 @@
     end_function irqDispatch
 #endif
 
-/* r0 is the line. */
+/* r0 is the line. The call frame information leads a debugger on to the interrupted code. */
+    .cfi_sections .debug_frame
     function cf_handle_line
+    .cfi_startproc
     push {r4, lr}
+    .cfi_def_cfa_offset 8
+    .cfi_offset r4, -8
+    .cfi_offset lr, -4
     .global cf_handler_asks
 cf_handler_asks:
     /* The host has put arguments in r0-r2, a function in r3, and in r12 whether to use the FPU. */
@@ -56,4 +61,5 @@ cf_handler_answers:
     uadd8 r3, r0, r0
 #endif
     pop {r4, pc}
+    .cfi_endproc
     end_function cf_handle_line
