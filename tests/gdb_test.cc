@@ -25,7 +25,7 @@ std::string LostGive(const Scratch& scratch) {
                              "--sequence", SourcePath("corpus/faults/give-skips-the-kernel.txt")});
 }
 
-// All that GDB prints.
+// What GDB prints, and then its errors and what the run tells it.
 std::string GdbOnPipe(const std::string& finding, const Words& commands) {
   Words arguments = {
       "gdb-multiarch",
@@ -128,8 +128,11 @@ TEST(Gdb, AUsersKernelThatFaultsAsItBootsIsServedFromReset) {
                                     "--source", example / "port.S", "-I", example, "--target",
                                     "cortex-m3", "--cc", kGccO2}),
                 {"break cf_start", "continue", "continue", "backtrace 1", "reverse-continue"});
-  EXPECT_THAT(text, ContainsRegex("Breakpoint 1, cf_start.*The run fails here. fault.*#0 "
-                                  "[^\n]*cf_start.*Breakpoint 1, cf_start"));
+  EXPECT_THAT(
+      text,
+      ContainsRegex(
+          "Reset_Handler.*Breakpoint 1, cf_start.*#0 [^\n]*cf_start.*Breakpoint 1, cf_start"));
+  EXPECT_THAT(text, HasSubstr("The run fails here. fault: write to unmapped address 0x70000000"));
 }
 
 TEST(Gdb, NothingIsServedOnceTheFaultIsGone) {

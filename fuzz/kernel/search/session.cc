@@ -128,7 +128,7 @@ Status FuzzBuilds(const KernelUnderTest& kernel, const std::vector<KernelBuild>&
   if (options.straight_line && report.findings.empty()) {
     progress.Update("compiling sequences to direct calls");
     RETURN_IF_ERROR(RunStraightLine(kernel, builds, per_build, options, muted_hits, report));
-  } else if (!options.straight_line && !kernel.traits.reference) {
+  } else if (!options.straight_line && !kernel.traits.reference && !kernel.wheel) {
     report.ledger.AddGap("no sequence was compiled to direct calls, as --no-straight-line asks");
   }
   for (const BuildStats& build_stats : per_build) {
