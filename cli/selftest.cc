@@ -26,9 +26,82 @@ Result<std::vector<Fault>> ChooseFaults(const Words& names) {
   return faults;
 }
 
+double Share(size_t part, size_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+// Adds to `json`, and returns the same for people.
+std::string SumTimes(const std::vector<FaultTrial>& trials, bool deep, Json& json) {
+  std::vector<double> times;
+  size_t tried = 0;
+  size_t caught = 0;
+  for (const FaultTrial& trial : trials) {
+    if (trial.fault.deep != deep) continue;
+    ++tried;
+    caught += trial.outcome == FaultTrial::Outcome::kCaught ? 1 : 0;
+    std::ranges::copy(trial.cpu_seconds, std::back_inserter(times));
+  }
+  if (tried == 0) return "";
+  std::ranges::sort(times);
+  json["totals"][deep ? "deep" : "other"] = {{"faults", tried},
+                                             {"caught", caught},
+                                             {"median_cpu_seconds", Median(times)},
+                                             {"worst_cpu_seconds", Worst(times)}};
+  return fmt::format("  {} faults: {} of {}, searched for a median of {:.2f}s, at worst {:.2f}s\n",
+                     deep ? "deep" : "other", caught, tried, Median(times), Worst(times));
+}
+
+// Likewise.
+std::string ListCauses(const std::vector<FaultTrial>& trials, Json& json) {
+  std::string table = fmt::format("\n{:<32} {:<14} {:<10} {:>7}  {}\n", "fault", "steps", "rank",
+                                  "worst", "signatures");
+  std::vector<FaultCauses> all;
+  for (size_t i = 0; i < trials.size(); ++i) {
+    const FaultCauses& causes = all.emplace_back(trials[i].causes);
+    if (causes.trials.empty()) continue;
+    const std::set<std::string> signatures = causes.Signatures();
+    Json& fault = json["faults"][i];
+    fault["patched"] = causes.patched;
+    fault["signatures"] = signatures;
+    Words steps;
+    Words ranks;
+    for (const CauseTrial& trial : causes.trials) {
+      fault["seeds"].push_back({{"steps", trial.steps},
+                                {"sequence", trial.sequence},
+                                {"causes", trial.causes},
+                                {"patch_runs", trial.patch_runs},
+                                {"rank", trial.rank},
+                                {"signature", trial.signature},
+                                {"cpu_seconds", trial.cpu_seconds}});
+      steps.push_back(std::to_string(trial.steps));
+      ranks.push_back(!trial.patch_runs ? "." : trial.rank == 0 ? "-" : std::to_string(trial.rank));
+    }
+    table += fmt::format("{:<32} {:<14} {:<10} {:>6.2f}s  {}\n", trials[i].fault.name,
+                         Join(steps, " "), Join(ranks, " "), SumCauses({causes}).worst_cpu_seconds,
+                         Join({signatures.begin(), signatures.end()}, " "));
+  }
+  const CauseTotals totals = SumCauses(all);
+  json["totals"]["causes"] = {{"faults", totals.faults},
+                              {"mean_signatures", Share(totals.signatures, totals.faults)},
+                              {"pairs", totals.pairs},
+                              {"colliding_share", Share(totals.colliding, totals.pairs)},
+                              {"ranked", totals.ranked},
+                              {"first_three_share", Share(totals.in_first_three, totals.ranked)},
+                              {"worst_cpu_seconds", totals.worst_cpu_seconds}};
+  return table +
+         fmt::format(
+             "\nthe patched function is among the first three causes in {} of {} ({:.0f}%)\n"
+             "{:.2f} signatures a fault. {} of {} pairs of one kind share one ({:.1f}%)\n"
+             "CPU time to shrink and find causes: at worst {:.2f}s\n",
+             totals.in_first_three, totals.ranked,
+             100 * Share(totals.in_first_three, totals.ranked),
+             Share(totals.signatures, totals.faults), totals.colliding, totals.pairs,
+             100 * Share(totals.colliding, totals.pairs), totals.worst_cpu_seconds);
+}
+
 // A miss is the harness's own finding. A fault that cannot be built leaves the question open.
 int Print(const std::vector<FaultTrial>& trials, const std::vector<Fault>& wanted, Stats stats,
-          bool as_json) {
+          bool as_json, bool with_causes) {
   using enum FaultTrial::Outcome;
   stats.cpu_seconds = CpuSeconds();
   Report report = {.stats = stats};
@@ -63,6 +136,8 @@ int Print(const std::vector<FaultTrial>& trials, const std::vector<Fault>& wante
   json["verdict"] = VerdictName(verdict);
   table += fmt::format("\ncaught {} of {}. CPU time to catch: median {:.2f}s, worst {:.2f}s\n",
                        caught, wanted.size(), Median(times), Worst(times));
+  for (const bool deep : {false, true}) table += SumTimes(trials, deep, json);
+  if (with_causes) table += ListCauses(trials, json);
   fmt::print("{}", as_json ? FormatJson(json) : Printable(table));
   return static_cast<int>(verdict);
 }
@@ -83,14 +158,15 @@ Result<int> Selftest(const Arguments& arguments) {
       .seeds = std::max<uint64_t>(arguments.Number("--seeds").value_or(1), 1),
       .time = arguments.runs ? arguments.time : arguments.time.value_or(kDefaultTimeEach),
       .runs = arguments.runs,
-      .jobs = arguments.jobs};
+      .jobs = arguments.jobs,
+      .causes = arguments.Has("--causes")};
   Stats stats;
   std::vector<FaultTrial> trials;
   {
     Progress progress;
     ASSIGN_OR_RETURN(trials, TryFaults(faults, options, stats, progress));
   }
-  return Print(trials, faults, stats, arguments.json);
+  return Print(trials, faults, stats, arguments.json, options.causes);
 }
 
 }  // namespace
@@ -104,6 +180,7 @@ Command SelftestCommand() {
           .options = {{"--fault", kList, "NAME", "Only this one, or the one in this file"},
                       {"--deep", kFlag, "", "Only those that need a rare state"},
                       {"--seeds", kNumber, "N", "How many seeds to try for each. Default: 1"},
+                      {"--causes", kFlag, "", "Also measure shrinking, causes and signatures"},
                       {"--list", kFlag, "", "Only say what each fault is"}},
           .run = Selftest};
 }

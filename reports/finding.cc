@@ -24,6 +24,11 @@ std::string MakeSignature(FindingKind kind, std::string_view hint, std::string_v
   return signature + HexHash(fmt::format("{}\n{}", hint, identity), 6);
 }
 
+std::string SuccessorNote(const std::string& symptom, const Words& signatures) {
+  return fmt::format("the muted {} stands for every fault with its symptom. Write {} in its place",
+                     symptom, Join(signatures, " and "));
+}
+
 std::string FormatCause(const Cause& cause) {
   if (cause.file.empty()) return cause.function;
   return fmt::format("{}:{} in {}", cause.file, cause.line, cause.function);

@@ -54,6 +54,13 @@ struct Finding {
   std::string path;                          // Its folder, once it is saved.
 };
 
+// The field of `extra` with the signature of a sequence's symptom alone. Earlier releases went by
+// that one, so a finding of `switch` or `kernel` without this field is theirs.
+inline constexpr char kSymptomField[] = "symptom_signature";
+
+// What to tell a user who mutes such a signature.
+std::string SuccessorNote(const std::string& symptom, const Words& signatures);
+
 // "register-r9-3fa1c2": the kind, a hint for people, and a hash of what identifies the fault.
 std::string MakeSignature(FindingKind kind, std::string_view hint, std::string_view identity);
 

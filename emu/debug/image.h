@@ -40,6 +40,12 @@ struct SourceLine {
   int line = 0;
 };
 
+// A place in a function. In one that calls another, it is that of the call.
+struct SourceFrame {
+  std::string function;
+  SourceLine line{};  // Empty without debug information.
+};
+
 // The instructions of a line. The range is empty if the linker dropped them.
 struct LineRange {
   SourceLine line;
@@ -79,6 +85,12 @@ class Image {
   void Patch(uint32_t address, std::span<const uint8_t> bytes);
 
   std::optional<SourceLine> LineAt(uint32_t address) const;
+
+  // The function that holds `address`, and then those that are inlined there. Never empty.
+  const std::vector<SourceFrame>& FramesAt(uint32_t address) const;
+
+  // As the source names it. Empty if no symbol holds `address`.
+  std::string VariableAt(uint32_t address) const;
 
   std::vector<LineRange> LineRanges() const;
 

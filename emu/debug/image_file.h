@@ -1,9 +1,10 @@
-// The open ELF file behind an Image. Shared by image.cc and image_lines.cc only.
+// The open ELF file behind an Image. Only the image*.cc files share it.
 #pragma once
 
 #include <elfutils/libdw.h>
 #include <libelf.h>
 
+#include <map>
 #include <mutex>
 #include <string>
 
@@ -22,8 +23,12 @@ struct Image::File {
 
   std::string contents;
   Elf* elf = nullptr;
-  Dwarf* dwarf = nullptr;  // Null without debug information.
-  std::mutex dwarf_mutex;  // libdw fills its caches as it is read.
+  Dwarf* dwarf = nullptr;                               // Null without debug information.
+  std::mutex dwarf_mutex;                               // libdw fills its caches as it is read.
+  std::map<uint32_t, std::vector<SourceFrame>> frames;  // Those asked for so far.
 };
+
+std::vector<Dwarf_Die> DwarfUnits(Dwarf* dwarf);
+bool DieCovers(Dwarf_Die& die, uint32_t address);
 
 }  // namespace ctxfuzz

@@ -8,10 +8,9 @@
 #include "guest/runtime/layout.h"
 
 namespace ctxfuzz {
-namespace {
 
 // Clang writes no .debug_aranges, so look-ups go through the units one by one.
-std::vector<Dwarf_Die> Units(Dwarf* dwarf) {
+std::vector<Dwarf_Die> DwarfUnits(Dwarf* dwarf) {
   std::vector<Dwarf_Die> units;
   Dwarf_CU* unit = nullptr;
   Dwarf_Die die;
@@ -23,23 +22,21 @@ std::vector<Dwarf_Die> Units(Dwarf* dwarf) {
 }
 
 // The linker moves the debug information of code that it dropped to address 0. See layout.h.
-bool Covers(Dwarf_Die& unit, uint32_t address) {
+bool DieCovers(Dwarf_Die& die, uint32_t address) {
   Dwarf_Addr base = 0;
   Dwarf_Addr begin = 0;
   Dwarf_Addr end = 0;
-  for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit, at, &base, &begin, &end)) > 0;) {
+  for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &begin, &end)) > 0;) {
     if (begin > 1 && (begin & ~Dwarf_Addr{1}) <= address && address < end) return true;
   }
   return false;
 }
 
-}  // namespace
-
 std::optional<SourceLine> Image::LineAt(uint32_t address) const {
   if (file_ == nullptr) return std::nullopt;
   const std::lock_guard lock(file_->dwarf_mutex);
-  for (Dwarf_Die& unit : Units(file_->dwarf)) {
-    if (!Covers(unit, address)) continue;
+  for (Dwarf_Die& unit : DwarfUnits(file_->dwarf)) {
+    if (!DieCovers(unit, address)) continue;
     Dwarf_Line* line = dwarf_getsrc_die(&unit, address);
     int number = 0;
     if (line == nullptr || dwarf_lineno(line, &number) != 0 || number == 0) continue;
@@ -53,7 +50,7 @@ std::vector<LineRange> Image::LineRanges() const {
   std::vector<LineRange> ranges;
   if (file_ == nullptr) return ranges;
   const std::lock_guard lock(file_->dwarf_mutex);
-  for (Dwarf_Die& unit : Units(file_->dwarf)) {
+  for (Dwarf_Die& unit : DwarfUnits(file_->dwarf)) {
     Dwarf_Lines* lines = nullptr;
     size_t count = 0;
     if (dwarf_getsrclines(&unit, &lines, &count) != 0) continue;
@@ -95,7 +92,7 @@ std::vector<SourceLine> Image::FunctionStarts() const {
     return DWARF_CB_OK;
   };
   const std::lock_guard lock(file_->dwarf_mutex);
-  for (Dwarf_Die& unit : Units(file_->dwarf)) dwarf_getfuncs(&unit, collect, &starts, 0);
+  for (Dwarf_Die& unit : DwarfUnits(file_->dwarf)) dwarf_getfuncs(&unit, collect, &starts, 0);
   return starts;
 }
 
@@ -121,7 +118,7 @@ std::vector<uint32_t> Image::ExternalCFunctions() const {
     return DWARF_CB_OK;
   };
   const std::lock_guard lock(file_->dwarf_mutex);
-  for (Dwarf_Die& unit : Units(file_->dwarf)) {
+  for (Dwarf_Die& unit : DwarfUnits(file_->dwarf)) {
     if (dwarf_srclang(&unit) != DW_LANG_Mips_Assembler) dwarf_getfuncs(&unit, collect, &entries, 0);
   }
   // A clone such as f.part.0 has f's description, but is private to the compiler.

@@ -7,6 +7,7 @@
 #include "base/process.h"
 #include "fuzz/campaign/job_output.h"
 #include "oracle/campaign/finding_status.h"
+#include "reports/campaign/folders.h"
 
 namespace ctxfuzz {
 namespace {
@@ -79,6 +80,28 @@ JobResult PrefixMessages(const std::string& prefix, const JobPlace& place, JobRe
   return job;
 }
 
+// A finding of an earlier release takes the signature and the causes that its replay gives.
+Status MoveIfNamedBySymptom(const Json& report, const Path& folder, Occurrence& occurrence) {
+  const Json& findings = JsonMember(report, "findings");
+  if (findings.size() != 1 || !findings.front().contains(kSymptomField)) return Ok();
+  const Json& replayed = findings.front();
+  const std::string signature = JsonText(replayed, "signature");
+  ASSIGN_OR_RETURN(FindingFiles files, ReadFindingFolder(folder));
+  ASSIGN_OR_RETURN(Json stored, ParseJson(files["finding.json"]));
+  if (stored.contains(kSymptomField) || !IsPlainName(signature) ||
+      signature == occurrence.signature) {
+    return Ok();
+  }
+  for (const char* field : {"signature", "causes", "confidence"}) {
+    if (replayed.contains(field)) stored[field] = replayed[field];
+  }
+  stored[kSymptomField] = occurrence.signature;
+  files["finding.json"] = FormatJson(stored);
+  files.erase(kHashFile);
+  occurrence = {signature, occurrence.hits, std::move(files), true, occurrence.signature};
+  return Ok();
+}
+
 }  // namespace
 
 JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const SearchConfig& search,
@@ -139,7 +162,11 @@ JobResult RunReplay(const JobPlace& place, const CampaignConfig& config, const P
                                                        !JsonMember(report, "skipped").empty());
     if (shows) {
       job.record.occurrences = {{signature, *shows ? 1U : 0U}};
+      Occurrence& occurrence = job.record.occurrences[0];
+      const Status moved = MoveIfNamedBySymptom(report, finding, occurrence);
+      if (!moved.ok()) job.record.problem = moved.error().message;
       ReadFailingBuilds(report, job.record);
+      for (BuildRecord& build : job.record.builds) build.detail = occurrence.signature;
     } else {
       job.record.problem = WhyNothingWasChecked(report);
     }

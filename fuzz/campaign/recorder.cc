@@ -25,6 +25,11 @@ Recorder::Recorder(const CampaignFolder& folder, RunRecord run, KnownIssues know
 
 bool Recorder::Track(Occurrence& occurrence) {
   const std::string& signature = occurrence.signature;
+  if (const auto former = present_.extract(occurrence.former)) {
+    present_[signature] |= former.mapped();
+    if (known_issues_.contains(former.key()))
+      known_issues_[signature] = known_issues_[former.key()];
+  }
   const bool known = present_.contains(signature);
   const bool seen = occurrence.hits != 0;
   if (seen) occurrence.supersedes = reproducing_.insert(signature).second && known;

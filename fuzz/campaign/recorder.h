@@ -40,7 +40,7 @@ class Recorder {
 
   const CampaignFolder& folder_;
   const RunRecord run_;
-  const KnownIssues known_issues_;
+  KnownIssues known_issues_;
   Progress& progress_;
 
   std::mutex mutex_;

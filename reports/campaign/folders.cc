@@ -13,8 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kMaxBytes = 64 << 20;
-// Says which reproducer a folder was made from.
-constexpr char kHashFile[] = ".reproducer";
 
 Result<Words> ListFindingFolders(const Path& findings) {
   Words names;
@@ -99,6 +97,13 @@ Status ExportFinding(const CampaignStore& store, const std::string& signature) {
 }
 
 Status ExportFindings(const CampaignStore& store) {
+  ASSIGN_OR_RETURN(const auto moves, store.Moves());
+  for (const auto& [former, signature] : moves) {
+    std::error_code gone;
+    if (IsPlainName(former) && Exists(store.FindingFolder(former) / kHashFile)) {
+      fs::remove_all(store.FindingFolder(former), gone);
+    }
+  }
   ASSIGN_OR_RETURN(const Words signatures, store.Signatures());
   for (const std::string& signature : signatures) RETURN_IF_ERROR(ExportFinding(store, signature));
   return Ok();
@@ -110,12 +115,13 @@ Result<StrayFindings> FindStrayFindings(const CampaignStore& store, const Path& 
   ASSIGN_OR_RETURN(const Words signatures, store.Signatures());
   ASSIGN_OR_RETURN(const int64_t runs, store.database().Integer("SELECT count(*) FROM runs"));
   const std::set<std::string> known(signatures.begin(), signatures.end());
+  ASSIGN_OR_RETURN(const auto moves, store.Moves());
   // A copy may have left out hidden files, as CI artifacts do.
   const bool store_was_lost = runs == 0 && Exists(campaign / "summary.json");
   StrayFindings strays;
   for (const std::string& name : names) {
-    if (known.contains(name)) continue;
     const Path folder = campaign / "findings" / name;
+    if (known.contains(name) || (moves.contains(name) && Exists(folder / kHashFile))) continue;
     const bool whole = Exists(folder / "finding.json");
     if (Exists(folder / kHashFile) || (store_was_lost && whole)) {
       strays.lost.push_back(name);

@@ -7,6 +7,9 @@
 
 namespace ctxfuzz {
 
+// Says which reproducer a folder was made from.
+inline constexpr char kHashFile[] = ".reproducer";
+
 // The files in a finding's folder. Refuses more than 64 MB.
 Result<FindingFiles> ReadFindingFolder(const Path& folder);
 

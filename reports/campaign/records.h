@@ -45,9 +45,11 @@ inline constexpr char kRunBroken[] = "broken";
 struct Occurrence {
   std::string signature;
   uint64_t hits = 1;   // 0 when a replay found it gone.
-  FindingFiles files;  // The finding's folder. Empty from a replay.
+  FindingFiles files;  // The finding's folder. Empty from a replay, unless it moves.
   // The stored reproducer no longer shows the fault, so this one replaces it whatever its size.
   bool supersedes = false;
+  // From a replay: the signature of an earlier release that it is stored under, and moves from.
+  std::string former;
 };
 
 struct BuildRecord {

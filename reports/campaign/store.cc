@@ -11,7 +11,7 @@
 namespace ctxfuzz {
 namespace {
 
-constexpr int64_t kFormat = 2;
+constexpr int64_t kFormat = 3;
 constexpr std::string_view kFileName = "campaign.db";
 constexpr size_t kMaxNameLength = 200;
 
@@ -25,6 +25,15 @@ constexpr char kLatestNight[] =
 
 std::string SchemaFile(const std::string& name) {
   return std::string(*FindResource("reports/templates/" + name));
+}
+
+// What a store of `format` lacks.
+std::string SchemaSince(int64_t format) {
+  std::string script = format == 0 ? SchemaFile("schema.sql") : "";
+  for (int64_t next = std::max<int64_t>(format + 1, 2); next <= kFormat; ++next) {
+    script += SchemaFile(fmt::format("schema{}.sql", next));
+  }
+  return script;
 }
 
 // 0 for a file with nothing in it.
@@ -121,6 +130,24 @@ Status RecordAsked(const Database& database, const RunRecord& run) {
   return Ok();
 }
 
+// Gives each finding that has moved its history. If it has a reproducer already, that one stays.
+Status ApplyMoves(const Database& database) {
+  return database.Script(R"(
+      UPDATE OR IGNORE main.sightings SET signature = moves.signature FROM main.moves
+        WHERE sightings.signature = former;
+      CREATE TEMP TABLE heirs AS
+        SELECT min(former) AS former, moves.signature FROM main.moves JOIN main.reproducers
+        ON reproducers.signature = former
+        WHERE moves.signature NOT IN (SELECT signature FROM main.reproducers) GROUP BY 2;
+      UPDATE main.files SET signature = heirs.signature FROM heirs WHERE files.signature = former;
+      UPDATE main.reproducers SET signature = heirs.signature FROM heirs
+        WHERE reproducers.signature = former;
+      DROP TABLE heirs;
+      DELETE FROM main.sightings WHERE signature IN (SELECT former FROM main.moves);
+      DELETE FROM main.files WHERE signature IN (SELECT former FROM main.moves);
+      DELETE FROM main.reproducers WHERE signature IN (SELECT former FROM main.moves);)");
+}
+
 Status MergeAttached(const Database& database, int64_t format) {
   RETURN_IF_ERROR(database.Script(R"(
       INSERT INTO main.runs SELECT * FROM other.runs WHERE true ON CONFLICT DO UPDATE
@@ -144,6 +171,12 @@ Status MergeAttached(const Database& database, int64_t format) {
         fmt::format("INSERT OR IGNORE INTO main.{0} SELECT * FROM other.{0} WHERE night = {1}",
                     kNightlyTables[i], kLatestNight)));
   }
+  if (format >= 3) {
+    RETURN_IF_ERROR(
+        database.Run("INSERT INTO main.moves SELECT * FROM other.moves WHERE true "
+                     "ON CONFLICT DO UPDATE SET signature = min(signature, excluded.signature)"));
+  }
+  RETURN_IF_ERROR(ApplyMoves(database));
   return DropOldNights(database);
 }
 
@@ -176,9 +209,8 @@ Result<CampaignStore> CampaignStore::Open(const Path& folder) {
   ASSIGN_OR_RETURN(const Database database, Database::Open(file));
   ASSIGN_OR_RETURN(const int64_t format, ReadFormat(database, file));
   if (format == 0) return DamagedStore(file, "it is empty");
-  if (format == 1) {
-    RETURN_IF_ERROR(
-        database.Script(ReplaceAll(SchemaFile("schema2.sql"), "CREATE", "CREATE TEMP")));
+  if (format < kFormat) {
+    RETURN_IF_ERROR(database.Script(ReplaceAll(SchemaSince(format), "CREATE", "CREATE TEMP")));
   }
   return CampaignStore(folder, database, format);
 }
@@ -192,8 +224,7 @@ Result<CampaignStore> CampaignStore::OpenOrCreate(const Path& folder) {
   RETURN_IF_ERROR(database.Script("PRAGMA journal_mode = DELETE"));
   if (format < kFormat) {
     const std::string script =
-        fmt::format("{}{}PRAGMA user_version = {}", format == 0 ? SchemaFile("schema.sql") : "",
-                    SchemaFile("schema2.sql"), kFormat);
+        fmt::format("{}PRAGMA user_version = {}", SchemaSince(format), kFormat);
     RETURN_IF_ERROR(database.Transaction([&] { return database.Script(script); }));
   }
   return CampaignStore(folder, database, kFormat);
@@ -257,6 +288,11 @@ Status CampaignStore::Record(const RunRecord& run, const JobRecord& job) const {
         {run.id, job.number, job.search, job.seed, job.stats.cpu_seconds, job.stats.operations,
          job.stats.switches, job.stats.programs, job.features, job.new_features, job.problem}));
     for (const Occurrence& occurrence : job.occurrences) {
+      if (!occurrence.former.empty()) {
+        RETURN_IF_ERROR(database_.Run("INSERT OR IGNORE INTO moves VALUES (?, ?)",
+                                      {occurrence.former, occurrence.signature}));
+        RETURN_IF_ERROR(ApplyMoves(database_));
+      }
       RETURN_IF_ERROR(
           database_.Run("INSERT INTO sightings VALUES (?, ?, ?, ?, ?) "
                         "ON CONFLICT DO UPDATE SET hits = hits + excluded.hits",
@@ -279,6 +315,15 @@ Status CampaignStore::Merge(const CampaignStore& other) const {
 
 Result<Words> CampaignStore::Signatures() const {
   return PlainNames(database_, "SELECT signature FROM reproducers");
+}
+
+Result<std::map<std::string, std::string>> CampaignStore::Moves() const {
+  std::map<std::string, std::string> moves;
+  RETURN_IF_ERROR(database_.Run("SELECT former, signature FROM moves", {}, [&](SqlRow& row) {
+    const std::string former = row.Text();
+    moves[former] = row.Text();
+  }));
+  return moves;
 }
 
 Result<Words> CampaignStore::Searches() const {

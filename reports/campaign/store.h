@@ -41,6 +41,8 @@ class CampaignStore {
 
   // Of all nights.
   Result<Words> Signatures() const;
+  // The signature that each finding of an earlier release has moved to.
+  Result<std::map<std::string, std::string>> Moves() const;
   Result<Words> Searches() const;
   Result<FindingFiles> Reproducer(const std::string& signature) const;
   Result<std::string> ReproducerHash(const std::string& signature) const;

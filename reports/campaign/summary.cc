@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <unordered_map>
 
 #include "base/spelling.h"
@@ -82,8 +83,7 @@ Result<Finding> ParseFinding(const CampaignStore& store, const std::string& sign
   return finding;
 }
 
-Status LoadFindings(const CampaignStore& store, NightOfRun& nights, const KnownIssues& known_issues,
-                    Summary& summary) {
+Status LoadFindings(const CampaignStore& store, NightOfRun& nights, Summary& summary) {
   struct Entry {
     TrackedFinding tracked;
     FindingHistory history;
@@ -118,7 +118,6 @@ Status LoadFindings(const CampaignStore& store, NightOfRun& nights, const KnownI
                                                  .title = "unreadable: " + finding.error().message};
         tracked.status = StatusOnNight(history, tonight);
         tracked.confirmed = history.contains(tonight);
-        if (known_issues.contains(signature)) tracked.muted = known_issues.at(signature);
         CountInTrends(history, summary.nights);
         summary.findings.push_back(std::move(tracked));
       });
@@ -191,18 +190,39 @@ Status LoadChecked(const Database& database, Summary& summary) {
       });
 }
 
-void NoteUnmatchedIssues(const KnownIssues& known_issues, Summary& summary) {
+// An issue may have the signature that an earlier release gave, which names only a symptom.
+Status MuteKnownIssues(const CampaignStore& store, const KnownIssues& known_issues,
+                       Summary& summary) {
+  ASSIGN_OR_RETURN(const auto moves, store.Moves());
   Words signatures;
-  for (const TrackedFinding& tracked : summary.findings) {
-    signatures.push_back(tracked.finding.signature);
+  std::map<std::string, Words> successors;
+  for (TrackedFinding& tracked : summary.findings) {
+    const Finding& finding = tracked.finding;
+    std::set<std::string> formers;
+    if (finding.extra.contains(kSymptomField)) formers.insert(finding.extra.at(kSymptomField));
+    for (const auto& [former, signature] : moves) {
+      if (signature == finding.signature) formers.insert(former);
+    }
+    for (const std::string& former : formers) {
+      if (!known_issues.contains(former)) continue;
+      tracked.muted = known_issues.at(former);
+      successors[former].push_back(finding.signature);
+    }
+    if (known_issues.contains(finding.signature))
+      tracked.muted = known_issues.at(finding.signature);
+    signatures.push_back(finding.signature);
   }
   for (const auto& [signature, reason] : known_issues) {
-    if (HasWord(signatures, signature)) continue;
+    if (successors.contains(signature)) {
+      summary.notes.push_back(SuccessorNote(signature, successors[signature]));
+    }
+    if (successors.contains(signature) || HasWord(signatures, signature)) continue;
     summary.notes.push_back(fmt::format(
         "the known issue '{}' matched nothing{}", signature,
         signatures.empty() ? ""
                            : ". The nearest finding is '" + Nearest(signature, signatures) + "'"));
   }
+  return Ok();
 }
 
 Status Load(const CampaignStore& store, const std::optional<KnownIssues>& known_issues,
@@ -215,10 +235,10 @@ Status Load(const CampaignStore& store, const std::optional<KnownIssues>& known_
     stored[signature] = row.Text();
   }));
   RETURN_IF_ERROR(LoadWork(database, nights, summary));
-  RETURN_IF_ERROR(LoadFindings(store, nights, known_issues.value_or(stored), summary));
+  RETURN_IF_ERROR(LoadFindings(store, nights, summary));
   RETURN_IF_ERROR(LoadProblems(database, summary));
   RETURN_IF_ERROR(LoadChecked(database, summary));
-  NoteUnmatchedIssues(known_issues.value_or(stored), summary);
+  RETURN_IF_ERROR(MuteKnownIssues(store, known_issues.value_or(stored), summary));
   return LoadNightLedger(store, summary);
 }
 

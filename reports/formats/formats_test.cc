@@ -202,9 +202,9 @@ TEST(CampaignStore, ReadsMergesAndMigratesFormatOneAndRefusesALaterOne) {
   EXPECT_EQ(Must(Summarize(merged)).Headline(), "1 back again");
   const Summary migrated = Must(Summarize(Must(CampaignStore::OpenOrCreate(scratch.path()))));
   EXPECT_EQ(FormatSummaryAsJson(migrated), FormatSummaryAsJson(summary));
-  EXPECT_EQ(Must(database.Integer("PRAGMA user_version")), 2);
-  Must(database.Script("PRAGMA user_version = 3"));
-  EXPECT_THAT(ErrorOf(CampaignStore::Open(scratch.path())), HasSubstr("has format 3"));
+  EXPECT_EQ(Must(database.Integer("PRAGMA user_version")), 3);
+  Must(database.Script("PRAGMA user_version = 4"));
+  EXPECT_THAT(ErrorOf(CampaignStore::Open(scratch.path())), HasSubstr("has format 4"));
 }
 
 }  // namespace

@@ -12,11 +12,6 @@ namespace {
 constexpr std::string_view kFolder = "corpus/faults/";
 constexpr std::string_view kSuffix = ".fault";
 
-std::string Bare(std::string_view line) {
-  const std::string_view code = Trim(line.substr(0, line.find("/*")));
-  return ReplaceAll(code.empty() ? Trim(line) : code, " ", "");
-}
-
 Status SetField(Fault& fault, std::string_view key, const std::string& value) {
   if (key == "target") {
     fault.target = value;
@@ -45,6 +40,11 @@ Status SetField(Fault& fault, std::string_view key, const std::string& value) {
 }
 
 }  // namespace
+
+std::string BareLine(std::string_view line) {
+  const std::string_view code = Trim(line.substr(0, line.find("/*")));
+  return ReplaceAll(code.empty() ? Trim(line) : code, " ", "");
+}
 
 Result<Fault> ParseFault(std::string_view name, std::string_view text) {
   Fault fault = {.name = std::string(name)};
@@ -107,7 +107,7 @@ Result<std::string> ApplyHunk(std::string_view text, const Hunk& hunk) {
   std::erase_if(lines, [](const std::string& line) { return Trim(line).empty(); });
   const auto find = [&](Words::iterator from) {
     return std::search(from, lines.end(), hunk.before.begin(), hunk.before.end(),
-                       [](const auto& a, const auto& b) { return Bare(a) == Bare(b); });
+                       [](const auto& a, const auto& b) { return BareLine(a) == BareLine(b); });
   };
   const auto match = find(lines.begin());
   if (match == lines.end() || hunk.before.empty() || find(match + 1) != lines.end()) {

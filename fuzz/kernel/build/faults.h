@@ -50,6 +50,9 @@ Result<std::vector<Fault>> AllFaults();
 // A name from the catalogue, or the path of a file in its format.
 Result<Fault> FindFault(const std::string& name);
 
+// What counts of a line when a hunk is matched.
+std::string BareLine(std::string_view line);
+
 // The hunk must match exactly once.
 Result<std::string> ApplyHunk(std::string_view text, const Hunk& hunk);
 

@@ -160,6 +160,7 @@ Result<SearchResult> Search(const KernelUnderTest& kernel, const std::vector<Ker
       const size_t build = child->job % builds.size();
       result.counts += status.counts;
       result.muted_hits += status.muted_hits;
+      AddSuccessors(status.successors.data(), result.successors);
       for (size_t i = 0; i < options.muted.size(); ++i) {
         result.hits_by_signature[options.muted[i]] += status.hits_by_mute[i];
       }

@@ -9,6 +9,7 @@
 
 #include "fuzz/kernel/build/kernel_build.h"
 #include "fuzz/kernel/search/parts.h"
+#include "fuzz/kernel/triage/mutes.h"
 
 namespace ctxfuzz {
 
@@ -52,6 +53,7 @@ struct SearchResult {
   RunCounts counts;
   uint64_t muted_hits = 0;
   std::map<std::string, uint64_t> hits_by_signature;  // Of the muted ones.
+  Successors successors;
   double cpu_seconds = 0;
   std::vector<BuildStats> per_build;  // One for each build.
 };

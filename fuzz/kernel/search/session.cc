@@ -5,7 +5,8 @@
 #include "base/interrupt.h"
 #include "base/parallel.h"
 #include "fuzz/kernel/search/evidence.h"
-#include "fuzz/kernel/triage/shrink.h"
+#include "fuzz/kernel/triage/describe.h"
+#include "fuzz/kernel/triage/mutes.h"
 #include "fuzz/kernel/triage/stored.h"
 #include "fuzz/kernel/triage/straight_line.h"
 
@@ -50,9 +51,14 @@ Status RunStraightLine(const KernelUnderTest& kernel, const std::vector<KernelBu
     }
     const std::optional<FailingRun>& failing_run = **results[i];
     if (!failing_run || !report.findings.empty()) continue;
-    const std::string signature = SignatureOf(kernel, failing_run->failure);
-    if (HasWord(options.search.muted, signature)) {
-      ++muted_hits[signature];
+    ASSIGN_OR_RETURN(const Description description,
+                     DescribeFailure(kernel, builds[i], *failing_run, true, false));
+    const Words names = {description.finding.signature,
+                         description.finding.extra.at(kSymptomField)};
+    const auto muted = std::ranges::find_first_of(options.search.muted, names);
+    if (muted != options.search.muted.end()) {
+      ++muted_hits[*muted];
+      if (*muted != names[0]) NoteSuccessors({{*muted, {names[0]}}}, report);
       continue;
     }
     ASSIGN_OR_RETURN(const FailingRun small, ShrinkStraightLine(kernel, builds[i], *failing_run));
@@ -83,9 +89,12 @@ Status AddFinding(const KernelUnderTest& kernel, const std::vector<KernelBuild>&
     Append(lines, failure->explanation);
     return Fail("{}.\n{}", Join(lines, ": "), failure->advice);
   }
-  ASSIGN_OR_RETURN(const Finding finding,
-                   ReportFailure(kernel, builds, origin, Shrink(triage, {sequence, *failure}),
-                                 false, options.out, options.search.jobs));
+  Words muted = options.search.muted;
+  for (const Finding& known : report.findings) muted.push_back(known.signature);
+  ASSIGN_OR_RETURN(const FailingRun shrunk,
+                   Mutes(kernel, origin, muted).ShrinkPastMuted({sequence, *failure}));
+  ASSIGN_OR_RETURN(const Finding finding, ReportFailure(kernel, builds, origin, shrunk, false,
+                                                        options.out, options.search.jobs));
   report.Merge({.findings = {finding}});
   return Ok();
 }
@@ -107,6 +116,7 @@ Status FuzzBuilds(const KernelUnderTest& kernel, const std::vector<KernelBuild>&
       hits += result.hits_by_signature[finding.signature];
     }
     for (const auto& [signature, hits] : result.hits_by_signature) muted_hits[signature] += hits;
+    NoteSuccessors(result.successors, report);
     for (size_t i = 0; i < builds.size(); ++i) per_build[i].Merge(std::move(result.per_build[i]));
     if (!result.hit) break;
     progress.Update("shrinking a failing sequence");

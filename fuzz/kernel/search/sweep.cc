@@ -75,6 +75,7 @@ struct Swept {
   std::set<uint32_t> hit;
   BuildStats stats;
   std::map<std::string, uint64_t> muted_hits;
+  Successors successors;
   std::optional<Sequence> failing;
   std::string departure;
   bool out_of_time = false;
@@ -118,6 +119,7 @@ class Sweeper {
     if (!runner_->Run(sequence, from)) return false;
     if (const std::optional<size_t> mute = mutes_.Match(sequence)) {
       ++swept_.muted_hits[options_.muted[*mute]];
+      swept_.successors = mutes_.successors();
       return false;
     }
     swept_.failing = sequence;
@@ -237,6 +239,7 @@ Status Sweep(const KernelUnderTest& kernel, const std::vector<KernelBuild>& buil
     AddCounts(report.stats, swept.stats.counts);
     per_build.push_back(swept.stats);
     for (const auto& [signature, hits] : swept.muted_hits) muted_hits[signature] += hits;
+    NoteSuccessors(swept.successors, report);
     report.ledger.AddDoubt(swept.departure);
     if (swept.failing && report.findings.empty()) {
       RETURN_IF_ERROR(AddFinding(kernel, builds, builds[i], *swept.failing, options, report));

@@ -61,6 +61,8 @@ class Worker {
       return;
     }
     ++status_.hits_by_mute[*mute];
+    FormatSuccessors(mutes_.successors())
+        .copy(status_.successors.data(), status_.successors.size() - 1);
     if (++status_.muted_hits > 200 && status_.muted_hits > status_.counts.sequences / 2)
       end_ = End::kMostlyMuted;
   }

@@ -42,6 +42,7 @@ struct WorkerStatus {
   RunCounts counts;
   uint64_t muted_hits;
   std::array<uint64_t, kMaxMuted> hits_by_mute;
+  std::array<char, 4096> successors;  // As FormatSuccessors gives them.
   bool corpus_unread;
   uint32_t corpus_damaged;
   uint32_t features;

@@ -23,24 +23,37 @@ Result<KernelBuild> BuildFault(const Fault& fault) {
   return build;
 }
 
-Result<std::optional<Failure>> Hunt(const Fault& fault, const KernelBuild& build,
-                                    SearchOptions search, Stats& stats) {
+Result<std::optional<FailingRun>> Hunt(const Fault& fault, const KernelBuild& build,
+                                       SearchOptions search, Stats& stats) {
   ASSIGN_OR_RETURN(const KernelUnderTest kernel, KernelWithFault(fault));
   if (fault.straight_line) search.runs = kStraightLineRuns;
   ASSIGN_OR_RETURN(SearchResult result, Search(kernel, {build}, search, nullptr));
   if (!result.per_build[0].crash.empty())
     return Fail("a worker died: {}", result.per_build[0].crash);
-  std::optional<Failure> failure;
+  std::optional<FailingRun> failing_run;
   if (result.hit) {
     ASSIGN_OR_RETURN(Triage triage, Triage::Open(build));
-    failure = triage.Judge(result.hit->sequence);
+    const std::optional<Failure> failure = triage.Judge(result.hit->sequence);
+    if (failure) failing_run = {result.hit->sequence, *failure};
   } else if (fault.straight_line) {
-    ASSIGN_OR_RETURN(const std::optional<FailingRun> failing_run,
+    ASSIGN_OR_RETURN(failing_run,
                      TryStraightLine(kernel, build, result.per_build[0].samples, result.counts));
-    if (failing_run) failure = failing_run->failure;
   }
   AddCounts(stats, result.counts);
-  return failure;
+  return failing_run;
+}
+
+// A fault that only direct calls show gets no diagnosis, and is left out.
+Status AddCauses(const KernelBuild& build, const FailingRun& failing_run, FaultTrial& trial) {
+  ASSIGN_OR_RETURN(Triage triage, Triage::Open(build));
+  if (!triage.Judge(failing_run.sequence)) return Ok();
+  FaultCauses& causes = trial.causes;
+  if (causes.trials.empty()) {
+    ASSIGN_OR_RETURN(causes.patched, PatchedFunctions(trial.fault, *build.image));
+  }
+  ASSIGN_OR_RETURN(causes.trials.emplace_back(),
+                   MeasureCauses(triage, failing_run, causes.patched));
+  return Ok();
 }
 
 }  // namespace
@@ -61,13 +74,16 @@ Result<std::vector<FaultTrial>> TryFaults(const std::vector<Fault>& faults,
     for (uint64_t seed = 0; seed < options.seeds && trial.outcome == kCaught; ++seed) {
       progress.Update(fmt::format("{} of {}: {}", i + 1, faults.size(), faults[i].name));
       const double before = CpuSeconds();
-      ASSIGN_OR_RETURN(const std::optional<Failure> failure,
+      ASSIGN_OR_RETURN(const std::optional<FailingRun> caught,
                        Hunt(faults[i], **builds[i],
                             {options.time, options.runs, options.first_seed + seed}, stats));
       trial.cpu_seconds.push_back(CpuSeconds() - before);
-      trial.detail = failure ? fmt::format("{}: {}", KindName(failure->kind), failure->title) : "";
-      if (!failure) trial.outcome = kMissed;
-      if (failure && std::ranges::count(faults[i].kinds, failure->kind) == 0)
+      if (caught && options.causes) RETURN_IF_ERROR(AddCauses(**builds[i], *caught, trial));
+      const Failure* failure = caught ? &caught->failure : nullptr;
+      trial.detail =
+          failure != nullptr ? fmt::format("{}: {}", KindName(failure->kind), failure->title) : "";
+      if (failure == nullptr) trial.outcome = kMissed;
+      if (failure != nullptr && std::ranges::count(faults[i].kinds, failure->kind) == 0)
         trial.outcome = kWrongKind;
     }
     std::ranges::sort(trial.cpu_seconds);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "fuzz/kernel/build/faults.h"
+#include "fuzz/kernel/selftest/causes.h"
 #include "reports/progress.h"
 #include "reports/report.h"
 
@@ -18,6 +19,7 @@ struct FaultTrial {
   Outcome outcome = Outcome::kCaught;  // The worst over the seeds.
   std::string detail;                  // What was reported, or why it was skipped.
   std::vector<double> cpu_seconds;     // To catch it with each seed, sorted.
+  FaultCauses causes;
 };
 
 struct CatalogueOptions {
@@ -25,7 +27,8 @@ struct CatalogueOptions {
   uint64_t seeds = 1;
   std::optional<Seconds> time;  // For each fault and seed, from an empty corpus, on one core.
   std::optional<uint64_t> runs;
-  int jobs = 1;  // For building.
+  int jobs = 1;         // For building.
+  bool causes = false;  // Also shrink each failure, and rank its causes.
 };
 
 Result<std::vector<FaultTrial>> TryFaults(const std::vector<Fault>& faults,

@@ -5,6 +5,8 @@
 #include "emu/debug/disassemble.h"
 #include "fuzz/kernel/input/text.h"
 #include "fuzz/kernel/run/register_values.h"
+#include "fuzz/kernel/triage/excerpt.h"
+#include "fuzz/kernel/triage/signature.h"
 #include "fuzz/kernel/triage/story.h"
 #include "fuzz/kernel/triage/straight_line.h"
 #include "fuzz/kernel/triage/tuning.h"
@@ -14,7 +16,8 @@ namespace {
 
 using Kind = TimelineEvent::Kind;
 
-constexpr size_t kTraceLength = 120;
+// Instructions that are kept for --trace to choose from.
+constexpr size_t kLongestTrace = 100'000;
 constexpr size_t kEventsKept = 200;
 constexpr int kSourceContext = 5;
 
@@ -43,25 +46,7 @@ std::string SequenceFile(const Sequence& sequence, const std::vector<TimelineEve
                      FormatSequence(sequence, comments));
 }
 
-// A register that is lost is one that nothing wrote, so failing a writer of it, take the
-// instruction that restored the others.
-std::optional<uint32_t> Culprit(const Image& image, const Trace& trace, RegisterMask lost) {
-  const RegisterMask bank = (lost & kCalleeSavedFloat) != 0 ? kCalleeSavedFloat : 0;
-  const std::vector<uint32_t> recent = trace.Writers(~RegisterMask{0});
-  const auto left_harness =
-      std::ranges::find_if_not(recent, [&](uint32_t pc) { return InHarness(image, pc); });
-  const auto call_began =
-      std::find_if(left_harness, recent.end(), [&](uint32_t pc) { return InHarness(image, pc); });
-  for (const RegisterMask registers : {lost, bank, kCalleeSavedCore, RegisterRange(kSp, 1)}) {
-    for (const uint32_t pc : trace.Writers(registers)) {
-      if (std::find(left_harness, call_began, pc) != call_began) return pc;
-    }
-  }
-  return std::nullopt;
-}
-
-Json SourceAround(const Image& image, uint32_t pc) {
-  const std::optional<SourceLine> line = image.LineAt(pc);
+Json SourceAround(const std::optional<SourceLine>& line) {
   const Result<std::string> text = line ? ReadFile(line->file) : Error{};
   if (!text.ok()) return nullptr;
   const Words lines = SplitLines(StripBom(*text));
@@ -146,7 +131,7 @@ Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelB
   const KernelBuild& build = compiled ? compiled->build : interpreted;
   const Image& image = *build.image;
   std::vector<TimelineEvent> timeline;
-  Trace trace(4 * kTraceLength);
+  Trace trace(with_trace ? kLongestTrace : kInstructionsSearched);
   ASSIGN_OR_RETURN(const std::unique_ptr<Runner> runner,
                    build.Open({.careful = true, .timeline = &timeline, .trace = &trace}));
   const std::optional<Failure> traced =
@@ -159,7 +144,6 @@ Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelB
 
   Finding& finding = description.finding;
   finding = {.kind = failure.kind,
-             .signature = SignatureOf(kernel, failure),
              .title = failure.title,
              .target = std::string(build.target->name),
              .explanation = failure.explanation,
@@ -177,7 +161,23 @@ Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelB
   finding.extra = failure.extra;
   description.files.insert(failure.files.begin(), failure.files.end());
   description.files["sequence.txt"] = SequenceFile(failing_run.sequence, timeline, failure);
-  if (!failure.pc && failure.registers != 0) failure.pc = Culprit(image, trace, failure.registers);
+  failure.pc = BlamedInstruction(image, trace, failure);
+  // Each neighbour of a compiled sequence would cost a compile, so it gets no diagnosis.
+  Diagnosis diagnosis;
+  if (!compiled) {
+    ASSIGN_OR_RETURN(Triage triage, Triage::Open(build));
+    ASSIGN_OR_RETURN(diagnosis, Diagnose(triage, failing_run));
+  }
+  finding.signature = SignatureOf(kernel.name, image, failing_run.failure, diagnosis);
+  finding.extra[kSymptomField] = SymptomSignatureOf(kernel.name, failing_run.failure);
+  if (compiled && failure.pc && !InHarness(image, *failure.pc)) {
+    diagnosis.causes = {image.FramesAt(*failure.pc).back()};
+    diagnosis.confidence = "low: this is only where the check fired";
+  }
+  std::ranges::transform(diagnosis.causes, std::back_inserter(finding.causes), CauseOf);
+  finding.confidence = diagnosis.confidence;
+  if (!diagnosis.variable.empty()) finding.extra["variable"] = diagnosis.variable;
+  std::ranges::copy(diagnosis.details, std::back_inserter(finding.details));
   if (failure.pc) {
     finding.source = image.Where(*failure.pc);
     finding.details.push_back({failure.registers != 0 ? "switch" : "at",
@@ -187,22 +187,24 @@ Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelB
     finding.extra["layer"] = failure.layer;
     if (failure.registers == 0) finding.details.push_back({"layer", {failure.layer}});
   }
-  Words instructions = trace.Format(*build.target, image);
-  instructions.erase(instructions.begin(),
-                     instructions.end() - std::min(instructions.size(), kTraceLength));
-  if (with_trace) finding.details.push_back({"trace", instructions});
+  const Words instructions = trace.Format(*build.target, image);
+  if (with_trace) {
+    const Cause cause = finding.causes.empty() ? Cause() : finding.causes[0];
+    finding.details.push_back(
+        {"trace", ExcerptOfTrace(instructions, fmt::format("{}:{}", cause.file, cause.line))});
+  }
 
   Json json = TimelineJson(timeline, failure);
   json["disassembly"] = Words(
       instructions.end() - std::min<ptrdiff_t>(std::ssize(instructions), 30), instructions.end());
-  if (failure.pc) json["source"] = SourceAround(image, *failure.pc);
+  if (failure.pc) json["source"] = SourceAround(image.LineAt(*failure.pc));
   // Each of the first causes with its source: {file, line, function, first_line, lines}.
-  if (failure.pc && json["source"].is_object()) {
-    const Symbol* function = image.FunctionAt(*failure.pc);
-    json["causes"] = Json::array({json["source"]});
-    json["causes"][0]["function"] = function != nullptr ? function->name : "";
-    finding.causes = {{JsonText(json["source"], "file"), image.LineAt(*failure.pc)->line,
-                       JsonText(json["causes"][0], "function")}};
+  diagnosis.causes.resize(std::min(diagnosis.causes.size(), kCausesShown));
+  for (const SourceFrame& cause : diagnosis.causes) {
+    Json source = SourceAround(cause.line);
+    if (source.is_null()) continue;
+    source["function"] = cause.function;
+    json["causes"].push_back(source);
   }
   description.files["timeline.json"] = FormatJson(json);
   return description;

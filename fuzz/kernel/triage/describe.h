@@ -11,7 +11,8 @@ struct Description {
   FindingFiles files;  // timeline.json, sequence.txt, and the C of a straight-line sequence.
 };
 
-// Runs the sequence once more, instruction by instruction. `with_trace` adds the last of them.
+// Runs the sequence once more, instruction by instruction, and diagnoses it. `with_trace` adds the
+// instructions that matter.
 Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelBuild& build,
                                     const FailingRun& failing_run, bool straight_line,
                                     bool with_trace);

@@ -2,15 +2,28 @@
 
 #include "fuzz/kernel/input/first_sequences.h"
 #include "fuzz/kernel/run/planner.h"
+#include "fuzz/kernel/triage/edits.h"
+#include "fuzz/kernel/triage/signature.h"
+#include "fuzz/kernel/triage/smaller.h"
 
 namespace ctxfuzz {
 namespace {
 
-// In guest instructions, so that the outcome is the same on every machine. About a second's work.
-constexpr uint64_t kShrinkInstructions = 100'000'000;
+// In guest instructions, so that the outcome is the same on every machine.
+constexpr uint64_t kShrinkInstructions = 60'000'000;
+// Loops are written out once a run has no more steps than this.
+constexpr size_t kMostUnrolled = 48;
+// Past this many steps, trying each pair of them costs more than it is likely to gain.
+constexpr size_t kMostForPairs = 24;
+// In instructions. A task or a waiter less makes a kernel's loops that much shorter.
+constexpr int kFarthestRetime = 64;
+constexpr int kWanderings = 3000;
 
 // Each makes a step plainer in one way.
 constexpr void (*kSimplifications[])(Step&) = {
+    [](Step& step) {
+      if (!step.is_loop()) step = {step.action, step.interrupts};
+    },
     [](Step& step) { step.interrupts = {}; },
     [](Step& step) {
       step.interrupts = {step.interrupts[1], step.interrupts[2]};
@@ -36,11 +49,15 @@ constexpr void (*kSimplifications[])(Step&) = {
     [](Step& step) { step.padded = false; },
     [](Step& step) { step.action = {}; },
     [](Step& step) { step.laps /= 2; },
+    [](Step& step) { step.laps -= step.laps / 4; },
     [](Step& step) { step.laps -= step.laps / 16; },
+    [](Step& step) { step.laps -= step.laps / 64; },
     [](Step& step) { step.laps -= step.laps != 0 ? 1 : 0; },
     [](Step& step) {
+      for (Interrupt& interrupt : step.interrupts) interrupt.uses_fpu = false;
+    },
+    [](Step& step) {
       for (Interrupt& interrupt : step.interrupts) {
-        interrupt.uses_fpu = false;
         if (interrupt.line == Line::kHigh) interrupt.line = Line::kLow;
       }
     },
@@ -51,37 +68,114 @@ constexpr void (*kSimplifications[])(Step&) = {
       for (Interrupt& interrupt : step.interrupts)
         interrupt.after = interrupt ? Interrupt::kAtRest : 0;
     },
+    [](Step& step) { step.interrupts[0].after = step.interrupts[0] ? Interrupt::kAtRest : 0; },
+    [](Step& step) { step.interrupts[1].after = step.interrupts[1] ? Interrupt::kAtRest : 0; },
+    [](Step& step) { step.interrupts[2].after = step.interrupts[2] ? Interrupt::kAtRest : 0; },
 };
 
 class Shrinker {
  public:
-  Shrinker(Triage& triage, FailingRun failing)
+  Shrinker(Triage& triage, FailingRun failing, std::function<bool(const Sequence&)> allowed)
       : triage_(triage),
+        allowed_(std::move(allowed)),
         best_(std::move(failing)),
         limit_(triage.counts().instructions + kShrinkInstructions) {}
 
-  FailingRun Run() {
-    for (const Sequence& plain : SmokeSequences(triage_.build().traits.preemptive)) {
-      if (plain == best_.sequence || Try(plain)) break;
+  FailingRun Prune() {
+    // Whatever these show is plain enough. In a scheduler they could show another fault.
+    if (best_.failure.kind != FindingKind::kSchedule && best_.failure.kind != FindingKind::kState) {
+      for (const Sequence& plain : SmokeSequences(triage_.build().traits.preemptive)) {
+        if (plain == best_.sequence || Try(plain)) break;
+      }
     }
     Try({best_.sequence.steps});
-    while (RemoveSteps() || SimplifySteps()) {
-    }
-    limit_ = UINT64_MAX;
-    Try(Resolved());
+    do {
+      Resolve();
+    } while (RemoveSteps() || SimplifySteps());
+    return best_;
+  }
+
+  // Once the sequence is short there is little room for another fault, and the symptom may change.
+  FailingRun Shrink() {
+    Prune();
+    any_symptom_ = true;
+    do {
+      Resolve();
+    } while (RemoveSteps() || SimplifySteps() || TrySmaller(kSimpleEdits, false) || TryHarder());
+    limit_ = triage_.counts().instructions + kShrinkInstructions / 10;
+    Resolve();
+    Renumber();
     return best_;
   }
 
  private:
-  bool Try(const Sequence& candidate) {
-    if (candidate == best_.sequence || triage_.counts().instructions > limit_) return false;
-    const std::optional<Failure> failure = triage_.Judge(candidate);
-    if (!failure || failure->kind != best_.failure.kind || failure->rule != best_.failure.rule ||
-        (best_.failure.registers & ~failure->registers) != 0) {
+  bool Spent() const { return triage_.counts().instructions > limit_; }
+
+  bool Accepts(const Sequence& candidate, const std::optional<Failure>& failure) {
+    if (!failure || (best_.failure.registers & ~failure->registers) != 0) return false;
+    const bool same = failure->kind == best_.failure.kind && failure->rule == best_.failure.rule;
+    if (!same && !(any_symptom_ && IsOfScheduler(*failure) && IsOfScheduler(best_.failure)))
       return false;
+    return (!last_call_ || LastCall(candidate) == last_call_) && (!allowed_ || allowed_(candidate));
+  }
+
+  Opcode LastCall(const Sequence& sequence) {
+    Opcode last = Opcode::kWork;
+    for (const TimelineEvent& event : triage_.Timeline(sequence)) {
+      const bool begins =
+          event.kind == TimelineEvent::Kind::kCall || event.kind == TimelineEvent::Kind::kInterrupt;
+      if (begins && event.call.code != Opcode::kWork) last = event.call.code;
     }
+    return last;
+  }
+
+  bool Try(const Sequence& candidate) {
+    if (candidate == best_.sequence || Spent()) return false;
+    const std::optional<Failure> failure = triage_.Judge(candidate);
+    if (!Accepts(candidate, failure)) return false;
     best_ = {candidate, *failure};
     return true;
+  }
+
+  bool TryHarder() {
+    if (best_.sequence.steps.size() > kMostForPairs) return false;
+    last_call_ = LastCall(best_.sequence);
+    const bool improved =
+        TrySmaller(kPairedEdits, false) || TrySmaller(kSimpleEdits, true) || Wander();
+    last_call_.reset();
+    return improved;
+  }
+
+  // Where no one edit helps, goes from one failing neighbour to the next until one is shorter.
+  bool Wander() {
+    const size_t events = SizeOf(best_.sequence).events;
+    const bool preemptive = triage_.build().traits.preemptive;
+    Sequence here = best_.sequence;
+    for (int i = 0; i < kWanderings && events > 2 && !Spent(); ++i) {
+      const Sequence next = Neighbor(here, triage_.guest(), preemptive, random_);
+      const size_t size = SizeOf(next).events;
+      if (size < events && Try(next)) return true;
+      const bool near = size == events || size == events + 1;
+      if (near && next != here && Accepts(next, triage_.Judge(next))) here = next;
+    }
+    return false;
+  }
+
+  // A change moves the instructions that an interrupt is aimed at. Nearest first.
+  bool TryRetimed(const Sequence& candidate) {
+    for (const Place place : TimedInterrupts(candidate)) {
+      Sequence retimed = candidate;
+      uint16_t& after = InterruptAt(retimed, place).after;
+      const int own = after;
+      const std::shared_ptr<const Snapshot> before = triage_.RunTo(candidate, place.step);
+      for (int i = 1; i <= 2 * kFarthestRetime && before != nullptr && !Spent(); ++i) {
+        const int moved = own + (i % 2 != 0 ? -(i + 1) / 2 : i / 2);
+        if (moved < 0) continue;
+        after = static_cast<uint16_t>(moved);
+        if (triage_.FailsFrom(*before, retimed) && Try(retimed)) return true;
+      }
+    }
+    return false;
   }
 
   bool RemoveSteps() {
@@ -89,10 +183,10 @@ class Shrinker {
     for (size_t count = std::bit_floor(best_.sequence.steps.size()); count > 0; count /= 2) {
       for (size_t end = best_.sequence.steps.size(); end >= count;) {
         Sequence candidate = best_.sequence;
-        candidate.steps.erase(candidate.steps.begin() + end - count, candidate.steps.begin() + end);
+        for (size_t i = end; i-- > end - count;) EraseStep(candidate, i);
         const bool removed = Try(candidate);
         improved |= removed;
-        end -= removed || count > 2 ? count : 1;
+        end = std::min(end - (removed || count > 2 ? count : 1), best_.sequence.steps.size());
       }
     }
     return improved;
@@ -100,8 +194,11 @@ class Shrinker {
 
   bool SimplifySteps() {
     bool improved = false;
-    for (size_t i = 0; i < best_.sequence.steps.size(); ++i) {
-      for (const auto simplify : kSimplifications) {
+    for (const auto simplify : kSimplifications) {
+      Sequence all = best_.sequence;
+      std::ranges::for_each(all.steps, simplify);
+      improved |= Try(all);
+      for (size_t i = 0; i < best_.sequence.steps.size(); ++i) {
         for (Sequence candidate = best_.sequence; simplify(candidate.steps[i]), Try(candidate);) {
           improved = true;
         }
@@ -110,34 +207,90 @@ class Shrinker {
     return improved;
   }
 
-  // With each action replaced by the call that it became. In a loop it may become several.
-  Sequence Resolved() {
-    Sequence sequence = best_.sequence;
+  bool TrySmaller(std::span<const Edit> edits, bool retime) {
+    if (retime && TimedInterrupts(best_.sequence).empty()) return false;
+    const SequenceSize size = SizeOf(best_.sequence);
+    std::vector<TaskId> callers(best_.sequence.steps.size(), kNoTask);
+    for (const TimelineEvent& event : triage_.Timeline(best_.sequence)) {
+      if (event.kind == TimelineEvent::Kind::kCall && event.place) {
+        callers[event.place->step] = event.task;
+      }
+    }
+    for (const Edit edit : edits) {
+      for (const Sequence& candidate : edit(best_.sequence, callers)) {
+        const SequenceSize smaller = SizeOf(candidate);
+        if (retime ? smaller.events < size.events && TryRetimed(candidate)
+                   : smaller < size && Try(candidate)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  // Replaces each action with the call that it became, so that it keeps its meaning when others
+  // go. Drops the steps that the run does not reach, and writes out short loops.
+  void Resolve() {
+    Sequence looped = best_.sequence;
+    Sequence unrolled = {{}, looped.clock, looped.swaps};
     std::map<Action*, std::optional<Action>> made;
+    std::map<size_t, size_t> copies;  // The latest in `unrolled` of each step.
     for (const TimelineEvent& event : triage_.Timeline(best_.sequence)) {
       if (!event.place) continue;
-      Step& step = sequence.steps[event.place->step];
+      Step& step = looped.steps[event.place->step];
       const bool from_task = event.kind == TimelineEvent::Kind::kCall;
+      if (from_task) {
+        copies[event.place->step] = unrolled.steps.size();
+        unrolled.steps.push_back(step);
+      }
+      const auto action_of = [&](Step& of) {
+        return from_task ? &of.action : &of.interrupts[event.place->interrupt].action;
+      };
       const Action action = ActionOf(triage_.guest(), event.call);
-      auto& known = made.try_emplace(from_task ? &step.action
-                                               : &step.interrupts[event.place->interrupt].action,
-                                     action)
-                        .first->second;
+      *action_of(unrolled.steps[copies.at(event.place->step)]) = action;
+      auto& known = made.try_emplace(action_of(step), action).first->second;
       if (known != action) known.reset();
     }
     for (const auto& [asked, action] : made) *asked = action.value_or(*asked);
-    return sequence;
+    const bool fits = unrolled.steps.size() <= std::max(kMostUnrolled, looped.steps.size());
+    if (!fits || !Try(unrolled)) Try(looped);
+  }
+
+  // In the order in which they are first named, where the fault allows. Task 0 is the first.
+  void Renumber() {
+    using enum ArgumentKind;
+    for (const ArgumentKind kind : {kTask, kSemaphore, kMutex}) {
+      int next = kind == kTask ? 1 : 0;
+      for (size_t i = 0; i < ArgumentsOf(best_.sequence, kind).size(); ++i) {
+        Sequence candidate = best_.sequence;
+        const int own = ArgumentsOf(candidate, kind)[i]->value;
+        if (own < next) continue;
+        SwapValues(candidate, kind, own, next);
+        if (own == next || Try(candidate) || TryRetimed(candidate)) ++next;
+      }
+    }
   }
 
   Triage& triage_;
+  std::function<bool(const Sequence&)> allowed_;
   FailingRun best_;
   uint64_t limit_;
+  bool any_symptom_ = false;
+  // While edits make up calls or arguments, the run must still go wrong in this call. Otherwise
+  // they would lead to any fault that is easier to show.
+  std::optional<Opcode> last_call_;
+  Random random_{1};
 };
 
 }  // namespace
 
-FailingRun Shrink(Triage& triage, FailingRun failing) {
-  return Shrinker(triage, std::move(failing)).Run();
+FailingRun Shrink(Triage& triage, FailingRun failing,
+                  const std::function<bool(const Sequence&)>& allowed) {
+  return Shrinker(triage, std::move(failing), allowed).Shrink();
+}
+
+FailingRun Prune(Triage& triage, FailingRun failing) {
+  return Shrinker(triage, std::move(failing), {}).Prune();
 }
 
 }  // namespace ctxfuzz

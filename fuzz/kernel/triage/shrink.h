@@ -5,8 +5,13 @@
 
 namespace ctxfuzz {
 
-// The smallest sequence found that fails in the same way, with each step as the call that it
+// The smallest sequence found that breaks the same rule, with each step as the call that it
 // became. Where equal values hid some of the lost registers, it shows them all.
-FailingRun Shrink(Triage& triage, FailingRun failing);
+// `allowed`, if given, may turn down a sequence that fails.
+FailingRun Shrink(Triage& triage, FailingRun failing,
+                  const std::function<bool(const Sequence&)>& allowed = {});
+
+// The first and quickest part of that: it only leaves things out, and keeps the very symptom.
+FailingRun Prune(Triage& triage, FailingRun failing);
 
 }  // namespace ctxfuzz

@@ -9,8 +9,22 @@
 #include "fuzz/kernel/input/text.h"
 #include "fuzz/kernel/triage/blame.h"
 #include "fuzz/kernel/triage/describe.h"
+#include "fuzz/kernel/triage/shrink.h"
+#include "fuzz/kernel/triage/signature.h"
 
 namespace ctxfuzz {
+namespace {
+
+// The one that a search would give the fault today.
+Result<std::string> SignatureAfterShrinking(const KernelUnderTest& kernel, const KernelBuild& build,
+                                            const FailingRun& failing_run) {
+  ASSIGN_OR_RETURN(Triage triage, Triage::Open(build));
+  const FailingRun shrunk = Shrink(triage, failing_run);
+  ASSIGN_OR_RETURN(const Diagnosis diagnosis, Diagnose(triage, shrunk));
+  return SignatureOf(kernel.name, *build.image, shrunk.failure, diagnosis);
+}
+
+}  // namespace
 
 Result<Finding> ReportFailure(const KernelUnderTest& kernel, const std::vector<KernelBuild>& builds,
                               const KernelBuild& origin, const FailingRun& failing_run,
@@ -93,9 +107,17 @@ Result<Report> ReplaySequenceFor(const StoredFinding& stored, const ReplayOption
       return report;
     }
     if (report.findings.empty()) {
-      ASSIGN_OR_RETURN(const Description description,
+      ASSIGN_OR_RETURN(Description description,
                        DescribeFailure(kernel, build, *failing_run, straight_line, options.trace));
-      report.findings.push_back(description.finding);
+      Finding& finding = description.finding;
+      if (!stored.finding.extra.contains(kSymptomField)) {
+        if (!straight_line) {
+          ASSIGN_OR_RETURN(finding.signature, SignatureAfterShrinking(kernel, build, *failing_run));
+        }
+        report.notes.push_back(fmt::format("the signature of {} is now {}",
+                                           stored.finding.signature, finding.signature));
+      }
+      report.findings.push_back(finding);
     }
     report.findings[0].compilers.push_back(build.config.label);
   }

@@ -63,20 +63,11 @@ Result<std::optional<FailingRun>> Triage::Reproduce(const Sequence& sequence) {
   return failure ? std::optional(FailingRun{candidate, *failure}) : std::nullopt;
 }
 
-std::string SignatureOf(const KernelUnderTest& kernel, const Failure& failure) {
-  if (failure.kind == FindingKind::kMonitor) {
-    return MakeSignature(failure.kind, failure.extra.at("model"),
-                         kernel.name + "\n" + failure.rule);
+Result<Tracer*> Triage::OpenTracer() {
+  if (tracer_ == nullptr) {
+    ASSIGN_OR_RETURN(tracer_, Tracer::Open(*build_));
   }
-  std::string hint =
-      failure.rule.substr(0, failure.rule.size() > 24 ? failure.rule.rfind(' ', 24) : 24);
-  if (failure.registers != 0) {
-    hint = RegisterName(std::countr_zero(failure.registers));
-    const int last = static_cast<int>(std::bit_width(failure.registers)) - 1;
-    if (!std::has_single_bit(failure.registers)) hint += "-" + RegisterName(last);
-  }
-  return MakeSignature(failure.kind, hint,
-                       fmt::format("{}\n{}\n{}", kernel.name, failure.rule, failure.registers));
+  return tracer_.get();
 }
 
 }  // namespace ctxfuzz

@@ -1,4 +1,4 @@
-// Looks at failing sequences closely, on one build: names the fault, and finds it
+// Looks at failing sequences closely, on one build: judges them, and finds a fault
 // again where the code, and so the timing, is different.
 #pragma once
 
@@ -7,6 +7,7 @@
 #include <string>
 
 #include "fuzz/kernel/build/kernel_build.h"
+#include "fuzz/kernel/triage/tracer.h"
 
 namespace ctxfuzz {
 
@@ -28,6 +29,17 @@ class Triage {
   // `sequence`, or failing that the same with its interrupts moved.
   Result<std::optional<FailingRun>> Reproduce(const Sequence& sequence);
 
+  // For trying many endings. See Runner.
+  std::shared_ptr<const Snapshot> RunTo(const Sequence& sequence, size_t place) {
+    return runner_->RunTo(sequence, place);
+  }
+  bool FailsFrom(const Snapshot& from, const Sequence& sequence) {
+    return runner_->Run(sequence, &from).has_value();
+  }
+
+  // The same one each time.
+  Result<Tracer*> OpenTracer();
+
   const RunCounts& counts() const { return runner_->counts(); }
   const KernelBuild& build() const { return *build_; }
   const Guest& guest() const { return runner_->guest(); }
@@ -41,8 +53,7 @@ class Triage {
   std::unique_ptr<std::vector<TimelineEvent>> timeline_ =
       std::make_unique<std::vector<TimelineEvent>>();
   std::unique_ptr<Runner> narrator_;  // Keeps that timeline.
+  std::unique_ptr<Tracer> tracer_;
 };
-
-std::string SignatureOf(const KernelUnderTest& kernel, const Failure& failure);
 
 }  // namespace ctxfuzz

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <set>
 
+#include "base/resources.h"
 #include "emu/debug/disassemble.h"
 #include "fuzz/kernel/input/first_sequences.h"
 #include "oracle/context/registers.h"
@@ -47,12 +48,26 @@ void AddWrittenConstants(const KernelBuild& build, const Symbol& function,
   }
 }
 
+// Debug information may give a path from some folder above ours.
+bool IsBuiltIn(const std::string& file, std::string_view folder) {
+  static const std::string kGuest = [] {
+    const Result<Path> resources = ResourceDirectory();
+    return (resources.ok() ? resources->filename() : Path()) / "guest/";
+  }();
+  const size_t at = file.find(kGuest);
+  return at != std::string::npos &&
+         std::string_view(file).substr(at + kGuest.size()).starts_with(folder);
+}
+
 }  // namespace
 
 bool InHarness(const Image& image, uint32_t address) {
-  const Symbol* function = image.FunctionAt(address);
-  return function != nullptr && function->name.starts_with("cf_");
+  const std::string& file = image.FramesAt(address).back().line.file;
+  return IsBuiltIn(file, "harness") || IsBuiltIn(file, "runtime") ||
+         file.ends_with("/straight_line.c");
 }
+
+bool IsBuiltInBinding(const std::string& file) { return IsBuiltIn(file, "bindings"); }
 
 Result<Mutator> TuneMutator(const KernelBuild& build) {
   const bool preemptive = build.traits.preemptive;

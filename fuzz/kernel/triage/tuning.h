@@ -13,4 +13,6 @@ Result<Mutator> TuneMutator(const KernelBuild& build);
 // Whether `address` is in ctxfuzz's own harness, rather than in the code under test.
 bool InHarness(const Image& image, uint32_t address);
 
+bool IsBuiltInBinding(const std::string& file);
+
 }  // namespace ctxfuzz

@@ -1,0 +1,38 @@
+// From a failing sequence to the source lines that are likeliest to be at fault.
+#pragma once
+
+#include <set>
+
+#include "emu/trace.h"
+#include "fuzz/kernel/triage/tracer.h"
+#include "fuzz/kernel/triage/triage.h"
+
+namespace ctxfuzz {
+
+// What tells a run with one fault from other runs of the same image.
+struct FaultMark {
+  std::set<uint32_t> window;  // Of a race: an interrupt lands before one of these instructions.
+  std::optional<Predicate> predicate;  // Or else: this holds,
+  bool in_last_call = false;           // perhaps at the very end,
+  bool rare = false;                   // and seldom in a run that passes.
+};
+
+struct Diagnosis {
+  std::vector<SourceFrame> causes;  // Best first, and one for each function.
+  std::string variable;             // That the first one is about, if any.
+  bool race = false;
+  std::string confidence;
+  std::vector<Detail> details;
+  FaultMark mark;
+};
+
+// Compares the run with its neighbours, and slides its interrupts. Shrink it first.
+Result<Diagnosis> Diagnose(Triage& triage, const FailingRun& failing_run);
+
+inline constexpr size_t kInstructionsSearched = 480;  // A trace this long will do below.
+
+// The instruction that `failure` points at, or that lost its registers. `trace` ends with it.
+std::optional<uint32_t> BlamedInstruction(const Image& image, const Trace& trace,
+                                          const Failure& failure);
+
+}  // namespace ctxfuzz

@@ -1,0 +1,199 @@
+#include "fuzz/kernel/triage/edits.h"
+
+#include <algorithm>
+
+namespace ctxfuzz {
+namespace {
+
+ArgumentKind KindOf(Parameter parameter) {
+  switch (parameter) {
+    case Parameter::kNewTask:
+    case Parameter::kTask:
+    case Parameter::kSuspendedTask:
+    case Parameter::kReadyTask:
+      return ArgumentKind::kTask;
+    case Parameter::kPriority:
+      return ArgumentKind::kPriority;
+    case Parameter::kSemaphore:
+      return ArgumentKind::kSemaphore;
+    case Parameter::kMutex:
+    case Parameter::kMutexToUnlock:
+      return ArgumentKind::kMutex;
+    case Parameter::kTimeout:
+    case Parameter::kDelay:
+      return ArgumentKind::kTicks;
+    default:
+      return ArgumentKind::kOther;
+  }
+}
+
+// Loops that hold the step at `place` grow by `change`.
+void ResizeLoops(Sequence& sequence, size_t place, int change) {
+  for (size_t i = sequence.steps.size(); i-- > place + 1;) {
+    Step& loop = sequence.steps[i];
+    if (!loop.is_loop() || i - place > loop.loop_length) continue;
+    loop.loop_length = std::min(loop.loop_length + change, UINT8_MAX);
+    if (!loop.is_loop()) sequence.steps.erase(sequence.steps.begin() + static_cast<ptrdiff_t>(i));
+  }
+}
+
+// Few values, so that the steps of a short sequence meet at the same tasks and objects.
+Argument AnyArgument(Parameter parameter, Random& random) {
+  const auto below = [&](int limit) { return static_cast<int16_t>(random.Below(limit)); };
+  switch (KindOf(parameter)) {
+    case ArgumentKind::kTask:
+      return {below(4)};
+    case ArgumentKind::kPriority:
+      return random.Percent(70) ? Level(below(4)) : Argument{below(64), Selector::kScale};
+    case ArgumentKind::kTicks:
+      return {parameter == Parameter::kTimeout && random.Percent(30) ? int16_t{kForever}
+                                                                     : below(4)};
+    case ArgumentKind::kOther:
+      return {};
+    default:
+      return {below(2)};
+  }
+}
+
+Action AnyAction(const std::array<uint32_t, kOpcodeLimit>& functions, bool with_tick,
+                 Random& random) {
+  std::vector<Opcode> menu;
+  for (const Operation& operation : kOperations) {
+    const bool offered =
+        operation.code == Opcode::kTick ? with_tick : functions[Index(operation.code)] != 0;
+    if (offered && !operation.workload) menu.push_back(operation.code);
+  }
+  Action action = {menu.empty() ? Opcode::kWork : random.Pick(menu)};
+  for (int i = 0; i < kMaxParameters; ++i) {
+    action.arguments[i] = AnyArgument(OperationOf(action.code).parameters[i], random);
+  }
+  return action;
+}
+
+Interrupt AnyInterrupt(const Guest& guest, Random& random) {
+  const Action action = AnyAction(guest.from_handler, true, random);
+  return {action.code == Opcode::kTick ? Line::kTick : Line::kLow, Interrupt::kAtRest, action};
+}
+
+Step AnyStep(const Guest& guest, bool preemptive, Random& random) {
+  Step step = {AnyAction(guest.from_task, false, random)};
+  if (preemptive && random.Percent(25)) AddInterrupt(step, AnyInterrupt(guest, random));
+  return step;
+}
+
+Step AnyCreate(Random& random) {
+  return {{Opcode::kCreate,
+           {AnyArgument(Parameter::kNewTask, random), AnyArgument(Parameter::kPriority, random)}}};
+}
+
+void ChangeArgument(Action& action, Random& random) {
+  const auto& parameters = OperationOf(action.code).parameters;
+  const uint32_t i = random.Below(parameters[1] == Parameter::kNone ? 1 : 2);
+  action.arguments[i] = AnyArgument(parameters[i], random);
+}
+
+}  // namespace
+
+void EraseStep(Sequence& sequence, size_t place) {
+  ResizeLoops(sequence, place, -1);
+  sequence.steps.erase(sequence.steps.begin() + static_cast<ptrdiff_t>(place));
+}
+
+void InsertStep(Sequence& sequence, size_t place, const Step& step) {
+  if (sequence.steps.size() >= kMaxSequenceLength) return;
+  if (place != 0) ResizeLoops(sequence, place - 1, 1);
+  sequence.steps.insert(sequence.steps.begin() + static_cast<ptrdiff_t>(place), step);
+}
+
+bool AddInterrupt(Step& step, const Interrupt& interrupt) {
+  const auto unused = std::ranges::stable_partition(step.interrupts, &Interrupt::operator bool);
+  if (unused.empty() || step.is_loop()) return false;
+  unused.front() = interrupt;
+  return true;
+}
+
+std::vector<Place> TimedInterrupts(const Sequence& sequence) {
+  std::vector<Place> places;
+  for (size_t step = 0; step < sequence.steps.size(); ++step) {
+    for (uint8_t i = 0; const Interrupt& interrupt : sequence.steps[step].interrupts) {
+      if (interrupt && interrupt.after != Interrupt::kAtRest) {
+        places.push_back({static_cast<uint16_t>(step), i});
+      }
+      ++i;
+    }
+  }
+  return places;
+}
+
+std::vector<Argument*> ArgumentsOf(Step& step, ArgumentKind kind) {
+  std::vector<Argument*> arguments;
+  const auto add = [&](Action& action) {
+    for (int i = 0; i < kMaxParameters; ++i) {
+      if (KindOf(OperationOf(action.code).parameters[i]) == kind) {
+        arguments.push_back(&action.arguments[i]);
+      }
+    }
+  };
+  add(step.action);
+  for (Interrupt& interrupt : step.interrupts) {
+    if (interrupt) add(interrupt.action);
+  }
+  return arguments;
+}
+
+std::vector<Argument*> ArgumentsOf(Sequence& sequence, ArgumentKind kind) {
+  std::vector<Argument*> arguments;
+  for (Step& step : sequence.steps) {
+    std::ranges::copy(ArgumentsOf(step, kind), std::back_inserter(arguments));
+  }
+  return arguments;
+}
+
+void SwapValues(Sequence& sequence, ArgumentKind kind, int a, int b) {
+  for (Argument* argument : ArgumentsOf(sequence, kind)) {
+    if (argument->by != Selector::kExact) continue;
+    const int value = argument->value;
+    argument->value = static_cast<int16_t>(value == a ? b : value == b ? a : value);
+  }
+}
+
+Sequence Neighbor(Sequence sequence, const Guest& guest, bool preemptive, Random& random) {
+  if (sequence.steps.empty()) return {{AnyStep(guest, preemptive, random)}};
+  const size_t place = random.Below(sequence.steps.size());
+  Step& step = sequence.steps[place];
+  Interrupt& interrupt = step.interrupts[random.Below(2)];
+  const uint32_t choice = random.Below(12);
+  if (choice < 2) {
+    EraseStep(sequence, place);
+  } else if (choice < 4) {
+    InsertStep(sequence, place, AnyStep(guest, preemptive, random));
+  } else if (choice < 5) {
+    InsertStep(sequence, place, AnyCreate(random));
+  } else if (step.is_loop()) {
+    step.laps = random.Below(step.laps + 1);
+  } else if (choice < 8) {
+    ChangeArgument(interrupt && random.Percent(50) ? interrupt.action : step.action, random);
+  } else if (choice < 9) {
+    step.action = AnyStep(guest, preemptive, random).action;
+  } else if (choice < 10 && preemptive) {
+    interrupt = interrupt ? Interrupt{} : AnyInterrupt(guest, random);
+  } else if (choice < 11 && place != 0 && !sequence.steps[place - 1].is_loop()) {
+    std::swap(step, sequence.steps[place - 1]);
+  } else {
+    step = {step.action, step.interrupts};
+    if (interrupt) interrupt.after = Interrupt::kAtRest;
+    sequence.clock.reset();
+  }
+  return sequence;
+}
+
+Sequence UnrelatedSequence(const Guest& guest, bool preemptive, Random& random) {
+  Sequence sequence;
+  for (int i = random.Between(0, 3); i > 0; --i) sequence.steps.push_back(AnyCreate(random));
+  for (int i = random.Between(2, 20); i > 0; --i) {
+    sequence.steps.push_back(AnyStep(guest, preemptive, random));
+  }
+  return sequence;
+}
+
+}  // namespace ctxfuzz
