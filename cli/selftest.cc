@@ -1,5 +1,8 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "cli/commands.h"
 #include "emu/unicorn/self_check.h"
@@ -99,6 +102,20 @@ std::string ListCauses(const std::vector<FaultTrial>& trials, Json& json) {
              100 * Share(totals.colliding, totals.pairs), totals.worst_cpu_seconds);
 }
 
+Result<SearchParts> PartsWithout(const Words& names) {
+  SearchParts parts;
+  for (const std::string& name : names) {
+    const auto* part =
+        std::ranges::find(kSearchParts, name, [](const auto& row) { return row.first; });
+    if (part == std::end(kSearchParts)) {
+      return Fail("--without: the search has no part `{}`. Its parts are: {}", name,
+                  fmt::join(kSearchParts | std::views::keys, ", "));
+    }
+    parts.*part->second = false;
+  }
+  return parts;
+}
+
 // A miss is the harness's own finding. A fault that cannot be built leaves the question open.
 int Print(const std::vector<FaultTrial>& trials, const std::vector<Fault>& wanted, Stats stats,
           bool as_json, bool with_causes) {
@@ -152,6 +169,7 @@ Result<int> Selftest(const Arguments& arguments) {
       fmt::print("{:<32} {}\n", Printable(fault.name), Printable(fault.description));
     return 0;
   }
+  ASSIGN_OR_RETURN(const SearchParts parts, PartsWithout(arguments.List("--without")));
   RETURN_IF_ERROR(CheckUnicorn());
   const CatalogueOptions options = {
       .first_seed = arguments.Number("--seed").value_or(1),
@@ -159,7 +177,8 @@ Result<int> Selftest(const Arguments& arguments) {
       .time = arguments.runs ? arguments.time : arguments.time.value_or(kDefaultTimeEach),
       .runs = arguments.runs,
       .jobs = arguments.jobs,
-      .causes = arguments.Has("--causes")};
+      .causes = arguments.Has("--causes"),
+      .parts = parts};
   Stats stats;
   std::vector<FaultTrial> trials;
   {
@@ -181,6 +200,8 @@ Command SelftestCommand() {
                       {"--deep", kFlag, "", "Only those that need a rare state"},
                       {"--seeds", kNumber, "N", "How many seeds to try for each. Default: 1"},
                       {"--causes", kFlag, "", "Also measure shrinking, causes and signatures"},
+                      {"--without", kList, "PART",
+                       "Switch this part of the search off, to measure its worth"},
                       {"--list", kFlag, "", "Only say what each fault is"}},
           .run = Selftest};
 }

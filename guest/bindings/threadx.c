@@ -69,11 +69,8 @@ int cf_take(uint32_t semaphore, uint32_t ticks) {
 int cf_give(uint32_t semaphore) { return tx_semaphore_put(&semaphores[semaphore]) == TX_SUCCESS; }
 int cf_give_from_isr(uint32_t semaphore) { return cf_give(semaphore); }
 
-uint32_t cf_semaphore_count(uint32_t semaphore) {
-  ULONG count = 0;
-  (void)tx_semaphore_info_get(&semaphores[semaphore], TX_NULL, &count, TX_NULL, TX_NULL, TX_NULL);
-  return count;
-}
+/* From the control block, since a build may leave tx_semaphore_info_get out. */
+uint32_t cf_semaphore_count(uint32_t semaphore) { return semaphores[semaphore].tx_semaphore_count; }
 
 int cf_mutex_lock(uint32_t mutex, uint32_t ticks) {
   return tx_mutex_get(&mutexes[mutex], ticks) == TX_SUCCESS;

@@ -133,7 +133,8 @@ class StateView {
     Add(12, queue.length, queue.most_urgent, queue.timed, HeldAndBoosted(caller_));
     if (owner != kNoTask && owner != caller_) {
       Add(13, ChainFrom(owner), HeldAndBoosted(owner), static_cast<int>(state_[owner].status),
-          state_[caller_].urgency.low > state_[owner].urgency.low);
+          (state_[caller_].urgency.low > state_[owner].urgency.low ? 4 : 0) +
+              std::popcount(usage_.held[Index(caller_)]));
     }
   }
 

@@ -65,15 +65,22 @@ class StateArguments {
     return call.code == code ? std::optional(Exactly(call.object)) : std::nullopt;
   }
 
-  // To lock, one that another task holds.
+  // To lock, one that another task holds: best one that waits itself. Or first a free one, since
+  // only a task that holds one while it waits makes the chain of owners longer.
   std::optional<Argument> Mutex(Opcode code) {
+    const bool locks = code == Opcode::kLockMutex;
+    const bool wants_free =
+        locks && usage_.held[Index(moment_.running)] == 0 && random_.Percent(50);
     const int first = static_cast<int>(random_.Below(kMutexes));
+    std::optional<Argument> held;
     for (int i = first; i < first + kMutexes; ++i) {
       const TaskId owner = state_.mutexes[i % kMutexes].owner;
-      if (owner != kNoTask && (owner != moment_.running) == (code == Opcode::kLockMutex))
-        return Exactly(i % kMutexes);
+      if (owner == kNoTask && wants_free) return Exactly(i % kMutexes);
+      if (owner != kNoTask && (owner != moment_.running) == locks &&
+          (!held || (state_.waiting & Bit(owner)) != 0))
+        held = Exactly(i % kMutexes);
     }
-    return std::nullopt;
+    return held;
   }
 
   std::optional<Argument> Ticks() {

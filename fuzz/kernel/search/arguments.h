@@ -11,6 +11,11 @@ namespace ctxfuzz {
 Action DrawAction(Opcode code, const Moment& moment, const Guest& guest, const Swarm& swarm,
                   bool from_state, Random& random);
 
+// With exactly these arguments.
+constexpr Action ActionOn(Opcode code, int first, int second = 0) {
+  return {code, {{{static_cast<int16_t>(first)}, {static_cast<int16_t>(second)}}}};
+}
+
 // One of `set`, which must not be empty.
 TaskId DrawTask(TaskSet set, Random& random);
 

@@ -1,6 +1,7 @@
 #include "fuzz/kernel/search/ending.h"
 
 #include "fuzz/kernel/search/arguments.h"
+#include "fuzz/kernel/search/rivals.h"
 #include "oracle/kernel/kernel_oracle.h"
 
 namespace ctxfuzz {
@@ -9,10 +10,6 @@ namespace {
 constexpr int kMostEndingSteps = 16;
 // A timeout beyond this is not waited for.
 constexpr int kLongestSleep = 9;
-
-Action On(Opcode code, int first, int second = 0) {
-  return {code, {{{static_cast<int16_t>(first)}, {static_cast<int16_t>(second)}}}};
-}
 
 }  // namespace
 
@@ -29,6 +26,12 @@ void Ending::Extend(const Moment& moment, Random& random, Sequence& sequence) {
   const Usage& usage = moment.oracle.usage();
   const State& state = moment.oracle.scheduler().states()[0];
   if (usage.locked != 0) return steps.push_back({{Opcode::kUnlockScheduler}});
+  // A wrong priority shows only against a task of the right one, or of the next.
+  const AbstractTask& running = state[moment.running];
+  if (steps_ == 1 && random.Percent(running.urgency.low != running.base ? 70 : 10)) {
+    if (const std::optional<Action> create = CreateAbove(moment, *guest_, random.Between(0, 1)))
+      return steps.push_back({*create});
+  }
 
   int longest = 0;
   TaskSet takers = 0;
@@ -41,32 +44,34 @@ void Ending::Extend(const Moment& moment, Random& random, Sequence& sequence) {
   // Sleeping lets each ready task run and each timeout end. Sometimes that comes first.
   const auto sleep = [&] {
     slept_ = true;
-    steps.push_back({On(Opcode::kDelay, std::max(longest, 1))});
+    steps.push_back({ActionOn(Opcode::kDelay, std::max(longest, 1))});
   };
   if (!slept_ && random.Percent(15)) return sleep();
   if (usage.held[Index(moment.running)] != 0)
-    return steps.push_back({On(Opcode::kUnlockMutex, static_cast<int>(random.Below(kMutexes)))});
+    return steps.push_back(
+        {ActionOn(Opcode::kUnlockMutex, static_cast<int>(random.Below(kMutexes)))});
   if (takers != 0) {
     const int semaphore = moment.oracle.scheduler().calls()[Index(DrawTask(takers, random))].object;
     NoteSemaphore(semaphore);
-    return steps.push_back(Call(On(Opcode::kGive, semaphore), random));
+    return steps.push_back(Call(ActionOn(Opcode::kGive, semaphore), random));
   }
   if (unchecked_ != 0) {
     const int semaphore = std::countr_zero(unchecked_);
     unchecked_ &= unchecked_ - 1;
     if (guest_->Offers(Opcode::kSemaphoreCount))
-      return steps.push_back({On(Opcode::kSemaphoreCount, semaphore)});
+      return steps.push_back({ActionOn(Opcode::kSemaphoreCount, semaphore)});
     // One more than it holds.
-    steps.push_back({On(Opcode::kTake, semaphore, 0)});
+    steps.push_back({ActionOn(Opcode::kTake, semaphore, 0)});
     if (state.counts[semaphore] != 0) steps.push_back(Loop(1, state.counts[semaphore]));
     return;
   }
   if (const TaskSet suspended = usage.Suspended(state); suspended != 0) {
-    return steps.push_back(Call(On(Opcode::kResume, Index(DrawTask(suspended, random))), random));
+    return steps.push_back(
+        Call(ActionOn(Opcode::kResume, Index(DrawTask(suspended, random))), random));
   }
   if (!slept_) return sleep();
   // The others go to sleep too, until the first is back.
-  if (state.waiting != 0 && longest != 0) steps.push_back({On(Opcode::kDelay, longest)});
+  if (state.waiting != 0 && longest != 0) steps.push_back({ActionOn(Opcode::kDelay, longest)});
 }
 
 }  // namespace ctxfuzz

@@ -14,6 +14,19 @@ constexpr size_t kLongestKept = 160;
 // Tracing is some ten times slower than running, so it gets this share of the instructions.
 constexpr uint64_t kTracedOneIn = 30;
 
+// So that one tick ends them.
+void ShortenWaits(Sequence& sequence, Random& random) {
+  for (Step& step : sequence.steps) {
+    for (int i = 0; i < kMaxParameters && !step.is_loop(); ++i) {
+      const Parameter parameter = OperationOf(step.action.code).parameters[i];
+      int16_t& ticks = step.action.arguments[i].value;
+      if ((parameter == Parameter::kTimeout || parameter == Parameter::kDelay) && ticks != 0 &&
+          random.Percent(70))
+        ticks = 1;
+    }
+  }
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Explorer>> Explorer::Open(const KernelBuild& build, const SearchParts& parts,
@@ -120,9 +133,17 @@ bool Explorer::StartAfresh() {
 }
 
 bool Explorer::GoOnFrom(Sequence start) {
+  const uint32_t choice =
+      start.steps.empty() || start.steps.back().is_loop() ? 100 : random_.Below(100);
   // Another step than the one that was taken may make more of that state.
-  if (random_.Percent(30) && !start.steps.empty() && !start.steps.back().is_loop())
-    start.steps.pop_back();
+  if (choice < 30) start.steps.pop_back();
+  // What is rare once is rarer twice.
+  if (choice >= 30 && choice < 50 && build_.traits.preemptive) {
+    const uint32_t most = random_.Below(12) == 0 ? 300 : 3;
+    start.steps.push_back(
+        Loop(random_.Between(1, std::min<int>(5, start.steps.size())), 1 + random_.Below(most)));
+    if (most > 3) return Continue(start, nullptr, {.ending = true});
+  }
   const std::shared_ptr<const Snapshot> snapshot = Reach(start);
   if (snapshot == nullptr) return Try(start);
   // A cooperative port's steps are cheap, and its snapshots dear.
@@ -149,6 +170,11 @@ bool Explorer::Race(Sequence start) {
   for (Interrupt& interrupt : step.interrupts) {
     if (interrupt.line == Line::kHigh) interrupt.line = Line::kLow;
   }
+  if (parts_.rivals && random_.Percent(35)) ShortenWaits(start, random_);
+  if (parts_.rivals && random_.Percent(40)) {
+    if (!Continue(start, nullptr, {.rival = true})) return false;
+    start = sequence_;
+  }
   const std::shared_ptr<const Snapshot> snapshot = Reach(start);
   if (snapshot == nullptr) return Try(start);
   if (!Continue(start, snapshot.get(), {.raced = step, .race_point = -1})) return false;
@@ -160,7 +186,7 @@ bool Explorer::Race(Sequence start) {
       point = other;
     const Continuation continuation = {.raced = step,
                                        .race_point = static_cast<int>(point),
-                                       .steps = random_.Percent(30) ? 2 : 0,
+                                       .steps = random_.Pick(std::array{0, 1, 2, 3}),
                                        .ending = true};
     if (!Continue(start, snapshot.get(), continuation)) return false;
   }

@@ -8,6 +8,7 @@ namespace ctxfuzz {
 
 struct SearchParts {
   bool conflicts = true;  // Interrupts are aimed at conflicting accesses.
+  bool rivals = true;     // They wake a task that the call is about, or that contends with it.
   bool states = true;     // The abstract state is coverage.
   bool arguments = true;  // Arguments are drawn from that state.
   bool snapshots = true;  // Many sequences go on from one rare moment.
@@ -16,8 +17,9 @@ struct SearchParts {
 };
 
 inline constexpr std::pair<std::string_view, bool SearchParts::*> kSearchParts[] = {
-    {"conflicts", &SearchParts::conflicts}, {"states", &SearchParts::states},
-    {"arguments", &SearchParts::arguments}, {"snapshots", &SearchParts::snapshots},
-    {"swarms", &SearchParts::swarms},       {"endings", &SearchParts::endings}};
+    {"conflicts", &SearchParts::conflicts}, {"rivals", &SearchParts::rivals},
+    {"states", &SearchParts::states},       {"arguments", &SearchParts::arguments},
+    {"snapshots", &SearchParts::snapshots}, {"swarms", &SearchParts::swarms},
+    {"endings", &SearchParts::endings}};
 
 }  // namespace ctxfuzz

@@ -18,8 +18,9 @@ struct Continuation {
   // A step to take first, with an interrupt after the race point of this number in it.
   std::optional<Step> raced{};
   int race_point = 0;
-  int creates = 0;  // Then so many new tasks,
-  int steps = 0;    // so many steps of the swarm's,
+  bool rival = false;  // Or a more urgent task that waits for an interrupt.
+  int creates = 0;     // Then so many new tasks,
+  int steps = 0;       // so many steps of the swarm's,
   bool ending = false;
 };
 
@@ -50,6 +51,9 @@ class StepGenerator final : public SequenceWriter {
   Interrupt DrawInterrupt(Opcode code, const Moment& moment);
   bool WantsInterrupt(PointCounts& counts);
   Opcode DrawRacer(const RacePoint& point);
+  Action DrawRacingAction(const Moment& moment, const RacePoint& point);
+  Action DrawTaskAction(const Moment& moment);
+  std::optional<Action> SetUpRival(const Moment& moment);
   void NoteUse(const Action& action);
 
   const Guest& guest_;
@@ -66,6 +70,9 @@ class StepGenerator final : public SequenceWriter {
   Continuation left_;
   Swarm swarm_;
   Ending ending_;
+  bool rival_created_ = false;
+  std::optional<Action> last_use_;   // Of a semaphore or a mutex.
+  std::optional<Action> contended_;  // That, if an interrupt was aimed at its step.
   // Of the present step.
   enum class Aim : uint8_t { kNowhere, kAtNumber, kByChance } aim_ = Aim::kNowhere;
   std::vector<uint32_t> race_points_;

@@ -47,6 +47,8 @@ Swarm DrawSwarm(const Guest& guest, bool preemptive, Random& random) {
   const bool calm = random.Percent(40);
   swarm.blind = calm ? 0 : random.Pick(std::array{0, 10, 40});
   swarm.aimed = calm ? 0 : random.Pick(std::array{10, 25, 60});
+  swarm.preempts = random.Pick(std::array{0, 15, 50});
+  swarm.storms = random.Percent(8);
   swarm.varies_registers = !preemptive || random.Percent(40);
   return swarm;
 }

@@ -76,7 +76,11 @@ Result<std::vector<FaultTrial>> TryFaults(const std::vector<Fault>& faults,
       const double before = CpuSeconds();
       ASSIGN_OR_RETURN(const std::optional<FailingRun> caught,
                        Hunt(faults[i], **builds[i],
-                            {options.time, options.runs, options.first_seed + seed}, stats));
+                            {.time = options.time,
+                             .runs = options.runs,
+                             .seed = options.first_seed + seed,
+                             .parts = options.parts},
+                            stats));
       trial.cpu_seconds.push_back(CpuSeconds() - before);
       if (caught && options.causes) RETURN_IF_ERROR(AddCauses(**builds[i], *caught, trial));
       const Failure* failure = caught ? &caught->failure : nullptr;

@@ -7,6 +7,7 @@
 
 #include "fuzz/kernel/build/faults.h"
 #include "fuzz/kernel/selftest/causes.h"
+#include "fuzz/kernel/search/parts.h"
 #include "reports/progress.h"
 #include "reports/report.h"
 
@@ -29,6 +30,7 @@ struct CatalogueOptions {
   std::optional<uint64_t> runs;
   int jobs = 1;         // For building.
   bool causes = false;  // Also shrink each failure, and rank its causes.
+  SearchParts parts;
 };
 
 Result<std::vector<FaultTrial>> TryFaults(const std::vector<Fault>& faults,

@@ -1,0 +1,66 @@
+#include "fuzz/kernel/search/rivals.h"
+
+#include "fuzz/kernel/search/arguments.h"
+#include "oracle/kernel/kernel_oracle.h"
+
+namespace ctxfuzz {
+namespace {
+
+std::optional<Action> WakeUpOf(TaskId id, const Moment& moment, Random& random) {
+  const AbstractTask& task = moment.oracle.scheduler().states()[0][id];
+  const Call& call = moment.oracle.scheduler().calls()[Index(id)];
+  if (task.status == TaskStatus::kSuspended || (task.suspend_after_wait && random.Percent(50)))
+    return ActionOn(Opcode::kResume, Index(id));
+  if (task.status != TaskStatus::kWaiting) return std::nullopt;
+  if (call.code == Opcode::kTake && (task.ticks_left != 1 || random.Percent(50)))
+    return ActionOn(Opcode::kGive, call.object);
+  return task.ticks_left == 1 ? std::optional(Action{Opcode::kTick}) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Action> CreateAbove(const Moment& moment, const Guest& guest, int levels) {
+  const State& state = moment.oracle.scheduler().states()[0];
+  const int urgency = static_cast<int>(state[moment.running].urgency.low) + levels;
+  if (urgency >= guest.priority_count()) return std::nullopt;
+  return ActionOn(Opcode::kCreate, 0, guest.Priority(static_cast<Urgency>(urgency)));
+}
+
+Action WaitForInterrupt(const Moment& moment, const Guest& guest) {
+  return guest.from_handler[Index(Opcode::kResume)] != 0 && guest.Offers(Opcode::kSuspend)
+             ? ActionOn(Opcode::kSuspend, Index(moment.running))
+             : ActionOn(Opcode::kDelay, 1);
+}
+
+std::optional<Action> DrawWakeUp(const Moment& moment, const Guest& guest, const RacePoint& point,
+                                 Random& random) {
+  const State& state = moment.oracle.scheduler().states()[0];
+  const Usage& usage = moment.oracle.usage();
+  const TaskSet stopped = state.waiting | usage.Suspended(state);
+  TaskSet urgent = 0;
+  for (TaskSet rest = stopped; rest != 0 && moment.running != kNoTask; rest &= rest - 1) {
+    if (state[First(rest)].urgency.low > state[moment.running].urgency.high)
+      urgent |= Bit(First(rest));
+  }
+  const Operation& interrupted = OperationOf(point.interrupted.code);
+  const bool names_task =
+      (interrupted.Has(Parameter::kTask) || interrupted.Has(Parameter::kSuspendedTask)) &&
+      point.interrupted.task != kNoTask;
+  const TaskSet named = names_task ? Bit(point.interrupted.task) & stopped : 0;
+  for (int tries = 0; tries < 4; ++tries) {
+    const TaskSet set = random.Pick(std::array{named, named, urgent, urgent, stopped});
+    const std::optional<Action> action =
+        set == 0 ? std::nullopt : WakeUpOf(DrawTask(set, random), moment, random);
+    if (action && (action->code == Opcode::kTick ? point.tick_allowed
+                                                 : guest.from_handler[Index(action->code)] != 0))
+      return action;
+  }
+  return std::nullopt;
+}
+
+Opcode DrawContender(const Action& action, Random& random) {
+  if (!OperationOf(action.code).Has(Parameter::kSemaphore)) return Opcode::kLockMutex;
+  return random.Percent(70) ? Opcode::kTake : Opcode::kGive;
+}
+
+}  // namespace ctxfuzz

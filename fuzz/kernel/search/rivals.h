@@ -1,0 +1,28 @@
+// Who else could act in the middle of a call: a handler that ends the wait of the task that the
+// call is about, or a more urgent task that preempts it and uses the same object.
+#pragma once
+
+#include <optional>
+
+#include "base/random.h"
+#include "fuzz/kernel/run/guest.h"
+#include "fuzz/kernel/run/sequence_writer.h"
+
+namespace ctxfuzz {
+
+// Creates a task that is `levels` more urgent than the running one is now, if there is such a
+// level.
+std::optional<Action> CreateAbove(const Moment& moment, const Guest& guest, int levels);
+
+// Makes the running task wait for something that one interrupt ends.
+Action WaitForInterrupt(const Moment& moment, const Guest& guest);
+
+// A handler's call that makes a task ready: the one that the interrupted call names, one that waits
+// for the caller, or one that would preempt it.
+std::optional<Action> DrawWakeUp(const Moment& moment, const Guest& guest, const RacePoint& point,
+                                 Random& random);
+
+// A task's call on the object that `action` uses, which must be a semaphore or a mutex.
+Opcode DrawContender(const Action& action, Random& random);
+
+}  // namespace ctxfuzz
