@@ -20,6 +20,8 @@ struct RegisterChange {
   std::string origin;  // "task 5's r9, from step 8", when the actual value tells.
 };
 
+inline constexpr char kLostAcrossInterrupt[] = "lost across an interrupt";
+
 struct Failure {
   FindingKind kind = FindingKind::kFault;
   std::string rule;  // Which check fired, in words that do not vary from run to run.

@@ -19,7 +19,7 @@ Failure RegisterFailure(TaskId task, Across across, const RegisterFile& before,
   const bool one = std::has_single_bit(changed);
   const bool interrupt = across == Across::kInterrupt;
   Failure failure = {.kind = FindingKind::kRegister,
-                     .rule = interrupt ? "lost across an interrupt" : "lost across a call",
+                     .rule = interrupt ? kLostAcrossInterrupt : "lost across a call",
                      .title = fmt::format("register{} {} {} not restored{}", one ? "" : "s",
                                           ListRegisters(changed), one ? "was" : "were",
                                           interrupt ? " after an interrupt" : ""),

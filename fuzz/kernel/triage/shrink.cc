@@ -10,7 +10,7 @@ namespace ctxfuzz {
 namespace {
 
 // In guest instructions, so that the outcome is the same on every machine.
-constexpr uint64_t kShrinkInstructions = 60'000'000;
+constexpr uint64_t kShrinkInstructions = 50'000'000;
 // Loops are written out once a run has no more steps than this.
 constexpr size_t kMostUnrolled = 48;
 // Past this many steps, trying each pair of them costs more than it is likely to gain.
@@ -79,7 +79,7 @@ class Shrinker {
       : triage_(triage),
         allowed_(std::move(allowed)),
         best_(std::move(failing)),
-        limit_(triage.counts().instructions + kShrinkInstructions) {}
+        limit_(triage.work() + kShrinkInstructions) {}
 
   FailingRun Prune() {
     // Whatever these show is plain enough. In a scheduler they could show another fault.
@@ -102,14 +102,14 @@ class Shrinker {
     do {
       Resolve();
     } while (RemoveSteps() || SimplifySteps() || TrySmaller(kSimpleEdits, false) || TryHarder());
-    limit_ = triage_.counts().instructions + kShrinkInstructions / 10;
+    limit_ = triage_.work() + kShrinkInstructions / 10;
     Resolve();
     Renumber();
     return best_;
   }
 
  private:
-  bool Spent() const { return triage_.counts().instructions > limit_; }
+  bool Spent() const { return triage_.work() > limit_; }
 
   bool Accepts(const Sequence& candidate, const std::optional<Failure>& failure) {
     if (!failure || (best_.failure.registers & ~failure->registers) != 0) return false;
@@ -151,7 +151,8 @@ class Shrinker {
     const size_t events = SizeOf(best_.sequence).events;
     const bool preemptive = triage_.build().traits.preemptive;
     Sequence here = best_.sequence;
-    for (int i = 0; i < kWanderings && events > 2 && !Spent(); ++i) {
+    const uint64_t limit = std::min(limit_, triage_.work() + kShrinkInstructions / 5);
+    for (int i = 0; i < kWanderings && events > 2 && triage_.work() < limit; ++i) {
       const Sequence next = Neighbor(here, triage_.guest(), preemptive, random_);
       const size_t size = SizeOf(next).events;
       if (size < events && Try(next)) return true;

@@ -63,6 +63,11 @@ Result<std::optional<FailingRun>> Triage::Reproduce(const Sequence& sequence) {
   return failure ? std::optional(FailingRun{candidate, *failure}) : std::nullopt;
 }
 
+uint64_t Triage::work() const {
+  return counts().instructions + narrator_->counts().instructions +
+         (gentle_ != nullptr ? gentle_->counts().instructions : 0);
+}
+
 Result<Tracer*> Triage::OpenTracer() {
   if (tracer_ == nullptr) {
     ASSIGN_OR_RETURN(tracer_, Tracer::Open(*build_));

@@ -40,6 +40,9 @@ class Triage {
   // The same one each time.
   Result<Tracer*> OpenTracer();
 
+  // Guest instructions that `Judge`, `Timeline`, `RunTo` and `FailsFrom` have run.
+  uint64_t work() const;
+
   const RunCounts& counts() const { return runner_->counts(); }
   const KernelBuild& build() const { return *build_; }
   const Guest& guest() const { return runner_->guest(); }

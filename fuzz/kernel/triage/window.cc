@@ -9,7 +9,7 @@ namespace ctxfuzz {
 namespace {
 
 // In guest instructions, for all interrupts together.
-constexpr uint64_t kSlideInstructions = 20'000'000;
+constexpr uint64_t kSlideInstructions = 10'000'000;
 // In instructions: how far an interrupt is slid each way, and how much of each side is compared.
 constexpr int kFarthestSlide = 1000;
 constexpr size_t kLongestSide = 3000;
@@ -51,10 +51,10 @@ Sequence Retimed(Sequence sequence, Place place, int after) {
 std::optional<Slide> SlideInterrupt(Triage& triage, Sequence sequence, Place place,
                                     uint64_t limit) {
   const auto fails = [&](int after) {
-    return triage.counts().instructions < limit &&
+    return triage.work() < limit &&
            triage.Judge(Retimed(sequence, place, after)).has_value();
   };
-  if (triage.counts().instructions >= limit || fails(Interrupt::kAtRest)) return std::nullopt;
+  if (triage.work() >= limit || fails(Interrupt::kAtRest)) return std::nullopt;
   const uint16_t own = InterruptAt(sequence, place).after;
   Slide slide = {place, own, own};
   while (slide.earliest > std::max(0, own - kFarthestSlide) && fails(slide.earliest - 1)) {
@@ -197,7 +197,7 @@ std::optional<Window> ExplainSlide(Tracer& tracer, const Sequence& sequence, con
 }  // namespace
 
 std::optional<Window> FindWindow(Triage& triage, Tracer& tracer, const Sequence& failing) {
-  const uint64_t limit = triage.counts().instructions + kSlideInstructions;
+  const uint64_t limit = triage.work() + kSlideInstructions;
   const std::vector<Place> timed = TimedInterrupts(failing);
   std::optional<Window> best;
   // One in the kernel goes before one in the harness. Among equals, the later interrupt wins.
