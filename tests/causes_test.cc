@@ -131,7 +131,7 @@ TEST_F(Causes, AReleasedStoreMovesItsFindingWithItsHistory) {
   ASSERT_EQ(night["findings"].size(), 1) << night;
   const std::string signature = night["findings"][0]["signature"];
   EXPECT_NE(signature, former);
-  EXPECT_EQ(night["findings"][0]["status"], "still there");
+  EXPECT_EQ(night["findings"][0]["status"], "still-there");
   EXPECT_GT(night["findings"][0]["count"], 73);
   EXPECT_EQ(night["fixed"].size(), 0);
   EXPECT_FALSE(Exists(scratch_.path() / "out/findings" / former));

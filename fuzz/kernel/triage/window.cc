@@ -13,6 +13,7 @@ constexpr uint64_t kSlideInstructions = 10'000'000;
 // In instructions: how far an interrupt is slid each way, and how much of each side is compared.
 constexpr int kFarthestSlide = 1000;
 constexpr size_t kLongestSide = 3000;
+constexpr uint64_t kTracingCost = 10;  // Against a plain run.
 constexpr size_t kMostSlid = 4;
 
 // The code on one side of a race.
@@ -47,14 +48,27 @@ Sequence Retimed(Sequence sequence, Place place, int after) {
   return sequence;
 }
 
-// The run of times around its own at which the sequence fails. Empty if it fails at rest too.
-std::optional<Slide> SlideInterrupt(Triage& triage, Sequence sequence, Place place,
+// The run of times around its own at which the sequence fails. Empty if it fails at rest too. It
+// may do so by another fault, and then only a failure that runs no further line counts.
+std::optional<Slide> SlideInterrupt(Triage& triage, Tracer& tracer, Sequence sequence, Place place,
                                     uint64_t limit) {
+  const auto work = [&] { return triage.work() + kTracingCost * tracer.runner().counts().instructions; };
+  limit += work();
+  std::optional<Tracer::Predicates> own_run;
   const auto fails = [&](int after) {
-    return triage.work() < limit &&
-           triage.Judge(Retimed(sequence, place, after)).has_value();
+    if (work() >= limit) return false;
+    if (!own_run) return triage.Judge(Retimed(sequence, place, after)).has_value();
+    return tracer.Run(Retimed(sequence, place, after)) &&
+           std::ranges::none_of(tracer.FindPredicates(), [&](const auto& entry) {
+             return entry.first.kind == RankedPredicate::Kind::kLineRuns &&
+                    !own_run->contains(entry.first);
+           });
   };
-  if (triage.work() >= limit || fails(Interrupt::kAtRest)) return std::nullopt;
+  if (fails(Interrupt::kAtRest)) {
+    tracer.Run(sequence);
+    own_run = tracer.FindPredicates();
+    if (fails(Interrupt::kAtRest)) return std::nullopt;
+  }
   const uint16_t own = InterruptAt(sequence, place).after;
   Slide slide = {place, own, own};
   while (slide.earliest > std::max(0, own - kFarthestSlide) && fails(slide.earliest - 1)) {
@@ -197,7 +211,6 @@ std::optional<Window> ExplainSlide(Tracer& tracer, const Sequence& sequence, con
 }  // namespace
 
 std::optional<Window> FindWindow(Triage& triage, Tracer& tracer, const Sequence& failing) {
-  const uint64_t limit = triage.work() + kSlideInstructions;
   const std::vector<Place> timed = TimedInterrupts(failing);
   std::optional<Window> best;
   // One in the kernel goes before one in the harness. Among equals, the later interrupt wins.
@@ -205,7 +218,7 @@ std::optional<Window> FindWindow(Triage& triage, Tracer& tracer, const Sequence&
     return std::pair(window.causes.empty(), window.instructions.size());
   };
   for (const Place place : std::span(timed).last(std::min(timed.size(), kMostSlid))) {
-    const std::optional<Slide> slide = SlideInterrupt(triage, failing, place, limit);
+    const std::optional<Slide> slide = SlideInterrupt(triage, tracer, failing, place, kSlideInstructions / std::min(timed.size(), kMostSlid));
     std::optional<Window> window = slide ? ExplainSlide(tracer, failing, *slide) : std::nullopt;
     if (window && (!best || order(*window) <= order(*best))) best = std::move(window);
   }
