@@ -20,6 +20,7 @@ void Coverage::BeginRun() {
   length_ = kNeverKept;
   EndStep();
   gains_.clear();
+  passes_.clear();
 }
 
 void Coverage::EndStep() {

@@ -25,10 +25,28 @@ class Coverage {
     uint16_t length;  // Of the part of the sequence that it takes.
   };
 
+  // A race point that a step passed, after so many of its interrupts.
+  struct Pass {
+    uint32_t pc;
+    uint16_t length;
+    uint8_t interrupts;
+  };
+
   static constexpr uint32_t kPerKind = 8 * EdgeCounts::kSize;
   static constexpr uint32_t kFeatures = kFeatureKinds * kPerKind;
   static FeatureKind KindOf(Feature feature) {
     return static_cast<FeatureKind>(feature / kPerKind);
+  }
+
+  // The search gives a family with few features as many turns as one with many.
+  static constexpr uint32_t kStateFamilies = 16;
+  static constexpr uint32_t kExtremesFamily = kStateFamilies - 1;
+  static constexpr uint32_t kEdgeFamily = kStateFamilies;
+  static constexpr uint32_t kRaceFamily = kStateFamilies + 1;
+  static constexpr uint32_t kFamilies = kStateFamilies + 2;
+  static uint32_t FamilyOf(Feature feature) {
+    if (KindOf(feature) == FeatureKind::kState) return feature % kPerKind / kPerFamily;
+    return KindOf(feature) == FeatureKind::kEdge ? kEdgeFamily : kRaceFamily;
   }
 
   // For the runner.
@@ -40,13 +58,17 @@ class Coverage {
     length_ = length;
   }
   void EndStep();
-  void Add(FeatureKind kind, uint32_t value) {
-    if (kind == FeatureKind::kState && !uses_states) return;
-    Note(static_cast<uint32_t>(kind) * kPerKind + (value * 0x9e3779b1 >> 16) % kPerKind);
+  // Nothing that follows in this step is worth going back to.
+  void Disregard() { length_ = kNeverKept; }
+  void AddState(uint32_t family, uint32_t value) {
+    if (uses_states) Note(kPerKind + family * kPerFamily + (value * 0x9e3779b1 >> 16) % kPerFamily);
   }
+  void AddRace(uint32_t value) { Note(2 * kPerKind + (value * 0x9e3779b1 >> 16) % kPerKind); }
+  void AddPass(uint32_t pc, uint8_t interrupts) { passes_.push_back({pc, length_, interrupts}); }
 
   // Of the last run. A feature may be listed several times.
   const std::vector<Gain>& gains() const { return gains_; }
+  const std::vector<Pass>& passes() const { return passes_; }
   bool IsNew(Feature feature) const { return records_[feature].shortest == kNeverKept; }
   // Whether that edge has been kept with no count at all.
   bool IsNewEdge(Feature feature) const;
@@ -61,6 +83,7 @@ class Coverage {
 
  private:
   static constexpr uint16_t kNeverKept = UINT16_MAX;
+  static constexpr uint32_t kPerFamily = kPerKind / kStateFamilies;
   struct Record {
     uint16_t hits = 0;
     uint16_t shortest = kNeverKept;
@@ -77,6 +100,7 @@ class Coverage {
   uint16_t length_ = kNeverKept;
   std::vector<Record> records_ = std::vector<Record>(kFeatures);
   std::vector<Gain> gains_;
+  std::vector<Pass> passes_;
 };
 
 }  // namespace ctxfuzz

@@ -124,6 +124,8 @@ void InterruptDriver::RaiseWaiting(bool at_once) {
 // it.
 void InterruptDriver::OnRacePoint(uint32_t pc) {
   InterruptState& state = own();
+  if (run_.options.coverage != nullptr && state.open_step && state.next < Step().interrupts.size())
+    run_.options.coverage->AddPass(pc, state.next);
   if (run_.writer == nullptr || state.next < state.count ||
       state.open_step != run_.written->steps.size() - 1)
     return;
@@ -194,7 +196,7 @@ int InterruptDriver::Begin(const PlacedInterrupt& placed, const std::optional<Ca
     if (call) CoverState(run_.state.oracle, kNoTask, *call, run_.TicksToWrap(), *coverage);
     const uint32_t landing =
         state.interrupted_pc * kOpcodeLimit + Index(call.value_or(Call{}).code);
-    coverage->Add(FeatureKind::kRace, landing);
+    coverage->AddRace(landing);
   }
   if (call) {
     run_.state.ticks += call->code == Opcode::kTick;

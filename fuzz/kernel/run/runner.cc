@@ -160,7 +160,7 @@ std::optional<Failure> KernelRunner::Run(const Sequence& sequence, const Snapsho
   if (coverage != nullptr) {
     // A monitor keeps its marks, so their number grows when a transition is taken for the first
     // time.
-    if (run_.probe) coverage->Add(FeatureKind::kRace, ~std::ranges::count(transitions_taken(), 0));
+    if (run_.probe) coverage->AddRace(~std::ranges::count(transitions_taken(), 0));
     coverage->EndStep();
   }
   return std::exchange(run_.failure, std::nullopt);

@@ -24,6 +24,7 @@ class StateView {
     const Operation& operation = OperationOf(call_.code);
     const int waiting = std::popcount(state_.waiting);
     Add(0, Magnitude(std::popcount(state_.ready)), std::min(waiting, 7));
+    CoverExtremes();
     if (usage_.locked != 0) {
       Add(1, Magnitude(usage_.ticks_under_lock), std::min(std::popcount(state_.ready), 5),
           std::min(waiting, 4));
@@ -45,10 +46,9 @@ class StateView {
     int timed = 0;
   };
 
-  void Add(int kind, int a, int b = 0, int c = 0, int d = 0) {
+  void Add(int family, int a, int b = 0, int c = 0, int d = 0) {
     const int operation = 2 * Index(call_.code) + (caller_ == kNoTask ? 1 : 0);
-    coverage_.Add(FeatureKind::kState,
-                  ((((operation * 16 + kind) * 32 + a) * 16 + b) * 16 + c) * 16 + d);
+    coverage_.AddState(family, (((operation * 32 + a) * 16 + b) * 16 + c) * 16 + d);
   }
 
   Queue QueueOf(Opcode code, int object, TaskId asked = kNoTask) const {
@@ -83,7 +83,36 @@ class StateView {
            (state_[id].urgency.high != state_[id].base ? 1 : 0);
   }
 
-  void CoverTask(int kind, TaskId id) {
+  // Measures that take many steps to grow, each alone and whatever the operation.
+  void CoverExtremes() {
+    int chain = 0;
+    int contended = 0;
+    for (int mutex = 0; mutex < kMutexes; ++mutex) {
+      const TaskId owner = state_.mutexes[mutex].owner;
+      if (owner == kNoTask) continue;
+      chain = std::max(
+          chain, ChainFrom(owner) + (state_[owner].urgency.low != state_[owner].base ? 1 : 0));
+      ++contended;
+    }
+    const int held = caller_ == kNoTask ? 0 : std::popcount(usage_.held[Index(caller_)]);
+    if (chain != 0)
+      coverage_.AddState(Coverage::kExtremesFamily, (chain * 8 + contended) * 8 + held);
+    // A waiter that was woken to try again, and a call that may get there first.
+    const bool takes = call_.code == Opcode::kTake || call_.code == Opcode::kLockMutex;
+    for (TaskSet rest = takes ? state_.ready : 0; rest != 0; rest &= rest - 1) {
+      const Call& retried = calls_[Index(First(rest))];
+      const AbstractTask& task = state_[First(rest)];
+      if (task.phase != Phase::kRetry || retried.code != call_.code ||
+          retried.object != call_.object)
+        continue;
+      const int age =
+          task.ticks_left == kForever ? 3 : std::min(retried.ticks - task.ticks_left, 2);
+      coverage_.AddState(Coverage::kExtremesFamily, 0x1000 + (Index(call_.code) * 4 + age) * 4 +
+                                                        std::min<int>(task.ticks_left, 3));
+    }
+  }
+
+  void CoverTask(int family, TaskId id) {
     const AbstractTask& task = state_[id];
     if (task.status != TaskStatus::kWaiting) {
       int ahead = 0;
@@ -92,13 +121,14 @@ class StateView {
         if (other == id) ahead = equals;
         equals += (state_.ready & Bit(other)) != 0 && state_[other].urgency == task.urgency;
       }
-      return Add(kind, 2 * static_cast<int>(task.status) + (id == caller_ ? 1 : 0),
+      return Add(family, 2 * static_cast<int>(task.status) + (id == caller_ ? 1 : 0),
                  HeldAndBoosted(id), std::min(equals, 5), std::min(ahead, 4));
     }
     const Call& wait = calls_[Index(id)];
     const Queue queue = QueueOf(wait.code, wait.object, id);
-    Add(kind + 1, Index(wait.code), queue.length, queue.place, task.suspend_after_wait);
-    Add(kind + 2, Index(wait.code), HeldAndBoosted(id), ChainFrom(id), task.ticks_left == kForever);
+    Add(family + 1, Index(wait.code), queue.length, queue.place, task.suspend_after_wait);
+    Add(family + 2, Index(wait.code), HeldAndBoosted(id), ChainFrom(id),
+        task.ticks_left == kForever);
   }
 
   // Where a new deadline falls among the others, or whose deadlines a tick meets.
@@ -150,6 +180,10 @@ class StateView {
 
 void CoverState(const KernelOracle& oracle, TaskId caller, const Call& call,
                 std::optional<int> ticks_to_wrap, Coverage& coverage) {
+  // With many states possible, the oracle is slow and lets more pass.
+  constexpr size_t kMostStatesKept = 6;
+  if (oracle.gave_up() || oracle.scheduler().states().size() > kMostStatesKept)
+    return coverage.Disregard();
   if (OperationOf(call.code).workload) return;
   StateView(oracle, caller, call, coverage).Cover(ticks_to_wrap);
 }

@@ -60,8 +60,12 @@ class StateArguments {
   }
 
   std::optional<Argument> ObjectWaitedFor(Opcode code) {
-    if (state_.waiting == 0) return std::nullopt;
-    const Call& call = moment_.oracle.scheduler().calls()[Index(DrawTask(state_.waiting, random_))];
+    TaskSet waiters = state_.waiting;
+    for (TaskSet rest = state_.ready; rest != 0; rest &= rest - 1) {
+      if (state_[First(rest)].phase == Phase::kRetry) waiters |= Bit(First(rest));
+    }
+    if (waiters == 0) return std::nullopt;
+    const Call& call = moment_.oracle.scheduler().calls()[Index(DrawTask(waiters, random_))];
     return call.code == code ? std::optional(Exactly(call.object)) : std::nullopt;
   }
 

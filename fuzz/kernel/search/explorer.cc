@@ -10,7 +10,8 @@ namespace {
 
 // Going back to a moment costs all the steps before it, with their loops unrolled.
 constexpr uint32_t kMostStepsKept = 400;
-constexpr size_t kLongestKept = 160;
+// Enough for a counter of one byte to wrap.
+constexpr int kLongLoop = 270;
 // Tracing is some ten times slower than running, so it gets this share of the instructions.
 constexpr uint64_t kTracedOneIn = 30;
 
@@ -54,50 +55,26 @@ bool Explorer::Try(const Sequence& sequence) {
 }
 
 bool Explorer::Judge(const Sequence& sequence, bool failed) {
-  Attempt attempt = {sequence, failed, 0, 0};
-  if (failed || coverage_.gains().empty() || runner_->steps_taken() > kMostStepsKept)
-    return listener_(attempt);
+  if (failed || runner_->steps_taken() > kMostStepsKept ||
+      (coverage_.gains().empty() && !random_.Percent(5)))
+    return listener_({sequence, failed, 0, 0});
   const auto kept = std::make_shared<const Sequence>(sequence);
-  bool has_new_code = false;
-  for (const Coverage::Gain& gain : coverage_.gains()) {
-    const bool is_new = coverage_.IsNew(gain.feature);
-    has_new_code = has_new_code || (is_new && coverage_.IsNewEdge(gain.feature));
-    if (gain.length > kLongestKept || !coverage_.Keep(gain)) continue;
-    Entry& entry = entries_[gain.feature];
-    entry.sequence = kept;
-    entry.length = gain.length;
-    if (!is_new) continue;
-    features_[static_cast<int>(Coverage::KindOf(gain.feature))].push_back(gain.feature);
-    ++attempt.new_features;
-    attempt.useful_length = std::max<size_t>(attempt.useful_length, gain.length);
-  }
-  if (has_new_code && tracer_ != nullptr) untraced_.push_back(kept);
-  return listener_(attempt);
+  const Archive::News news = archive_.Add(kept);
+  if (news.has_new_code && tracer_ != nullptr) untraced_.push_back(kept);
+  return listener_({sequence, false, news.features, news.length});
 }
 
-void Explorer::LearnConflicts(const Sequence& sequence) {
+bool Explorer::LearnConflicts(const Sequence& sequence) {
   trace_.Clear();
   tracer_->Run(sequence);  // It has passed already.
-  for (const uint32_t pc : conflicts_->Learn(trace_, timeline_)) runner_->WatchRacePoint(pc);
-}
-
-// The sequence that ends with the step that has a rare feature.
-Sequence Explorer::PickRare() {
-  using enum FeatureKind;
-  const std::vector<Coverage::Feature>* features = &features_[static_cast<int>(
-      random_.Pick(std::array{kEdge, kEdge, kState, kState, kState, kRace}))];
-  if (features->empty()) features = &features_[static_cast<int>(kEdge)];
-  Entry* best = nullptr;
-  uint32_t best_score = UINT32_MAX;
-  for (int draws = random_.Pick(std::array{1, 3, 8}); draws > 0; --draws) {
-    const Coverage::Feature feature = random_.Pick(*features);
-    Entry& entry = entries_[feature];
-    const uint32_t score = coverage_.hits(feature) + 16 * entry.picks;
-    if (score < best_score) best = &entry, best_score = score;
-  }
-  best->picks += best->picks != UINT16_MAX;
-  const std::vector<Step>& steps = best->sequence->steps;
-  return {{steps.begin(), steps.begin() + best->length}, best->sequence->clock};
+  const std::vector<uint32_t> added = conflicts_->Learn(trace_, timeline_);
+  for (const uint32_t pc : added) runner_->WatchRacePoint(pc);
+  if (added.empty()) return true;
+  // Once more, to learn which steps pass them.
+  const bool failed = runner_->Run(sequence).has_value();
+  const Archive::News news =
+      failed ? Archive::News() : archive_.Add(std::make_shared<const Sequence>(sequence));
+  return listener_({sequence, failed, news.features, news.length});
 }
 
 // Runs to the end of `start`. Now and then that is moved to just short of the tick's wrap.
@@ -126,9 +103,16 @@ bool Explorer::StartAfresh() {
   Sequence start;
   if (preemptive && random_.Percent(20))
     start.clock = {static_cast<uint8_t>(random_.Below(16)), random_.Percent(50)};
+  if (preemptive && random_.Percent(20)) {
+    return Continue(start, nullptr,
+                    {.creates = random_.Between(1, 3),
+                     .steps = random_.Between(1, 3),
+                     .repeats = kLongLoop,
+                     .ending = true});
+  }
   return Continue(start, nullptr,
                   {.creates = random_.Between(1, preemptive ? 7 : 31),
-                   .steps = random_.Between(4, 64),
+                   .steps = random_.Between(4, preemptive ? 40 : 64),
                    .ending = true});
 }
 
@@ -139,56 +123,44 @@ bool Explorer::GoOnFrom(Sequence start) {
   if (choice < 30) start.steps.pop_back();
   // What is rare once is rarer twice.
   if (choice >= 30 && choice < 50 && build_.traits.preemptive) {
-    const uint32_t most = random_.Below(12) == 0 ? 300 : 3;
+    const bool is_long = random_.Percent(8);
     start.steps.push_back(
-        Loop(random_.Between(1, std::min<int>(5, start.steps.size())), 1 + random_.Below(most)));
-    if (most > 3) return Continue(start, nullptr, {.ending = true});
+        Loop(random_.Between(1, std::min<int>(is_long ? 2 : 5, start.steps.size())),
+             is_long ? kLongLoop : random_.Between(1, 3)));
+    if (is_long) return Continue(start, nullptr, {.ending = true});
   }
   const std::shared_ptr<const Snapshot> snapshot = Reach(start);
   if (snapshot == nullptr) return Try(start);
   // A cooperative port's steps are cheap, and its snapshots dear.
-  const int longest = build_.traits.preemptive ? 16 : 48;
+  const int longest = build_.traits.preemptive ? random_.Pick(std::array{3, 6, 14}) : 48;
   for (size_t tries = 4 + start.steps.size() / 8; tries > 0; --tries) {
     if (!Continue(start, snapshot.get(),
-                  {.steps = random_.Between(1, longest), .ending = random_.Percent(60)}))
+                  {.steps = random_.Between(1, longest), .ending = random_.Percent(40)}))
       return false;
   }
   return true;
 }
 
-// Takes the last step again and again, each time with an interrupt at another of its race points.
-bool Explorer::Race(Sequence start) {
-  if (start.steps.empty() || start.steps.back().is_loop()) return GoOnFrom(start);
+// Takes the last step again and again, each time with another interrupt at the race point.
+bool Explorer::Race(Archive::Race race) {
+  Sequence& start = race.sequence;
   Step step = start.steps.back();
   start.steps.pop_back();
-  // The new interrupt comes after those that are kept, so it can land in their handlers.
-  const auto last = std::stable_partition(step.interrupts.begin(), step.interrupts.end(),
-                                          std::mem_fn(&Interrupt::operator bool));
-  const int had = std::min<int>(2, static_cast<int>(last - step.interrupts.begin()));
-  std::fill(step.interrupts.begin() + (random_.Percent(65) ? had : random_.Between(0, had)),
-            step.interrupts.end(), Interrupt{});
+  // So that the new interrupt can land in their handlers.
   for (Interrupt& interrupt : step.interrupts) {
     if (interrupt.line == Line::kHigh) interrupt.line = Line::kLow;
   }
-  if (parts_.rivals && random_.Percent(35)) ShortenWaits(start, random_);
-  if (parts_.rivals && random_.Percent(40)) {
-    if (!Continue(start, nullptr, {.rival = true})) return false;
-    start = sequence_;
-  }
+  if (parts_.rivals && random_.Percent(30)) ShortenWaits(start, random_);
   const std::shared_ptr<const Snapshot> snapshot = Reach(start);
   if (snapshot == nullptr) return Try(start);
-  if (!Continue(start, snapshot.get(), {.raced = step, .race_point = -1})) return false;
-  const std::vector<uint32_t> points = generator_->race_points();
-  for (size_t tries = std::min<size_t>(2 * points.size(), 12); tries > 0; --tries) {
-    uint32_t point = random_.Below(points.size());
-    const uint32_t other = random_.Below(points.size());
-    if (generator_->TimesAimedAt(points[other]) < generator_->TimesAimedAt(points[point]))
-      point = other;
-    const Continuation continuation = {.raced = step,
-                                       .race_point = static_cast<int>(point),
-                                       .steps = random_.Pick(std::array{0, 1, 2, 3}),
+  for (size_t tries = 3 + start.steps.size() / 4; tries > 0; --tries) {
+    const Continuation continuation = {.rival = parts_.rivals && random_.Percent(35),
+                                       .raced = step,
+                                       .race_point = race.pc,
+                                       .steps = random_.Pick(std::array{0, 0, 1, 2}),
                                        .ending = true};
     if (!Continue(start, snapshot.get(), continuation)) return false;
+    if (!continuation.rival && !generator_->met_race_point()) break;
   }
   return true;
 }
@@ -197,17 +169,24 @@ bool Explorer::Explore() {
   // The latest first, since it covers the most.
   while (!untraced_.empty() &&
          tracer_->counts().instructions <= runner_->counts().instructions / kTracedOneIn + 20'000) {
-    LearnConflicts(*untraced_.back());
+    const std::shared_ptr<const Sequence> sequence = std::move(untraced_.back());
     untraced_.pop_back();
+    if (!LearnConflicts(*sequence)) return false;
   }
+  const bool preemptive = build_.traits.preemptive;
   const uint32_t choice = random_.Below(100);
-  if (choice < 25 || features_[static_cast<int>(FeatureKind::kEdge)].empty()) return StartAfresh();
-  Sequence rare = PickRare();
-  if (choice < (build_.traits.preemptive ? 45 : 85)) {
-    mutator_->Mutate(rare, random_);
-    return Try(rare);
+  if (choice >= 55) {
+    std::span<const uint32_t> preferred;
+    if (parts_.rivals && choice >= 75) preferred = generator_->preemptible();
+    if (std::optional<Archive::Race> race = archive_.PickRace(preferred))
+      return Race(std::move(*race));
   }
-  return choice < 72 && tracer_ != nullptr ? Race(std::move(rare)) : GoOnFrom(std::move(rare));
+  std::optional<Sequence> rare =
+      choice < (preemptive ? 10 : 25) ? std::nullopt : archive_.PickRare();
+  if (!rare) return StartAfresh();
+  if (choice >= (preemptive ? 22 : 85)) return GoOnFrom(std::move(*rare));
+  mutator_->Mutate(*rare, random_);
+  return Try(*rare);
 }
 
 }  // namespace ctxfuzz

@@ -1,5 +1,5 @@
-// The search on one build. It keeps the shortest sequence that reaches each feature, goes back to
-// the moment of a rare one, and from a snapshot tries many ways on.
+// The search on one build. It goes back to the moment of a rare feature or a race point, and from a
+// snapshot tries many ways on.
 #pragma once
 
 #include <functional>
@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fuzz/kernel/build/kernel_build.h"
+#include "fuzz/kernel/search/archive.h"
 #include "fuzz/kernel/search/step_generator.h"
 
 namespace ctxfuzz {
@@ -35,23 +36,15 @@ class Explorer {
   Runner& runner() { return *runner_; }
 
  private:
-  // How a feature is reached.
-  struct Entry {
-    std::shared_ptr<const Sequence> sequence;
-    uint16_t length = 0;
-    uint16_t picks = 0;
-  };
-
   Explorer(const KernelBuild& build, const SearchParts& parts, uint64_t seed, Listener listener)
       : build_(build), parts_(parts), random_(seed), listener_(std::move(listener)) {}
 
   bool Judge(const Sequence& sequence, bool failed);
-  void LearnConflicts(const Sequence& sequence);
-  Sequence PickRare();
+  bool LearnConflicts(const Sequence& sequence);
   bool Continue(const Sequence& start, const Snapshot* from, const Continuation& continuation);
   bool StartAfresh();
   bool GoOnFrom(Sequence start);
-  bool Race(Sequence start);
+  bool Race(Archive::Race race);
   std::shared_ptr<const Snapshot> Reach(Sequence& start);
 
   const KernelBuild& build_;
@@ -68,8 +61,7 @@ class Explorer {
   std::unique_ptr<Runner> tracer_;
   std::vector<std::shared_ptr<const Sequence>> untraced_;
 
-  std::unordered_map<Coverage::Feature, Entry> entries_;
-  std::array<std::vector<Coverage::Feature>, kFeatureKinds> features_;
+  Archive archive_{coverage_, random_};
   Sequence sequence_;
 };
 

@@ -4,7 +4,6 @@
 #include "oracle/kernel/kernel_oracle.h"
 
 namespace ctxfuzz {
-namespace {
 
 std::optional<Action> WakeUpOf(TaskId id, const Moment& moment, Random& random) {
   const AbstractTask& task = moment.oracle.scheduler().states()[0][id];
@@ -17,12 +16,11 @@ std::optional<Action> WakeUpOf(TaskId id, const Moment& moment, Random& random) 
   return task.ticks_left == 1 ? std::optional(Action{Opcode::kTick}) : std::nullopt;
 }
 
-}  // namespace
-
 std::optional<Action> CreateAbove(const Moment& moment, const Guest& guest, int levels) {
   const State& state = moment.oracle.scheduler().states()[0];
-  const int urgency = static_cast<int>(state[moment.running].urgency.low) + levels;
-  if (urgency >= guest.priority_count()) return std::nullopt;
+  const int own = static_cast<int>(state[moment.running].urgency.low);
+  const int urgency = std::min(own + levels, guest.priority_count() - 1);
+  if (levels != 0 && urgency == own) return std::nullopt;
   return ActionOn(Opcode::kCreate, 0, guest.Priority(static_cast<Urgency>(urgency)));
 }
 
@@ -60,7 +58,7 @@ std::optional<Action> DrawWakeUp(const Moment& moment, const Guest& guest, const
 
 Opcode DrawContender(const Action& action, Random& random) {
   if (!OperationOf(action.code).Has(Parameter::kSemaphore)) return Opcode::kLockMutex;
-  return random.Percent(70) ? Opcode::kTake : Opcode::kGive;
+  return random.Percent(80) ? Opcode::kTake : Opcode::kGive;
 }
 
 }  // namespace ctxfuzz

@@ -10,14 +10,18 @@
 
 namespace ctxfuzz {
 
-// Creates a task that is `levels` more urgent than the running one is now, if there is such a
-// level.
+inline constexpr int kMostUrgent = 256;
+
+// Creates a task that is up to `levels` more urgent than the running one is now, if there is room.
 std::optional<Action> CreateAbove(const Moment& moment, const Guest& guest, int levels);
 
 // Makes the running task wait for something that one interrupt ends.
 Action WaitForInterrupt(const Moment& moment, const Guest& guest);
 
-// A handler's call that makes a task ready: the one that the interrupted call names, one that waits
+// A handler's call that makes this task ready.
+std::optional<Action> WakeUpOf(TaskId id, const Moment& moment, Random& random);
+
+// The same for a task that matters here: the one that the interrupted call names, one that waits
 // for the caller, or one that would preempt it.
 std::optional<Action> DrawWakeUp(const Moment& moment, const Guest& guest, const RacePoint& point,
                                  Random& random);

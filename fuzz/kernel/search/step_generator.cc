@@ -7,6 +7,14 @@
 #include "fuzz/kernel/search/rivals.h"
 
 namespace ctxfuzz {
+namespace {
+
+// Each race adds to the states that the scheduler may be in. With many, the oracle is slow and lets
+// more pass, so a fresh sequence finds more than going on would.
+constexpr size_t kMostStatesToRaceIn = 4;
+constexpr size_t kMostStates = 24;
+
+}  // namespace
 
 StepGenerator::StepGenerator(const Guest& guest, bool preemptive, const Mutator& mutator,
                              const Conflicts& conflicts, const SearchParts& parts, Random& random)
@@ -27,8 +35,13 @@ void StepGenerator::Begin(const Continuation& continuation) {
   left_.creates = std::min(left_.creates, swarm_.tasks - 1);
   ending_ = Ending(guest_);
   aim_ = Aim::kNowhere;
-  rival_created_ = false;
-  last_use_ = contended_ = std::nullopt;
+  met_race_point_ = false;
+  rival_steps_ = 0;
+  rival_ = kNoTask;
+  last_use_.reset();
+  contention_ = {};
+  interrupted_at_ = 0;
+  if (left_.repeats != 0) swarm_.blind = swarm_.aimed = 0;
 }
 
 Action StepGenerator::Draw(Opcode code, const Moment& moment) {
@@ -43,21 +56,34 @@ void StepGenerator::NoteUse(const Action& action) {
     last_use_ = action;
 }
 
+void StepGenerator::NoteWhoRuns(const Moment& moment) {
+  const uint32_t pc = std::exchange(interrupted_at_, 0);
+  if (pc != 0 && moment.running != contention_.interrupted &&
+      std::ranges::count(preemptible_, pc) == 0)
+    preemptible_.push_back(pc);
+}
+
 Interrupt StepGenerator::DrawInterrupt(Opcode code, const Moment& moment) {
   Interrupt interrupt = mutator_.InterruptFor(Draw(code, moment), random_);
   NoteUse(interrupt.action);
   return interrupt;
 }
 
+bool StepGenerator::Contends(const Moment& moment) const {
+  return contention_.calls > 0 && moment.running != contention_.interrupted;
+}
+
+Action StepGenerator::DrawContention(const Moment& moment) {
+  --contention_.calls;
+  Action action = Draw(DrawContender(contention_.use, random_), moment);
+  action.arguments[0] = contention_.use.arguments[0];
+  // Waiting gives the processor back to the interrupted call.
+  if (action.code != Opcode::kGive && random_.Percent(60)) action.arguments[1] = {kForever};
+  return action;
+}
+
 Action StepGenerator::DrawTaskAction(const Moment& moment) {
   const Usage& usage = moment.oracle.usage();
-  if (const std::optional<Action> use = contended_; use && random_.Percent(85)) {
- if (random_.Percent(50)) contended_.reset();
-    Action action = Draw(DrawContender(*use, random_), moment);
-    action.arguments[0] = use->arguments[0];
-    return action;
-  }
-  contended_.reset();
   // A task that holds a mutex is worth preempting.
   if (preemptive_ && parts_.arguments && usage.held[Index(moment.running)] != 0 &&
       random_.Percent(swarm_.preempts)) {
@@ -70,6 +96,9 @@ Action StepGenerator::DrawTaskAction(const Moment& moment) {
     const Opcode code = left_.creates > 0 ? Opcode::kCreate : swarm_.of_tasks.Draw(random_);
     if (code == Opcode::kCreate && std::popcount(usage.usable) >= swarm_.tasks) continue;
     action = Draw(code, moment);
+    // Only equals take turns for ever.
+    if (code == Opcode::kCreate && left_.repeats != 0 && random_.Percent(70))
+      action = *CreateAbove(moment, guest_, 0);
     if (!preemptive_ || moment.planner.Plan(moment.running, action).code == code) break;
     // Time passes under the lock only if it is held for a while.
     if (usage.locked != 0 && tries == 2 && random_.Percent(60)) return {};
@@ -77,12 +106,13 @@ Action StepGenerator::DrawTaskAction(const Moment& moment) {
   return action;
 }
 
+// One step creates it, and it takes the next itself.
 std::optional<Action> StepGenerator::SetUpRival(const Moment& moment) {
-  if (std::exchange(rival_created_, true)) {
-    left_.rival = false;
-    return WaitForInterrupt(moment, guest_);
-  }
-  return CreateAbove(moment, guest_, 1);
+  if (++rival_steps_ == 1)
+    return CreateAbove(moment, guest_, random_.Percent(30) ? 1 : kMostUrgent);
+  left_.rival = false;
+  rival_ = moment.running;
+  return WaitForInterrupt(moment, guest_);
 }
 
 Step StepGenerator::DrawStep(const Moment& moment) {
@@ -90,15 +120,17 @@ Step StepGenerator::DrawStep(const Moment& moment) {
   NoteUse(step.action);
   if (swarm_.varies_registers) mutator_.VaryRegisters(step, random_);
   if (!preemptive_) return step;
+  const bool may_race = moment.oracle.scheduler().states().size() <= kMostStatesToRaceIn;
   auto slot = step.interrupts.begin();
   const bool waits_for_interrupt = step.action.code == Opcode::kWork && swarm_.blind == 0;
-  while (slot != step.interrupts.end() &&
+  while (may_race && slot != step.interrupts.end() &&
          random_.Percent(swarm_.blind + (parts_.conflicts ? 0 : swarm_.aimed))) {
     *slot = DrawInterrupt(swarm_.storms ? Opcode::kWork : swarm_.of_handlers.Draw(random_), moment);
     if (swarm_.storms && random_.Percent(30)) slot->again = random_.Below(64);
     ++slot;
   }
-  aim_ = parts_.conflicts && random_.Percent(swarm_.aimed) ? Aim::kByChance : Aim::kNowhere;
+  aim_ = may_race && parts_.conflicts && random_.Percent(swarm_.aimed) ? Aim::kByChance
+                                                                       : Aim::kNowhere;
   if (slot != step.interrupts.end() && (waits_for_interrupt || random_.Percent(swarm_.at_rest))) {
     *slot = DrawInterrupt(swarm_.of_handlers.Draw(random_), moment);
     slot->after = Interrupt::kAtRest;
@@ -109,34 +141,45 @@ Step StepGenerator::DrawStep(const Moment& moment) {
 void StepGenerator::Extend(const Moment& moment, Sequence& sequence) {
   std::vector<Step>& steps = sequence.steps;
   aim_ = Aim::kNowhere;
-  if (steps.size() + 2 > kMaxSequenceLength) return;
+  const size_t states = moment.oracle.scheduler().states().size();
+  if (steps.size() + 2 > kMaxSequenceLength || moment.oracle.gave_up() || states > kMostStates)
+    return;
+  interrupted_at_ = 0;
+  if (!Contends(moment)) contention_.calls = 0;
   if (left_.rival) {
     if (const std::optional<Action> action = SetUpRival(moment)) steps.push_back({*action});
   } else if (left_.raced) {
     steps.push_back(*std::exchange(left_.raced, std::nullopt));
     NoteUse(steps.back().action);
     for (const Interrupt& interrupt : steps.back().interrupts) NoteUse(interrupt.action);
-    aim_ = Aim::kAtNumber;
-    race_points_.clear();
+    aim_ = Aim::kAtPoint;
+  } else if (Contends(moment)) {
+    steps.push_back({DrawContention(moment)});
   } else if (left_.creates > 0 || left_.steps > 0) {
     steps.push_back(DrawStep(moment));
     --(left_.creates > 0 ? left_.creates : left_.steps);
     // A counter passes its threshold only if something is done again and again.
     if (preemptive_ && random_.Below(100) == 0) {
-      const uint32_t most = random_.Below(24) == 0 ? 600 : random_.Percent(25) ? 70 : 12;
+      const uint32_t most = random_.Below(100) == 0 ? 1100 : random_.Percent(15) ? 70 : 12;
       steps.push_back(Loop(random_.Pick(std::array{1, 1, 2, 3}), 2 + random_.Below(most)));
     }
+  } else if (left_.repeats != 0 && !steps.empty() && !steps.back().is_loop()) {
+    steps.push_back(Loop(random_.Pick(std::array{1, 1, 2}), std::exchange(left_.repeats, 0)));
   } else if (left_.ending) {
     ending_.Extend(moment, random_, sequence);
   }
 }
 
 // A point that steps seldom pass is taken nearly every time, and a common one seldom.
-bool StepGenerator::WantsInterrupt(PointCounts& counts) {
-  if (aim_ == Aim::kAtNumber) return std::ssize(race_points_) == left_.race_point + 1;
-  ++points_passed_;
-  const uint64_t usual = points_passed_ / points_.size() + 1;
-  return random_.Below(8 * ++counts.passed) < std::min<uint64_t>(usual, 5 * counts.passed);
+bool StepGenerator::WantsInterrupt(uint32_t pc) {
+  if (aim_ == Aim::kAtPoint) {
+    met_race_point_ |= pc == left_.race_point;
+    // It may be in a loop.
+    return pc == left_.race_point && random_.Percent(85);
+  }
+  const uint32_t passed = ++times_passed_[pc];
+  const uint64_t usual = ++points_passed_ / times_passed_.size() + 1;
+  return random_.Below(8 * passed) < std::min<uint64_t>(usual, 5 * uint64_t{passed});
 }
 
 // One whose own accesses conflict here, or else any that may wake a task.
@@ -152,6 +195,10 @@ Opcode StepGenerator::DrawRacer(const RacePoint& point) {
 }
 
 Action StepGenerator::DrawRacingAction(const Moment& moment, const RacePoint& point) {
+  if (const TaskId rival = std::exchange(rival_, kNoTask); rival != kNoTask) {
+    const std::optional<Action> wake_up = WakeUpOf(rival, moment, random_);
+    if (wake_up && (wake_up->code != Opcode::kTick || point.tick_allowed)) return *wake_up;
+  }
   if (parts_.rivals && random_.Percent(60)) {
     if (const std::optional<Action> wake_up = DrawWakeUp(moment, guest_, point, random_))
       return *wake_up;
@@ -172,15 +219,15 @@ Action StepGenerator::DrawRacingAction(const Moment& moment, const RacePoint& po
 }
 
 std::optional<Interrupt> StepGenerator::OnRacePoint(const Moment& moment, const RacePoint& point) {
-  if (aim_ == Aim::kNowhere) return std::nullopt;
-  if (aim_ == Aim::kAtNumber) race_points_.push_back(point.pc);
-  PointCounts& counts = points_[point.pc];
-  if (!WantsInterrupt(counts)) return std::nullopt;
-  ++counts.aimed;
+  if (!point.in_handler) NoteWhoRuns(moment);
+  if (aim_ == Aim::kNowhere || !WantsInterrupt(point.pc)) return std::nullopt;
   // Some races take two interrupts, the second in the first's handler or soon after it.
-  aim_ = random_.Percent(35) ? Aim::kByChance : Aim::kNowhere;
+  aim_ = random_.Percent(20) ? Aim::kByChance : Aim::kNowhere;
   if (point.interrupted.code != Opcode::kWork) NoteUse(ActionOf(guest_, point.interrupted));
-  if (parts_.rivals) contended_ = last_use_;
+  contention_ = {moment.running};
+  if (parts_.rivals && last_use_)
+    contention_ = {moment.running, *last_use_, random_.Pick(std::array{0, 1, 1, 2, 5})};
+  if (!point.in_handler) interrupted_at_ = point.pc;
   Interrupt interrupt = mutator_.InterruptFor(DrawRacingAction(moment, point), random_);
   NoteUse(interrupt.action);
   if (interrupt.line == Line::kLow || interrupt.line == Line::kHigh) {

@@ -15,12 +15,12 @@ namespace ctxfuzz {
 
 // What to add to a sequence.
 struct Continuation {
-  // A step to take first, with an interrupt after the race point of this number in it.
-  std::optional<Step> raced{};
-  int race_point = 0;
-  bool rival = false;  // Or a more urgent task that waits for an interrupt.
-  int creates = 0;     // Then so many new tasks,
-  int steps = 0;       // so many steps of the swarm's,
+  bool rival = false;           // First a more urgent task that waits for an interrupt.
+  std::optional<Step> raced{};  // Then this step, with an interrupt after `race_point`.
+  uint32_t race_point = 0;
+  int creates = 0;  // Then so many new tasks,
+  int steps = 0;    // so many steps of the swarm's,
+  int repeats = 0;  // and the last one or two so many times again.
   bool ending = false;
 };
 
@@ -32,29 +32,29 @@ class StepGenerator final : public SequenceWriter {
 
   void Begin(const Continuation& continuation);
 
-  // Those that the last `raced` step passed, if it was not interrupted at one.
-  const std::vector<uint32_t>& race_points() const { return race_points_; }
-  // How often an interrupt has been aimed at one.
-  uint32_t TimesAimedAt(uint32_t pc) { return points_[pc].aimed; }
+  // Whether the last `raced` step came by its race point.
+  bool met_race_point() const { return met_race_point_; }
+
+  // The race points at which a task has been switched out. A kernel that only defers interrupts in
+  // its critical sections has many at which none can be.
+  const std::vector<uint32_t>& preemptible() const { return preemptible_; }
 
  private:
-  struct PointCounts {
-    uint32_t passed = 0;
-    uint32_t aimed = 0;
-  };
-
   void Extend(const Moment& moment, Sequence& sequence) override;
   std::optional<Interrupt> OnRacePoint(const Moment& moment, const RacePoint& point) override;
 
   Action Draw(Opcode code, const Moment& moment);
   Step DrawStep(const Moment& moment);
   Interrupt DrawInterrupt(Opcode code, const Moment& moment);
-  bool WantsInterrupt(PointCounts& counts);
+  bool WantsInterrupt(uint32_t pc);
   Opcode DrawRacer(const RacePoint& point);
   Action DrawRacingAction(const Moment& moment, const RacePoint& point);
+  bool Contends(const Moment& moment) const;
+  Action DrawContention(const Moment& moment);
   Action DrawTaskAction(const Moment& moment);
   std::optional<Action> SetUpRival(const Moment& moment);
   void NoteUse(const Action& action);
+  void NoteWhoRuns(const Moment& moment);
 
   const Guest& guest_;
   bool preemptive_;
@@ -63,19 +63,28 @@ class StepGenerator final : public SequenceWriter {
   const SearchParts& parts_;
   Random& random_;
   const Swarm whole_;
-  std::unordered_map<uint32_t, PointCounts> points_;
+  std::unordered_map<uint32_t, uint32_t> times_passed_;
   uint64_t points_passed_ = 0;
+  std::vector<uint32_t> preemptible_;
 
   // Of the present sequence.
   Continuation left_;
   Swarm swarm_;
   Ending ending_;
-  bool rival_created_ = false;
-  std::optional<Action> last_use_;   // Of a semaphore or a mutex.
-  std::optional<Action> contended_;  // That, if an interrupt was aimed at its step.
+  bool met_race_point_ = false;
+  int rival_steps_ = 0;
+  TaskId rival_ = kNoTask;
+  uint32_t interrupted_at_ = 0;     // Until a task passes another race point.
+  std::optional<Action> last_use_;  // Of a semaphore or a mutex.
+  // After an interrupt at a race point: a task that runs in the place of `interrupted` makes up to
+  // so many calls on the same object.
+  struct Contention {
+    TaskId interrupted = kNoTask;
+    Action use{};
+    int calls = 0;
+  } contention_;
   // Of the present step.
-  enum class Aim : uint8_t { kNowhere, kAtNumber, kByChance } aim_ = Aim::kNowhere;
-  std::vector<uint32_t> race_points_;
+  enum class Aim : uint8_t { kNowhere, kAtPoint, kByChance } aim_ = Aim::kNowhere;
 };
 
 }  // namespace ctxfuzz

@@ -1,0 +1,109 @@
+#include "fuzz/kernel/search/archive.h"
+
+#include <algorithm>
+#include <bitset>
+#include <functional>
+
+namespace ctxfuzz {
+namespace {
+
+constexpr size_t kLongestKept = 160;
+constexpr size_t kMostEntriesOfAPoint = 128;
+
+// The one with the lowest score of `draws` that are drawn at random.
+template <typename Draw, typename Score>
+auto& BestOf(int draws, Draw draw, Score score) {
+  auto* best = draw();
+  while (--draws > 0) {
+    if (auto* other = draw(); score(*other) < score(*best)) best = other;
+  }
+  return *best;
+}
+
+template <typename T>
+auto AnyOf(std::vector<T>& all, Random& random) {
+  return [&] { return &all[random.Below(all.size())]; };
+}
+
+}  // namespace
+
+Sequence Archive::Entry::Take() {
+  if (picks != UINT16_MAX) ++picks;
+  return {{sequence->steps.begin(), sequence->steps.begin() + length}, sequence->clock};
+}
+
+Archive::News Archive::Add(const std::shared_ptr<const Sequence>& sequence) {
+  News news;
+  std::bitset<kLongestKept + 1> gaining;
+  for (const Coverage::Gain& gain : coverage_.gains()) {
+    if (gain.length > kLongestKept) continue;
+    const bool is_new = coverage_.IsNew(gain.feature);
+    news.has_new_code |= is_new && coverage_.IsNewEdge(gain.feature);
+    if (!coverage_.Keep(gain)) continue;
+    Entry& entry = entries_[gain.feature];
+    entry.sequence = sequence;
+    entry.length = gain.length;
+    // Where an interrupt landed says little about the state that the step met.
+    if (Coverage::KindOf(gain.feature) != FeatureKind::kRace) gaining[gain.length] = true;
+    if (!is_new) continue;
+    families_[Coverage::FamilyOf(gain.feature)].push_back(gain.feature);
+    ++news.features;
+    news.length = std::max<size_t>(news.length, gain.length);
+  }
+  for (const Coverage::Pass& pass : coverage_.passes()) {
+    if (pass.length != 0 && pass.length <= kLongestKept &&
+        !sequence->steps[pass.length - 1].is_loop())
+      AddPass(sequence, pass, gaining[pass.length]);
+  }
+  return news;
+}
+
+void Archive::AddPass(const std::shared_ptr<const Sequence>& sequence, const Coverage::Pass& pass,
+                      bool gains) {
+  const auto [at, is_new] = point_at_.try_emplace(pass.pc, points_.size());
+  if (is_new) points_.push_back({pass.pc});
+  Point& point = points_[at->second];
+  ++point.seen;
+  if (!gains && point.entries.size() >= kMostEntriesOfAPoint / 4) return;
+  Entry entry = {sequence, pass.length, 0, pass.interrupts};
+  if (point.entries.size() < kMostEntriesOfAPoint) return point.entries.push_back(std::move(entry));
+  Entry& old = point.entries[random_.Below(point.entries.size())];
+  if (entry.length <= old.length + 2 * old.picks) old = std::move(entry);
+}
+
+std::optional<Sequence> Archive::PickRare() {
+  const uint32_t choice = random_.Below(100);
+  size_t family = choice < 30   ? Coverage::kEdgeFamily
+                  : choice < 40 ? Coverage::kRaceFamily
+                  : choice < 55 ? Coverage::kExtremesFamily
+                                : random_.Below(Coverage::kStateFamilies);
+  if (families_[family].empty()) family = Coverage::kEdgeFamily;
+  if (families_[family].empty()) return std::nullopt;
+  const auto score = [&](Coverage::Feature feature) {
+    return coverage_.hits(feature) + 8 * entries_[feature].picks;
+  };
+  return entries_[BestOf(random_.Pick(std::array{2, 6, 24}), AnyOf(families_[family], random_),
+                         score)]
+      .Take();
+}
+
+std::optional<Archive::Race> Archive::PickRace(std::span<const uint32_t> preferred) {
+  if (points_.empty()) return std::nullopt;
+  const auto draw = [&] {
+    const auto at = preferred.empty() ? point_at_.end() : point_at_.find(random_.Pick(preferred));
+    return &points_[at != point_at_.end() ? at->second : random_.Below(points_.size())];
+  };
+  Point& point = BestOf(random_.Pick(std::array{1, 2, 6}), draw,
+                        [](const Point& one) { return one.seen + 16 * one.picks; });
+  ++point.picks;
+  Entry& entry = BestOf(random_.Pick(std::array{2, 6}), AnyOf(point.entries, random_),
+                        [](const Entry& one) { return one.length + 2 * one.picks; });
+  Race race = {entry.Take(), point.pc};
+  auto& interrupts = race.sequence.steps.back().interrupts;
+  const auto last = std::stable_partition(interrupts.begin(), interrupts.end(),
+                                          std::mem_fn(&Interrupt::operator bool));
+  std::fill(std::min(last, interrupts.begin() + entry.interrupts), interrupts.end(), Interrupt{});
+  return race;
+}
+
+}  // namespace ctxfuzz

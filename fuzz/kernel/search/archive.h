@@ -1,0 +1,69 @@
+// The shortest sequence that reaches each feature, and a few that pass each race point. The search
+// goes back to those that it has seen least.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "base/random.h"
+#include "fuzz/kernel/input/sequence.h"
+#include "fuzz/kernel/run/coverage.h"
+
+namespace ctxfuzz {
+
+class Archive {
+ public:
+  struct News {
+    uint32_t features = 0;
+    size_t length = 0;  // The steps that they take.
+    bool has_new_code = false;
+  };
+
+  // The last step passes `pc` after all its interrupts.
+  struct Race {
+    Sequence sequence;
+    uint32_t pc;
+  };
+
+  Archive(Coverage& coverage, Random& random) : coverage_(coverage), random_(random) {}
+
+  // `sequence` is that of the coverage's last run.
+  News Add(const std::shared_ptr<const Sequence>& sequence);
+
+  // A sequence that ends with the step that has a rare feature.
+  std::optional<Sequence> PickRare();
+  // At one of the `preferred` points, if there are any.
+  std::optional<Race> PickRace(std::span<const uint32_t> preferred);
+
+ private:
+  struct Entry {
+    std::shared_ptr<const Sequence> sequence;
+    uint16_t length = 0;
+    uint16_t picks = 0;
+    uint8_t interrupts = 0;  // Of the last step, ahead of a race point.
+
+    Sequence Take();
+  };
+  struct Point {
+    uint32_t pc;
+    uint32_t seen = 0;
+    uint32_t picks = 0;
+    std::vector<Entry> entries{};
+  };
+
+  void AddPass(const std::shared_ptr<const Sequence>& sequence, const Coverage::Pass& pass,
+               bool gains);
+
+  Coverage& coverage_;
+  Random& random_;
+  std::unordered_map<Coverage::Feature, Entry> entries_;
+  std::array<std::vector<Coverage::Feature>, Coverage::kFamilies> families_;
+  std::vector<Point> points_;
+  std::unordered_map<uint32_t, size_t> point_at_;
+};
+
+}  // namespace ctxfuzz
