@@ -9,11 +9,18 @@ namespace ctxfuzz {
 namespace {
 
 // Going back to a moment costs all the steps before it, with their loops unrolled.
-constexpr uint32_t kMostStepsKept = 400;
-// Enough for a counter of one byte to wrap.
-constexpr int kLongLoop = 270;
+constexpr uint32_t kMostStepsKept = 128;
 // Tracing is some ten times slower than running, so it gets this share of the instructions.
 constexpr uint64_t kTracedOneIn = 30;
+
+// A long loop takes a counter of one byte past its sign or its wrap.
+void RepeatEnd(Sequence& sequence, bool is_long, Random& random) {
+  std::vector<Step>& steps = sequence.steps;
+  if (steps.empty() || steps.back().is_loop()) return;
+  const int length = std::min<int>(
+      is_long ? random.Pick(std::array{1, 1, 2}) : random.Between(1, 5), steps.size());
+  steps.push_back(Loop(length, is_long ? random.Between(130, 330) : random.Between(1, 3)));
+}
 
 // So that one tick ends them.
 void ShortenWaits(Sequence& sequence, Random& random) {
@@ -103,12 +110,14 @@ bool Explorer::StartAfresh() {
   Sequence start;
   if (preemptive && random_.Percent(20))
     start.clock = {static_cast<uint8_t>(random_.Below(16)), random_.Percent(50)};
-  if (preemptive && random_.Percent(20)) {
-    return Continue(start, nullptr,
-                    {.creates = random_.Between(1, 3),
-                     .steps = random_.Between(1, 3),
-                     .repeats = kLongLoop,
-                     .ending = true});
+  if (preemptive && random_.Percent(15)) {
+    if (!Continue(
+            start, nullptr,
+            {.creates = random_.Between(1, 3), .steps = random_.Between(1, 3), .repeatable = true}))
+      return false;
+    start = sequence_;
+    RepeatEnd(start, true, random_);
+    return GoOnFrom(start);
   }
   return Continue(start, nullptr,
                   {.creates = random_.Between(1, preemptive ? 7 : 31),
@@ -116,19 +125,16 @@ bool Explorer::StartAfresh() {
                    .ending = true});
 }
 
+// Another step than the one that was taken may make more of that state, and what is rare once is
+// rarer twice.
+bool Explorer::GoOnNear(Sequence start) {
+  const uint32_t choice = random_.Below(100);
+  if (choice < 30 && !start.steps.empty() && !start.steps.back().is_loop()) start.steps.pop_back();
+  if (choice >= 80 && build_.traits.preemptive) RepeatEnd(start, choice == 99, random_);
+  return GoOnFrom(std::move(start));
+}
+
 bool Explorer::GoOnFrom(Sequence start) {
-  const uint32_t choice =
-      start.steps.empty() || start.steps.back().is_loop() ? 100 : random_.Below(100);
-  // Another step than the one that was taken may make more of that state.
-  if (choice < 30) start.steps.pop_back();
-  // What is rare once is rarer twice.
-  if (choice >= 30 && choice < 50 && build_.traits.preemptive) {
-    const bool is_long = random_.Percent(8);
-    start.steps.push_back(
-        Loop(random_.Between(1, std::min<int>(is_long ? 2 : 5, start.steps.size())),
-             is_long ? kLongLoop : random_.Between(1, 3)));
-    if (is_long) return Continue(start, nullptr, {.ending = true});
-  }
   const std::shared_ptr<const Snapshot> snapshot = Reach(start);
   if (snapshot == nullptr) return Try(start);
   // A cooperative port's steps are cheap, and its snapshots dear.
@@ -184,7 +190,7 @@ bool Explorer::Explore() {
   std::optional<Sequence> rare =
       choice < (preemptive ? 10 : 25) ? std::nullopt : archive_.PickRare();
   if (!rare) return StartAfresh();
-  if (choice >= (preemptive ? 22 : 85)) return GoOnFrom(std::move(*rare));
+  if (choice >= (preemptive ? 22 : 85)) return GoOnNear(std::move(*rare));
   mutator_->Mutate(*rare, random_);
   return Try(*rare);
 }

@@ -43,6 +43,7 @@ class Explorer {
   bool LearnConflicts(const Sequence& sequence);
   bool Continue(const Sequence& start, const Snapshot* from, const Continuation& continuation);
   bool StartAfresh();
+  bool GoOnNear(Sequence start);
   bool GoOnFrom(Sequence start);
   bool Race(Archive::Race race);
   std::shared_ptr<const Snapshot> Reach(Sequence& start);

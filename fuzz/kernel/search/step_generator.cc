@@ -41,7 +41,7 @@ void StepGenerator::Begin(const Continuation& continuation) {
   last_use_.reset();
   contention_ = {};
   interrupted_at_ = 0;
-  if (left_.repeats != 0) swarm_.blind = swarm_.aimed = 0;
+  if (left_.repeatable) swarm_.blind = swarm_.aimed = 0;
 }
 
 Action StepGenerator::Draw(Opcode code, const Moment& moment) {
@@ -97,7 +97,7 @@ Action StepGenerator::DrawTaskAction(const Moment& moment) {
     if (code == Opcode::kCreate && std::popcount(usage.usable) >= swarm_.tasks) continue;
     action = Draw(code, moment);
     // Only equals take turns for ever.
-    if (code == Opcode::kCreate && left_.repeats != 0 && random_.Percent(70))
+    if (code == Opcode::kCreate && left_.repeatable && random_.Percent(70))
       action = *CreateAbove(moment, guest_, 0);
     if (!preemptive_ || moment.planner.Plan(moment.running, action).code == code) break;
     // Time passes under the lock only if it is held for a while.
@@ -108,8 +108,13 @@ Action StepGenerator::DrawTaskAction(const Moment& moment) {
 
 // One step creates it, and it takes the next itself.
 std::optional<Action> StepGenerator::SetUpRival(const Moment& moment) {
-  if (++rival_steps_ == 1)
-    return CreateAbove(moment, guest_, random_.Percent(30) ? 1 : kMostUrgent);
+  if (++rival_steps_ == 1) {
+    const std::optional<Action> create =
+        CreateAbove(moment, guest_, random_.Percent(20) ? 1 : kMostUrgent);
+    left_.rival = create && moment.planner.Plan(moment.running, *create).code == Opcode::kCreate &&
+                  moment.oracle.usage().locked == 0;
+    return left_.rival ? create : std::nullopt;
+  }
   left_.rival = false;
   rival_ = moment.running;
   return WaitForInterrupt(moment, guest_);
@@ -146,8 +151,9 @@ void StepGenerator::Extend(const Moment& moment, Sequence& sequence) {
     return;
   interrupted_at_ = 0;
   if (!Contends(moment)) contention_.calls = 0;
-  if (left_.rival) {
-    if (const std::optional<Action> action = SetUpRival(moment)) steps.push_back({*action});
+  const std::optional<Action> for_rival = left_.rival ? SetUpRival(moment) : std::nullopt;
+  if (for_rival) {
+    steps.push_back({*for_rival});
   } else if (left_.raced) {
     steps.push_back(*std::exchange(left_.raced, std::nullopt));
     NoteUse(steps.back().action);
@@ -163,8 +169,6 @@ void StepGenerator::Extend(const Moment& moment, Sequence& sequence) {
       const uint32_t most = random_.Below(100) == 0 ? 1100 : random_.Percent(15) ? 70 : 12;
       steps.push_back(Loop(random_.Pick(std::array{1, 1, 2, 3}), 2 + random_.Below(most)));
     }
-  } else if (left_.repeats != 0 && !steps.empty() && !steps.back().is_loop()) {
-    steps.push_back(Loop(random_.Pick(std::array{1, 1, 2}), std::exchange(left_.repeats, 0)));
   } else if (left_.ending) {
     ending_.Extend(moment, random_, sequence);
   }

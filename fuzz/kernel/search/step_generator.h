@@ -18,9 +18,9 @@ struct Continuation {
   bool rival = false;           // First a more urgent task that waits for an interrupt.
   std::optional<Step> raced{};  // Then this step, with an interrupt after `race_point`.
   uint32_t race_point = 0;
-  int creates = 0;  // Then so many new tasks,
-  int steps = 0;    // so many steps of the swarm's,
-  int repeats = 0;  // and the last one or two so many times again.
+  int creates = 0;          // Then so many new tasks,
+  int steps = 0;            // so many steps of the swarm's,
+  bool repeatable = false;  // The tasks are mostly equals, and the steps have no race.
   bool ending = false;
 };
 
