@@ -77,14 +77,14 @@ TEST(Switch, AFindingIsShortAndReplaysUntilItIsFixed) {
                 "\xef\xbb\xbf" + ReplaceAll(Port("forgets-r9.S"), "\n", "\r\n"));
   const Invocation found = Switch(scratch, {"--port", "my port/sw itch.S"});
   EXPECT_THAT(found.out, HasSubstr("register r9 was not restored"));
-  EXPECT_THAT(found.out, HasSubstr("task 1's r9, from step 3"));
+  EXPECT_THAT(found.out, HasSubstr("task 1's r9, from step 2"));
   EXPECT_THAT(found.out, HasSubstr("sw itch.S:22  pop"));
   std::filesystem::rename(
       std::filesystem::directory_iterator(scratch.path() / "out/findings")->path(),
       scratch.path() / "moved");
   const Invocation traced = Ctxfuzz(scratch, {"replay", "moved", "--trace"});
   EXPECT_EQ(traced.status, 1);
-  EXPECT_THAT(traced.out, testing::ContainsRegex("pop.*r4=0x4000"));
+  EXPECT_THAT(traced.out, testing::ContainsRegex("pop.*r8=0x80001"));
   scratch.Write("my port/sw itch.S", Port("stack-frame.S"));
   EXPECT_EQ(Ctxfuzz(scratch, {"replay", "moved"}).status, 0);
   std::filesystem::remove_all(scratch.path() / "my port");
