@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "base/hash.h"
@@ -18,16 +19,18 @@ class StateIndex {
   bool Add(std::span<const State> states, size_t place) {
     const State& state = states[place];
     const auto hash =
-        static_cast<uint32_t>(Hash({reinterpret_cast<const char*>(&state), sizeof state}));
-    for (size_t i = 0; i < place; ++i) {
-      if (hashes_[i] == hash && states[i] == state) return false;
+        static_cast<wchar_t>(Hash({reinterpret_cast<const char*>(&state), sizeof state}));
+    const std::wstring_view earlier(hashes_.data(), place);
+    for (size_t i = earlier.find(hash); i != std::wstring_view::npos;
+         i = earlier.find(hash, i + 1)) {
+      if (states[i] == state) return false;
     }
     hashes_.push_back(hash);
     return true;
   }
 
  private:
-  std::vector<uint32_t> hashes_;
+  std::vector<wchar_t> hashes_;  // The C library searches these with vector instructions.
 };
 
 }  // namespace ctxfuzz

@@ -93,12 +93,13 @@ std::optional<Archive::Race> Archive::PickRace(std::span<const uint32_t> preferr
     const auto at = preferred.empty() ? point_at_.end() : point_at_.find(random_.Pick(preferred));
     return &points_[at != point_at_.end() ? at->second : random_.Below(points_.size())];
   };
-  Point& point = BestOf(random_.Pick(std::array{1, 2, 6}), draw,
-                        [](const Point& one) { return one.seen + 16 * one.picks; });
+  Point& point = BestOf(random_.Pick(std::array{1, 2, 6}), draw, [](const Point& one) {
+    return one.picks == 0 ? 0 : one.seen + 16 * one.picks;
+  });
   ++point.picks;
   Entry& entry = BestOf(random_.Pick(std::array{2, 6}), AnyOf(point.entries, random_),
                         [](const Entry& one) { return one.length + 2 * one.picks; });
-  Race race = {entry.Take(), point.pc};
+  Race race = {entry.Take(), point.pc, point.picks == 1};
   auto& interrupts = race.sequence.steps.back().interrupts;
   const auto last = std::stable_partition(interrupts.begin(), interrupts.end(),
                                           std::mem_fn(&Interrupt::operator bool));

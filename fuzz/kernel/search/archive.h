@@ -27,6 +27,7 @@ class Archive {
   struct Race {
     Sequence sequence;
     uint32_t pc;
+    bool is_first;  // At this point.
   };
 
   Archive(Coverage& coverage, Random& random) : coverage_(coverage), random_(random) {}

@@ -18,6 +18,9 @@ std::vector<uint32_t> Conflicts::Learn(const AccessTrace& trace,
     const TracedInstruction& instruction = instructions[i];
     const TimelineEvent* event = instruction.event >= 0 ? &timeline[instruction.event] : nullptr;
     const bool in_handler = event != nullptr && event->kind == TimelineEvent::Kind::kInterrupt;
+    // The harness's own work is no part of the kernel.
+    if (instruction.depth == 0 && event != nullptr && OperationOf(event->call.code).workload)
+      continue;
     for (const DataAccess& access : trace.AccessesOf(instruction)) {
       if (access.on_stack || (access.address >= ignored_begin_ && access.address < ignored_end_))
         continue;

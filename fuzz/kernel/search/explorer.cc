@@ -160,11 +160,12 @@ bool Explorer::Race(Archive::Race race) {
   const std::shared_ptr<const Snapshot> snapshot = Reach(start);
   if (snapshot == nullptr) return Try(start);
   for (size_t tries = 3 + start.steps.size() / 4; tries > 0; --tries) {
-    const Continuation continuation = {.rival = parts_.rivals && random_.Percent(35),
-                                       .raced = step,
-                                       .race_point = race.pc,
-                                       .steps = random_.Pick(std::array{0, 0, 1, 2}),
-                                       .ending = true};
+    const Continuation continuation = {
+        .rival = parts_.rivals && random_.Percent(race.is_first ? 70 : 40),
+        .raced = step,
+        .race_point = race.pc,
+        .steps = random_.Pick(std::array{0, 0, 1, 2}),
+        .ending = true};
     if (!Continue(start, snapshot.get(), continuation)) return false;
     if (!continuation.rival && !generator_->met_race_point()) break;
   }

@@ -13,6 +13,16 @@ namespace {
 // more pass, so a fresh sequence finds more than going on would.
 constexpr size_t kMostStatesToRaceIn = 4;
 constexpr size_t kMostStates = 24;
+// The tasks that one tick wakes may do so in any order, and a race multiplies those.
+constexpr int kMostDueToRaceWith = 3;
+
+bool MayRace(const Moment& moment) {
+  const std::span<const State> states = moment.oracle.scheduler().states();
+  int due = 0;
+  for (TaskSet rest = states[0].waiting; rest != 0; rest &= rest - 1)
+    due += states[0][First(rest)].ticks_left == 1 ? 1 : 0;
+  return states.size() <= kMostStatesToRaceIn && due <= kMostDueToRaceWith;
+}
 
 }  // namespace
 
@@ -125,7 +135,7 @@ Step StepGenerator::DrawStep(const Moment& moment) {
   NoteUse(step.action);
   if (swarm_.varies_registers) mutator_.VaryRegisters(step, random_);
   if (!preemptive_) return step;
-  const bool may_race = moment.oracle.scheduler().states().size() <= kMostStatesToRaceIn;
+  const bool may_race = MayRace(moment);
   auto slot = step.interrupts.begin();
   const bool waits_for_interrupt = step.action.code == Opcode::kWork && swarm_.blind == 0;
   while (may_race && slot != step.interrupts.end() &&
@@ -149,7 +159,7 @@ void StepGenerator::Extend(const Moment& moment, Sequence& sequence) {
   const size_t states = moment.oracle.scheduler().states().size();
   if (steps.size() + 2 > kMaxSequenceLength || moment.oracle.gave_up() || states > kMostStates)
     return;
-  interrupted_at_ = 0;
+  NoteWhoRuns(moment);
   if (!Contends(moment)) contention_.calls = 0;
   const std::optional<Action> for_rival = left_.rival ? SetUpRival(moment) : std::nullopt;
   if (for_rival) {
@@ -158,7 +168,7 @@ void StepGenerator::Extend(const Moment& moment, Sequence& sequence) {
     steps.push_back(*std::exchange(left_.raced, std::nullopt));
     NoteUse(steps.back().action);
     for (const Interrupt& interrupt : steps.back().interrupts) NoteUse(interrupt.action);
-    aim_ = Aim::kAtPoint;
+    if (MayRace(moment)) aim_ = Aim::kAtPoint;
   } else if (Contends(moment)) {
     steps.push_back({DrawContention(moment)});
   } else if (left_.creates > 0 || left_.steps > 0) {
