@@ -12,6 +12,7 @@ namespace {
 constexpr uint32_t kMostStepsKept = 128;
 // Tracing is some ten times slower than running, so it gets this share of the instructions.
 constexpr uint64_t kTracedOneIn = 30;
+constexpr uint64_t kRoundsBetweenTraces = 40;
 
 // A long loop takes a counter of one byte past its sign or its wrap.
 void RepeatEnd(Sequence& sequence, bool is_long, Random& random) {
@@ -173,6 +174,10 @@ bool Explorer::Race(Archive::Race race) {
 }
 
 bool Explorer::Explore() {
+  // New code may hide behind an old edge, and old code meet new data.
+  if (untraced_.empty() && tracer_ != nullptr && ++rounds_ % kRoundsBetweenTraces == 0) {
+    if (std::optional<Sequence> rare = archive_.PickRare()) untraced_.push_back(std::make_shared<const Sequence>(std::move(*rare)));
+  }
   // The latest first, since it covers the most.
   while (!untraced_.empty() &&
          tracer_->counts().instructions <= runner_->counts().instructions / kTracedOneIn + 20'000) {

@@ -61,6 +61,7 @@ class Explorer {
   std::vector<TimelineEvent> timeline_;
   std::unique_ptr<Runner> tracer_;
   std::vector<std::shared_ptr<const Sequence>> untraced_;
+  uint64_t rounds_ = 0;
 
   Archive archive_{coverage_, random_};
   Sequence sequence_;
