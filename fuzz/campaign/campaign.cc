@@ -23,6 +23,10 @@ constexpr size_t kSmallCorpus = 1000;
 // A job in which this share of the coverage features is new earns its search the largest boost.
 constexpr double kFullGain = 0.01;
 
+// Of the time spent searching.
+constexpr double kMinimizationShare = 0.05;
+constexpr Seconds kShortestMinimization{0.5};
+
 // Runs jobs, each in a scratch folder that lasts as long as it does.
 class Jobs {
  public:
@@ -42,9 +46,10 @@ class Jobs {
     });
   }
 
-  JobResult Minimize(const SearchConfig& search) {
+  JobResult Minimize(const SearchConfig& search, std::optional<Seconds> time = {}) {
     return InScratch([&](const JobPlace& place) {
-      return WithCorpus(place, search, [&] { return RunMinimization(place, config_, search); });
+      return WithCorpus(place, search,
+                        [&] { return RunMinimization(place, config_, search, time); });
     });
   }
 
@@ -104,6 +109,7 @@ class Searching {
       : config_(config),
         jobs_(jobs),
         recorder_(recorder),
+        is_timed_(!options.runs),
         plan_(config.searches, {config.time, config.slice, options.workers, options.seed,
                                 options.shard, options.runs.has_value()}) {
     for (const SearchConfig& search : config.searches)
@@ -130,10 +136,16 @@ class Searching {
     const size_t size = jobs_.CorpusSize(search);
     std::unique_lock lock(mutex_);
     if (Interrupted() || size <= std::max(least, factor * minimized_sizes_[index])) return;
+    // Half of what is left, since building takes time too and other corpora want their turn.
+    const Seconds allowed = (kMinimizationShare * searched_ - minimized_) / 2;
+    if (is_timed_ && allowed < kShortestMinimization) return;
     minimized_sizes_[index] = size;
+    minimized_ += allowed;
     lock.unlock();
-    recorder_.Add(jobs_.Minimize(search).record);
+    const Stopwatch stopwatch;
+    recorder_.Add(jobs_.Minimize(search, is_timed_ ? std::optional(allowed) : std::nullopt).record);
     lock.lock();
+    minimized_ += stopwatch.Elapsed() - allowed;
     minimized_sizes_[index] = jobs_.CorpusSize(search);
   }
 
@@ -147,6 +159,10 @@ class Searching {
     const double gain = GainOf(result.record);
     const bool news = recorder_.Add(std::move(result.record));
     if (result.interrupted) return;
+    {
+      const std::scoped_lock lock(mutex_);
+      searched_ += stopwatch.Elapsed();
+    }
     if (!failed) MinimizeIfGrown(turn.search, 2, kSmallCorpus);
     if (!recorder_.FitIn(config_.disk_megabytes << 20)) out_of_room_ = true;
     const std::scoped_lock lock(mutex_);
@@ -160,11 +176,15 @@ class Searching {
   const CampaignConfig& config_;
   Jobs& jobs_;
   Recorder& recorder_;
+  const bool is_timed_;
   const Stopwatch clock_;
   std::atomic<bool> out_of_room_ = false;
   std::mutex mutex_;
   Plan plan_;
   std::vector<size_t> minimized_sizes_;
+  // The workers' time, summed.
+  Seconds searched_{0};
+  Seconds minimized_{0};
 };
 
 Result<RunRecord> NewRun(const CampaignStore& store, const CampaignConfig& config,

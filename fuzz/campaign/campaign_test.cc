@@ -115,6 +115,13 @@ TEST_F(CampaignTest, TheCorpusIsKeptAndMinimised) {
               ElementsAre(HasSubstr("useful"), HasSubstr("useful")));
 }
 
+TEST_F(CampaignTest, ANightTooShortToSpareTheTimeDoesNotMinimise) {
+  options_.runs.reset();
+  Night("time = 0.3\n[[switch]]");
+  EXPECT_THAT(Read("calls"), HasSubstr("--corpus"));
+  EXPECT_THAT(Read("calls"), testing::Not(HasSubstr("--minimize")));
+}
+
 TEST_F(CampaignTest, TheCorpusGivesWayToTheDiskLimit) {
   scratch_.Write("do-fill",
                  "[[ $* == *--minimize* ]] || for i in {1..30}; do\n"

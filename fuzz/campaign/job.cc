@@ -137,12 +137,13 @@ JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const Se
 }
 
 JobResult RunMinimization(const JobPlace& place, const CampaignConfig& config,
-                          const SearchConfig& search) {
+                          const SearchConfig& search, std::optional<Seconds> time) {
   Words arguments = CommandOf(place, search);
+  if (time) arguments.push_back(fmt::format("--time={:.3f}s", time->count()));
   // One seed, so that each night judges the corpus by the same builds.
   Append(arguments, {"--minimize", "--seed=1"});
   JobResult job;
-  RunChild(place, config, arguments, Seconds(0), job);
+  RunChild(place, config, arguments, time.value_or(Seconds(0)), job);
   return PrefixMessages("minimising " + search.name, place, std::move(job));
 }
 

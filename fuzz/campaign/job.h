@@ -27,9 +27,9 @@ struct JobResult {
 JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const SearchConfig& search,
                    const Turn& turn, std::optional<uint64_t> runs);
 
-// Drops from `place.scratch`/corpus what adds no coverage.
+// Drops from `place.scratch`/corpus what adds no coverage. What `time` does not reach is kept.
 JobResult RunMinimization(const JobPlace& place, const CampaignConfig& config,
-                          const SearchConfig& search);
+                          const SearchConfig& search, std::optional<Seconds> time);
 
 // Gives one occurrence, or none if the replay could not tell. Of the compilers that the finding
 // names, it runs those that `config` names too, or else those that pass the screen of `replay`.

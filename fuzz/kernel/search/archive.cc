@@ -71,7 +71,15 @@ void Archive::AddPass(const std::shared_ptr<const Sequence>& sequence, const Cov
   if (entry.length <= old.length + 2 * old.picks) old = std::move(entry);
 }
 
-std::optional<Sequence> Archive::PickRare() {
+void Archive::AddShorter(const Race& race) {
+  std::vector<Entry>& entries = points_[point_at_[race.pc]].entries;
+  *std::ranges::max_element(entries, {}, &Entry::length) = {
+      std::make_shared<const Sequence>(race.sequence),
+      static_cast<uint16_t>(race.sequence.steps.size()), 0,
+      static_cast<uint8_t>(race.sequence.steps.back().interrupts.size())};
+}
+
+std::optional<Archive::Rare> Archive::PickRare() {
   const uint32_t choice = random_.Below(100);
   size_t family = choice < 30   ? Coverage::kEdgeFamily
                   : choice < 40 ? Coverage::kRaceFamily
@@ -82,9 +90,9 @@ std::optional<Sequence> Archive::PickRare() {
   const auto score = [&](Coverage::Feature feature) {
     return coverage_.hits(feature) + 8 * entries_[feature].picks;
   };
-  return entries_[BestOf(random_.Pick(std::array{2, 6, 24}), AnyOf(families_[family], random_),
-                         score)]
-      .Take();
+  const Coverage::Feature feature =
+      BestOf(random_.Pick(std::array{2, 6, 24}), AnyOf(families_[family], random_), score);
+  return Rare{entries_[feature].Take(), feature};
 }
 
 std::optional<Archive::Race> Archive::PickRace(std::span<const uint32_t> preferred) {

@@ -23,6 +23,12 @@ class Archive {
     bool has_new_code = false;
   };
 
+  // The last step has the feature.
+  struct Rare {
+    Sequence sequence;
+    Coverage::Feature feature;
+  };
+
   // The last step passes `pc` after all its interrupts.
   struct Race {
     Sequence sequence;
@@ -35,8 +41,10 @@ class Archive {
   // `sequence` is that of the coverage's last run.
   News Add(const std::shared_ptr<const Sequence>& sequence);
 
-  // A sequence that ends with the step that has a rare feature.
-  std::optional<Sequence> PickRare();
+  // A shorter way to a race point that was picked.
+  void AddShorter(const Race& race);
+
+  std::optional<Rare> PickRare();
   // At one of the `preferred` points, if there are any.
   std::optional<Race> PickRace(std::span<const uint32_t> preferred);
 

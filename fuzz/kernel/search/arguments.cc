@@ -120,6 +120,18 @@ TaskId DrawTask(TaskSet set, Random& random) {
   return First(set);
 }
 
+int UncrowdedTimeout(const Moment& moment, int ticks) {
+  constexpr int kMostEqual = 4;
+  const State& state = moment.oracle.scheduler().states()[0];
+  if (ticks == 0 || ticks == kForever || std::popcount(state.waiting) < kMostEqual) return ticks;
+  const auto ends_then = [&](TaskId id) {
+    return (state.waiting & Bit(id)) != 0 && state[id].ticks_left == ticks;
+  };
+  while (ticks < kForever - 1 && std::ranges::count_if(state.queued(), ends_then) >= kMostEqual)
+    ++ticks;
+  return ticks;
+}
+
 Action DrawAction(Opcode code, const Moment& moment, const Guest& guest, const Swarm& swarm,
                   bool from_state, Random& random) {
   Action action = {code};
@@ -131,6 +143,9 @@ Action DrawAction(Opcode code, const Moment& moment, const Guest& guest, const S
     if (!argument && from_state && random.Percent(60))
       argument = StateArguments(moment, guest, random).Draw(code, parameter);
     action.arguments[i] = argument ? *argument : RandomArgument(parameter, random);
+    int16_t& value = action.arguments[i].value;
+    if ((parameter == Parameter::kTimeout || parameter == Parameter::kDelay) && random.Percent(97))
+      value = static_cast<int16_t>(UncrowdedTimeout(moment, value));
   }
   return action;
 }

@@ -16,6 +16,10 @@ constexpr Action ActionOn(Opcode code, int first, int second = 0) {
   return {code, {{{static_cast<int16_t>(first)}, {static_cast<int16_t>(second)}}}};
 }
 
+// `ticks`, or more if many waits end then already: one tick may end them in any order, and the
+// oracle has to follow each.
+int UncrowdedTimeout(const Moment& moment, int ticks);
+
 // One of `set`, which must not be empty.
 TaskId DrawTask(TaskSet set, Random& random);
 

@@ -8,6 +8,7 @@ namespace ctxfuzz {
 namespace {
 
 constexpr int kMostEndingSteps = 16;
+constexpr int kMostSleeps = 3;
 // A timeout beyond this is not waited for.
 constexpr int kLongestSleep = 9;
 
@@ -43,10 +44,10 @@ void Ending::Extend(const Moment& moment, Random& random, Sequence& sequence) {
   }
   // Sleeping lets each ready task run and each timeout end. Sometimes that comes first.
   const auto sleep = [&] {
-    slept_ = true;
-    steps.push_back({ActionOn(Opcode::kDelay, std::max(longest, 1))});
+    ++sleeps_;
+    steps.push_back({ActionOn(Opcode::kDelay, UncrowdedTimeout(moment, std::max(longest, 1)))});
   };
-  if (!slept_ && random.Percent(15)) return sleep();
+  if (sleeps_ == 0 && random.Percent(15)) return sleep();
   if (usage.held[Index(moment.running)] != 0)
     return steps.push_back(
         {ActionOn(Opcode::kUnlockMutex, static_cast<int>(random.Below(kMutexes)))});
@@ -69,9 +70,8 @@ void Ending::Extend(const Moment& moment, Random& random, Sequence& sequence) {
     return steps.push_back(
         Call(ActionOn(Opcode::kResume, Index(DrawTask(suspended, random))), random));
   }
-  if (!slept_) return sleep();
   // The others go to sleep too, until the first is back.
-  if (state.waiting != 0 && longest != 0) steps.push_back({ActionOn(Opcode::kDelay, longest)});
+  if (sleeps_ == 0 || (longest != 0 && sleeps_ < kMostSleeps)) sleep();
 }
 
 }  // namespace ctxfuzz

@@ -25,7 +25,7 @@ class Ending {
 
   const Guest* guest_;
   uint32_t unchecked_ = 0;
-  bool slept_ = false;
+  int sleeps_ = 0;
   int steps_ = 0;
 };
 

@@ -10,6 +10,7 @@ namespace {
 
 // Going back to a moment costs all the steps before it, with their loops unrolled.
 constexpr uint32_t kMostStepsKept = 128;
+constexpr size_t kShortEnough = 7;
 // Tracing is some ten times slower than running, so it gets this share of the instructions.
 constexpr uint64_t kTracedOneIn = 30;
 constexpr uint64_t kRoundsBetweenTraces = 40;
@@ -126,9 +127,36 @@ bool Explorer::StartAfresh() {
                    .ending = true});
 }
 
+// Tries to drop a few stretches ahead of the last step. Each task and object that has no part in it
+// makes every later choice less likely to hit.
+bool Explorer::Shorten(Sequence& sequence,
+                       const std::function<bool(const Sequence&)>& still_serves) {
+  for (int misses = 0; misses < 3 && sequence.steps.size() > kShortEnough;) {
+    Sequence shorter = sequence;
+    const uint32_t ahead = shorter.steps.size() - 1;
+    const uint32_t count = 1 + random_.Below(1 + ahead / (2 + misses));
+    const auto first = shorter.steps.begin() + random_.Below(ahead - count + 1);
+    shorter.steps.erase(first, first + count);
+    if (!Try(shorter)) return false;
+    if (still_serves(shorter)) {
+      sequence = std::move(shorter);
+    } else {
+      ++misses;
+    }
+  }
+  return true;
+}
+
 // Another step than the one that was taken may make more of that state, and what is rare once is
 // rarer twice.
-bool Explorer::GoOnNear(Sequence start) {
+bool Explorer::GoOnNear(Archive::Rare rare) {
+  Sequence& start = rare.sequence;
+  const auto has_feature = [&](const Sequence& shorter) {
+    return std::ranges::any_of(coverage_.gains(), [&](const Coverage::Gain& gain) {
+      return gain.feature == rare.feature && gain.length == shorter.steps.size();
+    });
+  };
+  if (random_.Percent(40) && !Shorten(start, has_feature)) return false;
   const uint32_t choice = random_.Below(100);
   if (choice < 30 && !start.steps.empty() && !start.steps.back().is_loop()) start.steps.pop_back();
   if (choice >= 80 && build_.traits.preemptive) RepeatEnd(start, choice == 99, random_);
@@ -151,6 +179,14 @@ bool Explorer::GoOnFrom(Sequence start) {
 // Takes the last step again and again, each time with another interrupt at the race point.
 bool Explorer::Race(Archive::Race race) {
   Sequence& start = race.sequence;
+  const size_t length = start.steps.size();
+  const auto passes_point = [&](const Sequence& shorter) {
+    return std::ranges::any_of(coverage_.passes(), [&](const Coverage::Pass& pass) {
+      return pass.pc == race.pc && pass.length == shorter.steps.size();
+    });
+  };
+  if (!Shorten(start, passes_point)) return false;
+  if (start.steps.size() < length) archive_.AddShorter(race);
   Step step = start.steps.back();
   start.steps.pop_back();
   // So that the new interrupt can land in their handlers.
@@ -176,7 +212,8 @@ bool Explorer::Race(Archive::Race race) {
 bool Explorer::Explore() {
   // New code may hide behind an old edge, and old code meet new data.
   if (untraced_.empty() && tracer_ != nullptr && ++rounds_ % kRoundsBetweenTraces == 0) {
-    if (std::optional<Sequence> rare = archive_.PickRare()) untraced_.push_back(std::make_shared<const Sequence>(std::move(*rare)));
+    if (std::optional<Archive::Rare> rare = archive_.PickRare())
+      untraced_.push_back(std::make_shared<const Sequence>(std::move(rare->sequence)));
   }
   // The latest first, since it covers the most.
   while (!untraced_.empty() &&
@@ -193,12 +230,12 @@ bool Explorer::Explore() {
     if (std::optional<Archive::Race> race = archive_.PickRace(preferred))
       return Race(std::move(*race));
   }
-  std::optional<Sequence> rare =
+  std::optional<Archive::Rare> rare =
       choice < (preemptive ? 10 : 25) ? std::nullopt : archive_.PickRare();
   if (!rare) return StartAfresh();
   if (choice >= (preemptive ? 22 : 85)) return GoOnNear(std::move(*rare));
-  mutator_->Mutate(*rare, random_);
-  return Try(*rare);
+  mutator_->Mutate(rare->sequence, random_);
+  return Try(rare->sequence);
 }
 
 }  // namespace ctxfuzz

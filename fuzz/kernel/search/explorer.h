@@ -43,7 +43,8 @@ class Explorer {
   bool LearnConflicts(const Sequence& sequence);
   bool Continue(const Sequence& start, const Snapshot* from, const Continuation& continuation);
   bool StartAfresh();
-  bool GoOnNear(Sequence start);
+  bool Shorten(Sequence& sequence, const std::function<bool(const Sequence&)>& still_serves);
+  bool GoOnNear(Archive::Rare rare);
   bool GoOnFrom(Sequence start);
   bool Race(Archive::Race race);
   std::shared_ptr<const Snapshot> Reach(Sequence& start);
