@@ -1,6 +1,7 @@
 #include "fuzz/kernel/search/archive.h"
 
 #include <algorithm>
+#include <bit>
 #include <bitset>
 #include <functional>
 
@@ -101,8 +102,9 @@ std::optional<Archive::Race> Archive::PickRace(std::span<const uint32_t> preferr
     const auto at = preferred.empty() ? point_at_.end() : point_at_.find(random_.Pick(preferred));
     return &points_[at != point_at_.end() ? at->second : random_.Below(points_.size())];
   };
-  Point& point = BestOf(random_.Pick(std::array{1, 2, 6}), draw, [](const Point& one) {
-    return one.picks == 0 ? 0 : one.seen + 16 * one.picks;
+  Point& point = BestOf(4, draw, [](const Point& one) {
+    const uint64_t commonness = std::bit_width(one.seen) + 1;
+    return one.picks * commonness * commonness;
   });
   ++point.picks;
   Entry& entry = BestOf(random_.Pick(std::array{2, 6}), AnyOf(point.entries, random_),

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "fuzz/kernel/run/access_trace.h"
+#include "fuzz/kernel/run/guest.h"
 
 namespace ctxfuzz {
 
@@ -20,9 +21,7 @@ using OpcodeSet = uint32_t;
 
 class Conflicts {
  public:
-  // Accesses from `ignored_begin` to `ignored_end` are the harness's.
-  Conflicts(uint32_t ignored_begin, uint32_t ignored_end)
-      : ignored_begin_(ignored_begin), ignored_end_(ignored_end) {}
+  Conflicts(const Guest& guest, const Image& image);
 
   // Returns the race points that are new.
   std::vector<uint32_t> Learn(const AccessTrace& trace, std::span<const TimelineEvent> timeline);
@@ -39,11 +38,14 @@ class Conflicts {
   struct Point {
     std::unordered_map<uint32_t, bool> words;  // And whether it writes each.
     OpcodeSet handlers = 0;
+    bool is_inside_call = false;
     bool conflicts = false;
   };
 
-  uint32_t ignored_begin_;
-  uint32_t ignored_end_;
+  bool IsHarness(uint32_t address) const;
+
+  uint32_t mailboxes_;
+  uint32_t counter_ = 0;
   std::unordered_map<uint32_t, Word> words_;
   std::unordered_map<uint32_t, Point> points_;
 };

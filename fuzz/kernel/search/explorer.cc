@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "fuzz/kernel/search/rivals.h"
 #include "fuzz/kernel/triage/tuning.h"
-#include "guest/harness/mailbox.h"
 
 namespace ctxfuzz {
 namespace {
@@ -24,19 +24,6 @@ void RepeatEnd(Sequence& sequence, bool is_long, Random& random) {
   steps.push_back(Loop(length, is_long ? random.Between(130, 330) : random.Between(1, 3)));
 }
 
-// So that one tick ends them.
-void ShortenWaits(Sequence& sequence, Random& random) {
-  for (Step& step : sequence.steps) {
-    for (int i = 0; i < kMaxParameters && !step.is_loop(); ++i) {
-      const Parameter parameter = OperationOf(step.action.code).parameters[i];
-      int16_t& ticks = step.action.arguments[i].value;
-      if ((parameter == Parameter::kTimeout || parameter == Parameter::kDelay) && ticks != 0 &&
-          random.Percent(70))
-        ticks = 1;
-    }
-  }
-}
-
 }  // namespace
 
 Result<std::unique_ptr<Explorer>> Explorer::Open(const KernelBuild& build, const SearchParts& parts,
@@ -46,7 +33,7 @@ Result<std::unique_ptr<Explorer>> Explorer::Open(const KernelBuild& build, const
   ASSIGN_OR_RETURN(self->runner_, build.Open({.coverage = &self->coverage_}));
   ASSIGN_OR_RETURN(self->mutator_, TuneMutator(build));
   const Guest& guest = self->runner_->guest();
-  self->conflicts_.emplace(guest.mailboxes, guest.mailboxes + kMaxTasks * sizeof(cf_mailbox));
+  self->conflicts_.emplace(guest, *build.image);
   self->generator_.emplace(guest, build.traits.preemptive, *self->mutator_, *self->conflicts_,
                            self->parts_, self->random_);
   if (build.traits.preemptive && parts.conflicts) {
@@ -194,6 +181,7 @@ bool Explorer::Race(Archive::Race race) {
     if (interrupt.line == Line::kHigh) interrupt.line = Line::kLow;
   }
   if (parts_.rivals && random_.Percent(30)) ShortenWaits(start, random_);
+  if (parts_.rivals && random_.Percent(60)) FreeMostUrgentLevel(start, runner_->guest());
   const std::shared_ptr<const Snapshot> snapshot = Reach(start);
   if (snapshot == nullptr) return Try(start);
   for (size_t tries = 3 + start.steps.size() / 4; tries > 0; --tries) {

@@ -1,5 +1,6 @@
 #include "fuzz/kernel/search/rivals.h"
 
+#include "fuzz/kernel/run/planner.h"
 #include "fuzz/kernel/search/arguments.h"
 #include "oracle/kernel/kernel_oracle.h"
 
@@ -54,6 +55,30 @@ std::optional<Action> DrawWakeUp(const Moment& moment, const Guest& guest, const
       return action;
   }
   return std::nullopt;
+}
+
+void ShortenWaits(Sequence& sequence, Random& random) {
+  for (Step& step : sequence.steps) {
+    for (int i = 0; i < kMaxParameters && !step.is_loop(); ++i) {
+      const Parameter parameter = OperationOf(step.action.code).parameters[i];
+      int16_t& ticks = step.action.arguments[i].value;
+      if ((parameter == Parameter::kTimeout || parameter == Parameter::kDelay) && ticks != 0 &&
+          random.Percent(70))
+        ticks = 1;
+    }
+  }
+}
+
+void FreeMostUrgentLevel(Sequence& sequence, const Guest& guest) {
+  const int top = guest.priority_count() - 1;
+  for (Step& step : sequence.steps) {
+    for (int i = 0; i < kMaxParameters && !step.is_loop() && top > 0; ++i) {
+      Argument& argument = step.action.arguments[i];
+      if (OperationOf(step.action.code).parameters[i] == Parameter::kPriority &&
+          static_cast<int>(UrgencyOf(guest, argument)) == top)
+        argument = {static_cast<int16_t>(guest.Priority(static_cast<Urgency>(top - 1)))};
+    }
+  }
 }
 
 Opcode DrawContender(const Action& action, Random& random) {

@@ -26,6 +26,12 @@ std::optional<Action> WakeUpOf(TaskId id, const Moment& moment, Random& random);
 std::optional<Action> DrawWakeUp(const Moment& moment, const Guest& guest, const RacePoint& point,
                                  Random& random);
 
+// So that one tick ends most of them.
+void ShortenWaits(Sequence& sequence, Random& random);
+
+// So that a rival can preempt each task.
+void FreeMostUrgentLevel(Sequence& sequence, const Guest& guest);
+
 // A task's call on the object that `action` uses, which must be a semaphore or a mutex.
 Opcode DrawContender(const Action& action, Random& random);
 
