@@ -19,8 +19,10 @@ class Causes : public testing::Test {
   Causes() { scratch_.Write("toy.c", source_); }
 
   Invocation Toy(const Words& bugs, Words more) {
-    Words arguments = {"kernel",   "--api",     "toy.c",  "--source", SourcePath("tests/data/toy/empty.c"),
-                       "--target", "cortex-m3", "--jobs", "1",        "--no-straight-line", "--json"};
+    Words arguments = {
+        "kernel",   "--api",     "toy.c",  "--source", SourcePath("tests/data/toy/empty.c"),
+        "--target", "cortex-m3", "--jobs", "1",        "--no-straight-line",
+        "--json"};
     for (const std::string& bug : bugs) arguments.push_back("-D" + bug);
     if (!HasWord(more, "--cc")) Append(more, {"--cc", kGccO2});
     Append(arguments, more);
@@ -102,8 +104,11 @@ TEST_F(Causes, MutingOneFaultLeavesTheOther) {
 
 TEST_F(Causes, AMutedFaultDoesNotHideARaceThatCouldShrinkToIt) {
   const std::string muted = Find("BUG_ISR")["signature"];
-  scratch_.Write("race.txt", Must(ReadFile(scratch_.path() / Find("BUG_WINDOW")["path"].get<std::string>() / "sequence.txt")));
-  const Invocation run = Toy({"BUG_ISR", "BUG_WINDOW"}, {"--sequence", "race.txt", "--mute", muted});
+  scratch_.Write("race.txt",
+                 Must(ReadFile(scratch_.path() / Find("BUG_WINDOW")["path"].get<std::string>() /
+                               "sequence.txt")));
+  const Invocation run =
+      Toy({"BUG_ISR", "BUG_WINDOW"}, {"--sequence", "race.txt", "--mute", muted});
   ASSERT_EQ(run.status, 1) << run.out;
   EXPECT_EQ(run.Json()["findings"][0]["causes"][0]["function"], "cf_take");
 }
@@ -114,7 +119,8 @@ TEST_F(Causes, AReleasedSignatureMutesWhatItDidAndNamesItsSuccessor) {
     Append(more, {"--mute", kWrongTask});
     const auto report = Toy({"BUG_PICK"}, more).Json();
     EXPECT_THAT(report["notes"].dump(), HasSubstr("Write " + signature + " in its place"));
-    for (const auto& finding : report["findings"]) EXPECT_NE(finding["symptom_signature"], kWrongTask);
+    for (const auto& finding : report["findings"])
+      EXPECT_NE(finding["symptom_signature"], kWrongTask);
   }
 }
 
@@ -151,8 +157,8 @@ TEST_F(Causes, AReleasedStoreMovesItsFindingWithItsHistory) {
 
 TEST_F(Causes, SelftestMeasuresThem) {
   const auto report =
-      Ctxfuzz(scratch_, {"selftest", "--causes", "--seeds", "2", "--runs", "5000", "--json", "--fault",
-                         "switch-forgets-r9", "--fault", "remove-leaves-prev"})
+      Ctxfuzz(scratch_, {"selftest", "--causes", "--seeds", "2", "--runs", "5000", "--json",
+                         "--fault", "switch-forgets-r9", "--fault", "remove-leaves-prev"})
           .Json();
   EXPECT_EQ(report["faults"][1]["patched"].dump(), R"(["queueRemove"])");
   EXPECT_EQ(report["faults"][0]["seeds"][0]["steps"], 2);

@@ -23,7 +23,8 @@ Invocation Monitored(const std::string& model, const std::string& trace, Words m
   return Ctxfuzz(scratch, more);
 }
 
-// Each of `events` is "CPU NAME: FIELDS", a microsecond after the one before. Others stay as they are.
+// Each of `events` is "CPU NAME: FIELDS", a microsecond after the one before. Others stay as they
+// are.
 std::string Ftrace(const Words& events) {
   std::string text = "# tracer: nop\n";
   int time = 0;
@@ -36,11 +37,13 @@ std::string Ftrace(const Words& events) {
 }
 
 TEST(LinuxTrace, EachToolsTextIsReadAsItIs) {
-  const std::pair<const char*, int> cases[] = {{"ftrace.txt", 7}, {"perf.txt", 3}, {"trace-cmd.txt", 2}};
+  const std::pair<const char*, int> cases[] = {
+      {"ftrace.txt", 7}, {"perf.txt", 3}, {"trace-cmd.txt", 2}};
   for (const auto& [name, line] : cases) {
     for (const std::string& text :
          {Sample(name), "\xef\xbb\xbf" + ReplaceAll(Sample(name), "\n", "\r\n")}) {
-      const auto finding = Monitored(Sample("wake.dot"), text, {"--per", "cpu"}).Json()["findings"][0];
+      const auto finding =
+          Monitored(Sample("wake.dot"), text, {"--per", "cpu"}).Json()["findings"][0];
       EXPECT_EQ(finding["line"], line) << name;
       EXPECT_EQ(finding["event"], "sched_waking");
       EXPECT_EQ(finding["task"], "1");
@@ -68,22 +71,32 @@ TEST(LinuxTrace, ASwitchIsAnEventOfTwoTasksAndEachCpuHasItsIdleTask) {
 }
 
 TEST(LinuxTrace, ATaskThatWaitsTooLongToRunIsFoundButAnIdleTaskIsNot) {
-  const std::string model = "After(sched_wakeup | sched_switch_preempt) Eventually(sched_switch_in) Within(1us) PerTask";
-  Words events = {"0 sched_wakeup: comm=a pid=5", "0 sched_switch: prev_pid=0 prev_state=R ==> next_pid=5",
-                  "0 other: x", "0 other: x", "0 sched_switch: prev_pid=5 prev_state=S ==> next_pid=6",
-                  "0 other: x", "0 other: x"};
+  const std::string model =
+      "After(sched_wakeup | sched_switch_preempt) Eventually(sched_switch_in) Within(1us) PerTask";
+  Words events = {"0 sched_wakeup: comm=a pid=5",
+                  "0 sched_switch: prev_pid=0 prev_state=R ==> next_pid=5",
+                  "0 other: x",
+                  "0 other: x",
+                  "0 sched_switch: prev_pid=5 prev_state=S ==> next_pid=6",
+                  "0 other: x",
+                  "0 other: x"};
   EXPECT_EQ(Monitored(model, Ftrace(events)).status, 0);
   events[4] = "0 sched_switch: prev_pid=5 prev_state=R+ ==> next_pid=6";
   EXPECT_EQ(Monitored(model, Ftrace(events)).Json()["findings"][0]["task"], "5");
 }
 
 TEST(LinuxTrace, TimeIsInNanosecondsAndEventsCanBeMapped) {
-  const std::string trace = Ftrace({"0 req: id=1", "0 other: x", "0 tracing_mark_write: done id=1"});
+  const std::string trace =
+      Ftrace({"0 req: id=1", "0 other: x", "0 tracing_mark_write: done id=1"});
   const Words mapping = {"--per-task", "--event", "ask=io:req@id", "--event", "answer=done@id"};
   EXPECT_EQ(Monitored("After(ask) Eventually(answer) Within(2us)", trace, mapping).status, 0);
   EXPECT_EQ(Monitored("After(ask) Eventually(answer) Within(1999ns)", trace, mapping).status, 1);
-  EXPECT_EQ(Monitored("After(ask) Never(answer) UntilAfter(x)", "req id=1\ndone id=1", mapping).status, 1);
-  EXPECT_EQ(Monitored("After(ask) Never(answer) UntilAfter(x)", "req id=1\ndone id=2", mapping).status, 0);
+  EXPECT_EQ(
+      Monitored("After(ask) Never(answer) UntilAfter(x)", "req id=1\ndone id=1", mapping).status,
+      1);
+  EXPECT_EQ(
+      Monitored("After(ask) Never(answer) UntilAfter(x)", "req id=1\ndone id=2", mapping).status,
+      0);
 }
 
 TEST(LinuxTrace, AHoleIsNeitherCleanNorAFinding) {
@@ -124,7 +137,8 @@ TEST(Vacuity, OnlyARuleThatWasPutToNoTestIsInconclusive) {
       {"Repeatedly(poll) Within(99)", 3},
       {"IfRepeatedly(poll) Repeatedly(give) Within(1)", 3},
       {"digraph { __init_a -> a; a -> a [label=\"take\\ngive\"]; a -> b [label=arm] "
-       "b -> a [label=give] }", 3}};
+       "b -> a [label=give] }",
+       3}};
   for (const auto& [model, status] : cases) {
     const Invocation run = Monitored(model, Sample("takes-twice.txt"));
     EXPECT_EQ(run.status, status) << model << run.out << run.err;
@@ -134,7 +148,8 @@ TEST(Vacuity, OnlyARuleThatWasPutToNoTestIsInconclusive) {
 TEST(Vacuity, AProgramNeedsEachBuildAndATestOfEachProperty) {
   const Scratch scratch;
   Words command = {"monitor", SourcePath("corpus/monitors/sensor/sensor.props"),
-                   SourcePath("corpus/monitors/sensor/sensor.c"), "--cc", kGccO2 + " -include none.h"};
+                   SourcePath("corpus/monitors/sensor/sensor.c"), "--cc",
+                   kGccO2 + " -include none.h"};
   EXPECT_EQ(Ctxfuzz(scratch, command).status, 2);
   Append(command, {"--cc", kGccO2});
   EXPECT_EQ(Ctxfuzz(scratch, command).status, 3);

@@ -103,7 +103,8 @@ TEST(Scenarios, ARunThatLeavesThePathIsCaught) {
   const Scenario& scenario = AllScenarios()[1];
   std::vector<TimelineEvent> timeline;
   for (uint32_t number = 1; const ScenarioStep* step = scenario.StepAt(number); ++number) {
-    timeline.push_back({TimelineEvent::Kind::kCall, number, step->task, "", {step->op.action.code}});
+    timeline.push_back(
+        {TimelineEvent::Kind::kCall, number, step->task, "", {step->op.action.code}});
     if (step->counted == ScenarioStep::Counted::kFromInterrupt)
       timeline.push_back({TimelineEvent::Kind::kInterrupt});
   }

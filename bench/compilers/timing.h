@@ -1,5 +1,6 @@
 // Estimates of cycles, from the tables in Arm's technical reference manuals for the Cortex-M0, M3
-// and M4. Memory has no wait states, and no two instructions overlap. docs/reference/bench.md has the method.
+// and M4. Memory has no wait states, and no two instructions overlap. docs/reference/bench.md has
+// the method.
 #pragma once
 
 #include <cstdint>

@@ -48,8 +48,8 @@ void AddFrames(Dwarf_Die& unit, Dwarf_Die& parent, uint32_t address,
 // Compilers add ".part.0", ".lto_priv.0" or ".1" to a name. Clang puts "function." before a static.
 std::string NameInSource(const Symbol& symbol) {
   const Words parts = Split(symbol.name, '.');
-  const bool local = !symbol.is_function && symbol.size != 0 && parts.size() > 1 && !parts[1].empty() &&
-                     std::isdigit(static_cast<uint8_t>(parts[1][0])) == 0 &&
+  const bool local = !symbol.is_function && symbol.size != 0 && parts.size() > 1 &&
+                     !parts[1].empty() && std::isdigit(static_cast<uint8_t>(parts[1][0])) == 0 &&
                      parts[1] != "lto_priv" && parts[1] != "llvm";
   return parts.empty() || parts[0].empty() ? symbol.name : parts[local ? 1 : 0];
 }
@@ -83,7 +83,8 @@ const std::vector<SourceFrame>& Image::FramesAt(uint32_t address) const {
 
 std::string Image::VariableAt(uint32_t address) const {
   for (const Symbol& symbol : symbols_) {
-    // GCC at -O0 gives a static no type. Clang keeps a symbol for each of the globals that it merges.
+    // GCC at -O0 gives a static no type. Clang keeps a symbol for each of the globals that it
+    // merges.
     if (!symbol.is_function && symbol.defined && address - symbol.address < symbol.size &&
         !Contains(symbol.name, "MergedGlobals")) {
       return NameInSource(symbol);

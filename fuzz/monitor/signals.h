@@ -1,4 +1,5 @@
-// The events and variables that the emulator gives to models. docs/reference/events.md says what they mean.
+// The events and variables that the emulator gives to models. docs/reference/events.md says what
+// they mean.
 #pragma once
 
 #include <cstddef>

@@ -9,7 +9,8 @@ using testing::ElementsAre;
 using testing::StartsWith;
 
 RankedPredicate InPassingRuns(const char* function, int holds) {
-  return {.function = function, .failing = {50, 50}, .near = {holds, 100}, .unrelated = {holds, 100}};
+  return {
+      .function = function, .failing = {50, 50}, .near = {holds, 100}, .unrelated = {holds, 100}};
 }
 
 TEST(Ranking, WhatOnlyFailingRunsDoComesFirstAndEachFunctionOnce) {

@@ -80,8 +80,19 @@ TEST(LinuxLine, ATasksNameMakesNoDifference) {
 
 TEST(LinuxLine, AFieldOfAnyLineLiesWithinIt) {
   EXPECT_TRUE(rc::check([] {
-    const Words parts = {"a-1 [0] 1.5: ", "sched_switch: ", "sys_", " ==> ", " [", "]", ":",
-                         "7",             "prev_pid=",      "(",    " ",     "us", "#"};
+    const Words parts = {"a-1 [0] 1.5: ",
+                         "sched_switch: ",
+                         "sys_",
+                         " ==> ",
+                         " [",
+                         "]",
+                         ":",
+                         "7",
+                         "prev_pid=",
+                         "(",
+                         " ",
+                         "us",
+                         "#"};
     const std::string text = Join(*rc::gen::container<Words>(rc::gen::elementOf(parts)), "");
     for (const char* key : {"pid", "prev_pid", "prev_state", "next_prio", "target_cpu"}) {
       RC_ASSERT(Contains(text, ParseLinuxLine(text).Field(key)));

@@ -92,7 +92,8 @@ void AddTracepoints(const Words& events, EventSources& sources) {
   for (const Attachment& row : kAttachments) {
     for (uint32_t id = 0; id < names.size(); ++id) {
       if (names[id] != row.event || HasWord(events, row.unless)) continue;
-      sources[row.tracepoint].push_back({id, row.task_field, row.prev_state, names[id].starts_with("sched_switch_")});
+      sources[row.tracepoint].push_back(
+          {id, row.task_field, row.prev_state, names[id].starts_with("sched_switch_")});
     }
   }
 }

@@ -37,9 +37,9 @@ TEST(BlameCompiler, NotWhenQemuContradictsTheEmulator) {
     return BlameForWrongRun(input, {.qemu = qemu, .voters = {input.control}});
   };
   EXPECT_THAT(blame(QemuOutcome::kPasses).doubt, testing::HasSubstr("an emulator is at fault"));
-  for (const QemuOutcome qemu : {QemuOutcome::kNotInstalled, QemuOutcome::kControlFails,
-                                 QemuOutcome::kCannotCountAccesses,
-                                 QemuOutcome::kPassesWithOneInterrupt}) {
+  for (const QemuOutcome qemu :
+       {QemuOutcome::kNotInstalled, QemuOutcome::kControlFails, QemuOutcome::kCannotCountAccesses,
+        QemuOutcome::kPassesWithOneInterrupt}) {
     EXPECT_THAT(blame(qemu).caveats, testing::ElementsAre(testing::HasSubstr("not confirmed")));
   }
   input.suspect = Faults("gcc -O2");

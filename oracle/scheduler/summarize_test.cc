@@ -29,8 +29,9 @@ TEST(Summarize, ShowsInheritanceAndTheBrokenRule) {
 
 TEST(Summarize, ListsEachPossibility) {
   std::vector<State> states(2);
-  states[0].tasks[0] = {.status = TaskStatus::kReady, .urgency = {Urgency{0}, Urgency{2}}};
-  states[1].tasks[0] = {.status = TaskStatus::kWaiting, .urgency = {Urgency{0}, Urgency{2}}};
+  states[0].tasks[0].status = TaskStatus::kReady;
+  states[1].tasks[0].status = TaskStatus::kWaiting;
+  for (State& state : states) state.tasks[0].urgency = {Urgency{0}, Urgency{2}};
   states[1].counts[2] = 1;
   const Calls calls = {Call{.code = Opcode::kTake, .object = 2}};
   const std::vector<TaskSummary> expected = {

@@ -190,9 +190,11 @@ TEST(CampaignStore, ReadsFormatThree) {
   const Scratch scratch;
   const Database database = Must(Database::Open(scratch.path() / "campaign.db"));
   for (const int format : {1, 2, 3}) {
-    Must(database.Script(Must(ReadFile(SourcePath(fmt::format("tests/data/campaign/format{}.sql", format))))));
+    Must(database.Script(
+        Must(ReadFile(SourcePath(fmt::format("tests/data/campaign/format{}.sql", format))))));
   }
-  EXPECT_EQ(Must(Must(CampaignStore::Open(scratch.path())).Moves()).at("hang-old-123456"), "hang-idle-654321");
+  EXPECT_EQ(Must(Must(CampaignStore::Open(scratch.path())).Moves()).at("hang-old-123456"),
+            "hang-idle-654321");
 }
 
 TEST(CampaignStore, ReadsMergesAndMigratesFormatOneAndRefusesALaterOne) {

@@ -38,8 +38,8 @@ Result<bool> IsPreemptive(const std::vector<Symbol>& symbols, const Target& targ
   if (preemptive) Append(needed, handlers);
   for (const std::string& name : needed) {
     if (find(name) == symbols.end()) {
-      return Fail("the port does not define {}. A {} port needs {}: see docs/reference/ports.md", name,
-                  preemptive ? "preemptive" : "cooperative", Join(needed, ", "));
+      return Fail("the port does not define {}. A {} port needs {}: see docs/reference/ports.md",
+                  name, preemptive ? "preemptive" : "cooperative", Join(needed, ", "));
     }
     if (!find(name)->global) {
       return Fail("the port's {0} is local to its file. Add `.global {0}`, or drop `static`", name);

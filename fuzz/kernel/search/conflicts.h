@@ -1,9 +1,9 @@
 // Finds the instructions after which an interrupt can make a difference to a kernel's state.
 //
 // Two accesses conflict if they touch the same word and one of them writes it. Between two such
-// accesses all places for an interrupt are alike, so one stands for them: right after an access
-// made with interrupts enabled, and right after each critical section. A handler can wake a task
-// that then does anything, so every word that changes after booting counts.
+// accesses of one call all places for an interrupt are alike, so one stands for them: right after
+// the first, or after the critical section that it is in. A handler can wake a task that then does
+// anything, so every word that changes after booting counts.
 #pragma once
 
 #include <cstdint>

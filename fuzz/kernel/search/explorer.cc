@@ -21,7 +21,8 @@ void RepeatEnd(Sequence& sequence, bool is_long, Random& random) {
   if (steps.empty() || steps.back().is_loop()) return;
   const int length = std::min<int>(
       is_long ? random.Pick(std::array{1, 1, 2}) : random.Between(1, 5), steps.size());
-  steps.push_back(Loop(length, is_long ? random.Between(130, 330) : random.Between(1, 3)));
+  steps.push_back(Loop(length, is_long ? random.Pick(std::array{130, 260}) + random.Between(0, 40)
+                                       : random.Between(1, 3)));
 }
 
 }  // namespace
@@ -155,7 +156,7 @@ bool Explorer::GoOnFrom(Sequence start) {
   if (snapshot == nullptr) return Try(start);
   // A cooperative port's steps are cheap, and its snapshots dear.
   const int longest = build_.traits.preemptive ? random_.Pick(std::array{3, 6, 14}) : 48;
-  for (size_t tries = 4 + start.steps.size() / 8; tries > 0; --tries) {
+  for (size_t tries = 4 + runner_->steps_taken() / 8; tries > 0; --tries) {
     if (!Continue(start, snapshot.get(),
                   {.steps = random_.Between(1, longest), .ending = random_.Percent(40)}))
       return false;
@@ -180,13 +181,13 @@ bool Explorer::Race(Archive::Race race) {
   for (Interrupt& interrupt : step.interrupts) {
     if (interrupt.line == Line::kHigh) interrupt.line = Line::kLow;
   }
-  if (parts_.rivals && random_.Percent(30)) ShortenWaits(start, random_);
+  if (parts_.rivals && random_.Percent(40)) ShortenWaits(start, random_);
   if (parts_.rivals && random_.Percent(60)) FreeMostUrgentLevel(start, runner_->guest());
   const std::shared_ptr<const Snapshot> snapshot = Reach(start);
   if (snapshot == nullptr) return Try(start);
   for (size_t tries = 3 + start.steps.size() / 4; tries > 0; --tries) {
     const Continuation continuation = {
-        .rival = parts_.rivals && random_.Percent(race.is_first ? 70 : 40),
+        .rival = parts_.rivals && random_.Percent(race.is_first ? 70 : 35),
         .raced = step,
         .race_point = race.pc,
         .steps = random_.Pick(std::array{0, 0, 1, 2}),

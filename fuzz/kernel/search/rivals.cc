@@ -25,10 +25,25 @@ std::optional<Action> CreateAbove(const Moment& moment, const Guest& guest, int 
   return ActionOn(Opcode::kCreate, 0, guest.Priority(static_cast<Urgency>(urgency)));
 }
 
-Action WaitForInterrupt(const Moment& moment, const Guest& guest) {
-  return guest.from_handler[Index(Opcode::kResume)] != 0 && guest.Offers(Opcode::kSuspend)
-             ? ActionOn(Opcode::kSuspend, Index(moment.running))
-             : ActionOn(Opcode::kDelay, 1);
+Action WaitForInterrupt(const Moment& moment, const Guest& guest, const Step& raced) {
+  const State& state = moment.oracle.scheduler().states()[0];
+  uint32_t used = 0;
+  const auto note = [&](Opcode code, int object) {
+    if (OperationOf(code).Has(Parameter::kSemaphore)) used |= 1U << object;
+  };
+  note(raced.action.code, raced.action.arguments[0].value);
+  for (const Interrupt& interrupt : raced.interrupts)
+    note(interrupt.action.code, interrupt.action.arguments[0].value);
+  for (TaskSet rest = state.waiting; rest != 0; rest &= rest - 1) {
+    const Call& call = moment.oracle.scheduler().calls()[Index(First(rest))];
+    note(call.code, call.object);
+  }
+  for (int semaphore = 0; semaphore < kSemaphores && guest.from_handler[Index(Opcode::kGive)] != 0;
+       ++semaphore) {
+    if ((used >> semaphore & 1) == 0 && state.counts[semaphore] == 0)
+      return ActionOn(Opcode::kTake, semaphore, kForever);
+  }
+  return ActionOn(Opcode::kDelay, 1);
 }
 
 std::optional<Action> DrawWakeUp(const Moment& moment, const Guest& guest, const RacePoint& point,
@@ -36,6 +51,10 @@ std::optional<Action> DrawWakeUp(const Moment& moment, const Guest& guest, const
   const State& state = moment.oracle.scheduler().states()[0];
   const Usage& usage = moment.oracle.usage();
   const TaskSet stopped = state.waiting | usage.Suspended(state);
+  TaskSet due = 0;
+  for (TaskSet rest = state.waiting; rest != 0; rest &= rest - 1) {
+    if (state[First(rest)].ticks_left == 1) due |= Bit(First(rest));
+  }
   TaskSet urgent = 0;
   for (TaskSet rest = stopped; rest != 0 && moment.running != kNoTask; rest &= rest - 1) {
     if (state[First(rest)].urgency.low > state[moment.running].urgency.high)
@@ -47,7 +66,7 @@ std::optional<Action> DrawWakeUp(const Moment& moment, const Guest& guest, const
       point.interrupted.task != kNoTask;
   const TaskSet named = names_task ? Bit(point.interrupted.task) & stopped : 0;
   for (int tries = 0; tries < 4; ++tries) {
-    const TaskSet set = random.Pick(std::array{named, named, urgent, urgent, stopped});
+    const TaskSet set = random.Pick(std::array{named, named, urgent, urgent, due, due, stopped});
     const std::optional<Action> action =
         set == 0 ? std::nullopt : WakeUpOf(DrawTask(set, random), moment, random);
     if (action && (action->code == Opcode::kTick ? point.tick_allowed

@@ -15,14 +15,14 @@ inline constexpr int kMostUrgent = 256;
 // Creates a task that is up to `levels` more urgent than the running one is now, if there is room.
 std::optional<Action> CreateAbove(const Moment& moment, const Guest& guest, int levels);
 
-// Makes the running task wait for something that one interrupt ends.
-Action WaitForInterrupt(const Moment& moment, const Guest& guest);
+// Makes the running task wait for something that one interrupt ends, and that `raced` leaves alone.
+Action WaitForInterrupt(const Moment& moment, const Guest& guest, const Step& raced);
 
 // A handler's call that makes this task ready.
 std::optional<Action> WakeUpOf(TaskId id, const Moment& moment, Random& random);
 
-// The same for a task that matters here: the one that the interrupted call names, one that waits
-// for the caller, or one that would preempt it.
+// The same for a task that matters here: the one that the interrupted call names, one whose
+// timeout is due, or one that would preempt it.
 std::optional<Action> DrawWakeUp(const Moment& moment, const Guest& guest, const RacePoint& point,
                                  Random& random);
 

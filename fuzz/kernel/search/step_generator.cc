@@ -100,6 +100,13 @@ Action StepGenerator::DrawTaskAction(const Moment& moment) {
     if (const std::optional<Action> create = CreateAbove(moment, guest_, random_.Between(1, 2)))
       return *create;
   }
+  // What is repeated counts for most if it goes through the scheduler's queues.
+  if (left_.repeatable && left_.creates == 0 && left_.steps == 1 && random_.Percent(50)) {
+    const Opcode code = random_.Pick(std::array{Opcode::kTake, Opcode::kTake, Opcode::kYield});
+    Action wait = Draw(code, moment);
+    if (code == Opcode::kTake && random_.Percent(70)) wait.arguments[1] = {kForever};
+    return wait;
+  }
   Action action;
   // The planner would put another call in the place of one that is not allowed.
   for (int tries = 0; tries < 4; ++tries) {
@@ -127,7 +134,7 @@ std::optional<Action> StepGenerator::SetUpRival(const Moment& moment) {
   }
   left_.rival = false;
   rival_ = moment.running;
-  return WaitForInterrupt(moment, guest_);
+  return WaitForInterrupt(moment, guest_, *left_.raced);
 }
 
 Step StepGenerator::DrawStep(const Moment& moment) {
@@ -161,7 +168,8 @@ void StepGenerator::Extend(const Moment& moment, Sequence& sequence) {
     return;
   NoteWhoRuns(moment);
   if (!Contends(moment)) contention_.calls = 0;
-  const std::optional<Action> for_rival = left_.rival ? SetUpRival(moment) : std::nullopt;
+  const std::optional<Action> for_rival =
+      left_.rival && left_.raced ? SetUpRival(moment) : std::nullopt;
   if (for_rival) {
     steps.push_back({*for_rival});
   } else if (left_.raced) {

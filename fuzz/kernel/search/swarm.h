@@ -38,7 +38,7 @@ struct Swarm {
   int blind = 10;
   int aimed = 20;
   int preempts = 10;             // In percent of the steps of a task that holds a mutex.
-  bool storms = false;  // Those at any instruction come again and again.
+  bool storms = false;           // Those at any instruction come again and again.
   bool varies_registers = true;  // Their values, and the depth of the stack.
 };
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "fuzz/kernel/build/faults.h"
-#include "fuzz/kernel/selftest/causes.h"
 #include "fuzz/kernel/search/parts.h"
+#include "fuzz/kernel/selftest/causes.h"
 #include "reports/progress.h"
 #include "reports/report.h"
 

@@ -146,7 +146,8 @@ Words ApiCallsOf(const Target& target, const Image& image, std::string_view func
   for (const LineRange& range : image.LineRanges()) {
     if (range.begin == range.end) continue;
     compiled[range.line.file].insert(range.line.line);
-    if (symbol == nullptr || range.begin - symbol->address < symbol->size) files.insert(range.line.file);
+    if (symbol == nullptr || range.begin - symbol->address < symbol->size)
+      files.insert(range.line.file);
   }
   Words calls;
   bool has_source = false;

@@ -214,7 +214,8 @@ Result<std::optional<uint32_t>> FindBlamed(const KernelBuild& build,
       BlamedInstruction(image, trace, traced && traced->SameAs(failure) ? *traced : failure);
   // Any code may write the registers that the return from an interrupt is to restore.
   const uint32_t last = trace.LastInstruction();
-  const bool by_return = failure.rule == kLostAcrossInterrupt && blamed && !InHarness(image, last) &&
+  const bool by_return = failure.rule == kLostAcrossInterrupt && blamed &&
+                         !InHarness(image, last) &&
                          image.FunctionAt(*blamed) != image.FunctionAt(last);
   return by_return ? last : blamed;
 }

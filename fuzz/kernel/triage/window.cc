@@ -52,7 +52,9 @@ Sequence Retimed(Sequence sequence, Place place, int after) {
 // may do so by another fault, and then only a failure that runs no further line counts.
 std::optional<Slide> SlideInterrupt(Triage& triage, Tracer& tracer, Sequence sequence, Place place,
                                     uint64_t limit) {
-  const auto work = [&] { return triage.work() + kTracingCost * tracer.runner().counts().instructions; };
+  const auto work = [&] {
+    return triage.work() + kTracingCost * tracer.runner().counts().instructions;
+  };
   limit += work();
   std::optional<Tracer::Predicates> own_run;
   const auto fails = [&](int after) {
@@ -218,7 +220,8 @@ std::optional<Window> FindWindow(Triage& triage, Tracer& tracer, const Sequence&
     return std::pair(window.causes.empty(), window.instructions.size());
   };
   for (const Place place : std::span(timed).last(std::min(timed.size(), kMostSlid))) {
-    const std::optional<Slide> slide = SlideInterrupt(triage, tracer, failing, place, kSlideInstructions / std::min(timed.size(), kMostSlid));
+    const std::optional<Slide> slide = SlideInterrupt(
+        triage, tracer, failing, place, kSlideInstructions / std::min(timed.size(), kMostSlid));
     std::optional<Window> window = slide ? ExplainSlide(tracer, failing, *slide) : std::nullopt;
     if (window && (!best || order(*window) <= order(*best))) best = std::move(window);
   }

@@ -1,6 +1,6 @@
 // The rules on which kernels differ. The oracle reads nothing else about a kernel, so a new one is
-// a row in policy.cc. docs/reference/policies.md explains each field. A default of kOpen accepts whatever
-// any of the other values would.
+// a row in policy.cc. docs/reference/policies.md explains each field. A default of kOpen accepts
+// whatever any of the other values would.
 #pragma once
 
 #include <cstdint>
