@@ -1,8 +1,5 @@
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
-#include <ranges>
 
 #include "cli/commands.h"
 #include "emu/unicorn/self_check.h"
@@ -104,12 +101,14 @@ std::string ListCauses(const std::vector<FaultTrial>& trials, Json& json) {
 
 Result<SearchParts> PartsWithout(const Words& names) {
   SearchParts parts;
+  Words known;
+  for (const auto& [name, part] : kSearchParts) known.emplace_back(name);
   for (const std::string& name : names) {
     const auto* part =
         std::ranges::find(kSearchParts, name, [](const auto& row) { return row.first; });
     if (part == std::end(kSearchParts)) {
       return Fail("--without: the search has no part `{}`. Its parts are: {}", name,
-                  fmt::join(kSearchParts | std::views::keys, ", "));
+                  Join(known, ", "));
     }
     parts.*part->second = false;
   }

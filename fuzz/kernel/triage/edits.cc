@@ -1,6 +1,7 @@
 #include "fuzz/kernel/triage/edits.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace ctxfuzz {
 namespace {
@@ -106,9 +107,10 @@ void InsertStep(Sequence& sequence, size_t place, const Step& step) {
 }
 
 bool AddInterrupt(Step& step, const Interrupt& interrupt) {
-  const auto unused = std::ranges::stable_partition(step.interrupts, &Interrupt::operator bool);
-  if (unused.empty() || step.is_loop()) return false;
-  unused.front() = interrupt;
+  auto* const unused = std::stable_partition(step.interrupts.begin(), step.interrupts.end(),
+                                             std::mem_fn(&Interrupt::operator bool));
+  if (unused == step.interrupts.end() || step.is_loop()) return false;
+  *unused = interrupt;
   return true;
 }
 

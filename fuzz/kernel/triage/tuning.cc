@@ -55,8 +55,7 @@ bool IsBuiltIn(const std::string& file, std::string_view folder) {
     return (resources.ok() ? resources->filename() : Path()) / "guest/";
   }();
   const size_t at = file.find(kGuest);
-  return at != std::string::npos &&
-         std::string_view(file).substr(at + kGuest.size()).starts_with(folder);
+  return at != std::string::npos && file.substr(at + kGuest.size()).starts_with(folder);
 }
 
 }  // namespace
