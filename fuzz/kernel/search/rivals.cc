@@ -6,6 +6,20 @@
 
 namespace ctxfuzz {
 
+TaskSet WokenByNextTick(const State& state) {
+  TaskSet due = 0;
+  for (TaskSet rest = state.waiting; rest != 0; rest &= rest - 1) {
+    if (state[First(rest)].ticks_left == 1) due |= Bit(First(rest));
+  }
+  return due;
+}
+
+std::optional<TaskId> TaskNamedBy(const Call& call) {
+  const Operation& operation = OperationOf(call.code);
+  if (operation.Has(Parameter::kTask) || operation.Has(Parameter::kSuspendedTask)) return call.task;
+  return std::nullopt;
+}
+
 std::optional<Action> WakeUpOf(TaskId id, const Moment& moment, Random& random) {
   const AbstractTask& task = moment.oracle.scheduler().states()[0][id];
   const Call& call = moment.oracle.scheduler().calls()[Index(id)];
@@ -51,20 +65,14 @@ std::optional<Action> DrawWakeUp(const Moment& moment, const Guest& guest, const
   const State& state = moment.oracle.scheduler().states()[0];
   const Usage& usage = moment.oracle.usage();
   const TaskSet stopped = state.waiting | usage.Suspended(state);
-  TaskSet due = 0;
-  for (TaskSet rest = state.waiting; rest != 0; rest &= rest - 1) {
-    if (state[First(rest)].ticks_left == 1) due |= Bit(First(rest));
-  }
+  const TaskSet due = WokenByNextTick(state);
   TaskSet urgent = 0;
   for (TaskSet rest = stopped; rest != 0 && moment.running != kNoTask; rest &= rest - 1) {
     if (state[First(rest)].urgency.low > state[moment.running].urgency.high)
       urgent |= Bit(First(rest));
   }
-  const Operation& interrupted = OperationOf(point.interrupted.code);
-  const bool names_task =
-      (interrupted.Has(Parameter::kTask) || interrupted.Has(Parameter::kSuspendedTask)) &&
-      point.interrupted.task != kNoTask;
-  const TaskSet named = names_task ? Bit(point.interrupted.task) & stopped : 0;
+  const std::optional<TaskId> task = TaskNamedBy(point.interrupted);
+  const TaskSet named = task && *task != kNoTask ? Bit(*task) & stopped : 0;
   for (int tries = 0; tries < 4; ++tries) {
     const TaskSet set = random.Pick(std::array{named, named, urgent, urgent, due, due, stopped});
     const std::optional<Action> action =

@@ -7,8 +7,14 @@
 #include "base/random.h"
 #include "fuzz/kernel/run/guest.h"
 #include "fuzz/kernel/run/sequence_writer.h"
+#include "oracle/scheduler/state/state.h"
 
 namespace ctxfuzz {
+
+TaskSet WokenByNextTick(const State& state);
+
+// The existing task that `call` acts on, if its operation takes one.
+std::optional<TaskId> TaskNamedBy(const Call& call);
 
 inline constexpr int kMostUrgent = 256;
 

@@ -18,9 +18,7 @@ constexpr int kMostDueToRaceWith = 3;
 
 bool MayRace(const Moment& moment) {
   const std::span<const State> states = moment.oracle.scheduler().states();
-  int due = 0;
-  for (TaskSet rest = states[0].waiting; rest != 0; rest &= rest - 1)
-    due += states[0][First(rest)].ticks_left == 1 ? 1 : 0;
+  const int due = std::popcount(WokenByNextTick(states[0]));
   return states.size() <= kMostStatesToRaceIn && due <= kMostDueToRaceWith;
 }
 
@@ -232,9 +230,7 @@ Action StepGenerator::DrawRacingAction(const Moment& moment, const RacePoint& po
   if (parameter == Parameter::kSemaphore && interrupted.Has(parameter) && random_.Percent(75)) {
     action.arguments[0].value = point.interrupted.object;
   } else if (parameter == Parameter::kSuspendedTask && random_.Percent(50)) {
-    const bool names_task =
-        interrupted.Has(Parameter::kTask) || interrupted.Has(Parameter::kSuspendedTask);
-    const TaskId task = names_task ? point.interrupted.task : moment.running;
+    const TaskId task = TaskNamedBy(point.interrupted).value_or(moment.running);
     if (task != kNoTask) action = ActionOn(action.code, Index(task));
   }
   return action;
