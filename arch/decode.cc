@@ -78,6 +78,7 @@ InstructionClass Classify(const Instruction& instruction, const Target& target) 
   const bool compare_and_branch = instruction.size == 2 && (instruction.bits & 0xf500) == 0xb100;
   if (thumb1 && (kind == kIfThen || compare_and_branch)) return kMissing;
   if (kind == kFloat && !target.has_fpu()) return kMissing;
+  if (target.thumb_only() && instruction.bits == 0xbf30) return kWait;
   return kind;
 }
 

@@ -16,6 +16,7 @@ enum class InstructionClass : uint8_t {
   kSetsMask,         // MSR or CPS: may let a pending interrupt in.
   kLoadExclusive,    // On a Cortex-M, whose exceptions must close the monitor.
   kExceptionReturn,  // With banked modes: SUBS pc, LDM with pc and ^, RFE.
+  kWait,             // WFI on a Cortex-M.
   kMissing,          // The core lacks it, though Unicorn's model would run it.
 };
 

@@ -52,19 +52,25 @@ void UnicornMachine::Hook(uc_engine*, uint64_t address, uint32_t size, void* dat
   flow.pc = pc;
   flow.next_pc = pc + size;
   const Site site = self.sites_[(pc % CF_CODE_SIZE) / 2];
-  if (site.kind == InstructionClass::kPlain && flow.now < self.attention_ &&
-      (site.tag == 0 || (site.tag == self.misaligned_sp_tag_ &&
-                         self.engine_->Get(UC_ARM_REG_SP) % 8 == 0))) [[likely]] {
-    flow.now += kByBlock ? site.block_length : 1;
+  if (site.kind != InstructionClass::kPlain || site.tag != 0 || flow.now >= self.attention_)
+      [[unlikely]] {
+    return self.LookCloser<kByBlock>(pc, size, site);
+  }
+  flow.now += kByBlock ? site.block_length : 1;
+}
+
+// Out of line, so that the hook needs no stack frame.
+template <bool kByBlock>
+[[gnu::noinline]] void UnicornMachine::LookCloser(uint32_t pc, uint32_t size, Site site) {
+  if (site.kind == InstructionClass::kPlain && flow_.now < attention_ &&
+      site.tag == misaligned_sp_tag_ && engine_->Get(UC_ARM_REG_SP) % 8 == 0) {
+    flow_.now += kByBlock ? site.block_length : 1;
     return;
   }
-  if (self.stop_) {
-    // Unicorn forgets a stop that is asked for inside an IT block or next to a write of pc.
-    self.engine_->RequestStop();
-    return;
-  }
-  kByBlock ? self.AttendBlock(pc, size) : self.Attend(pc);
-  self.Relax();
+  // Unicorn forgets a stop that is asked for inside an IT block or next to a write of pc.
+  if (stop_) return engine_->RequestStop();
+  kByBlock ? AttendBlock(pc, size) : Attend(pc);
+  Relax();
 }
 
 void UnicornMachine::Relax() {
@@ -103,6 +109,7 @@ void UnicornMachine::Attend(uint32_t pc) {
   }
   if (site.kind == InstructionClass::kPlain) return;
   if (site.kind == InstructionClass::kMissing) return Halt({.reason = StopReason::kUndefined});
+  if (site.kind == InstructionClass::kWait && !in_it_block) return SkipWait(pc + 2);
   if (site.kind == InstructionClass::kIfThen) {
     if (!in_it_block) EnterItBlock(pc + 2, code[0], false);
     return;
@@ -113,6 +120,13 @@ void UnicornMachine::Attend(uint32_t pc) {
   flow_.may_have_returned |= site.kind == InstructionClass::kExceptionReturn;
   flow_.wrote_mask |= site.kind == InstructionClass::kSetsMask && reports_masks_;
   flow_.may_preempt |= site.kind == InstructionClass::kSetsMask && model_->AnyPending();
+}
+
+// Unicorn's own WFI ends its run, and starting it again costs as much as an exception.
+void UnicornMachine::SkipWait(uint32_t next) {
+  if (!Sleep()) Halt({.reason = StopReason::kAsleep});
+  if (!stop_) flow_.pc = next;
+  if (stop_ || !Interrupt(next) || stop_) engine_->Set(UC_ARM_REG_PC, next | 1);
 }
 
 void UnicornMachine::AttendBlock(uint32_t pc, uint32_t size) {

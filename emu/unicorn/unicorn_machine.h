@@ -108,6 +108,8 @@ class UnicornMachine final : public Machine, private Bus {
   void AddHooks();
   template <bool kByBlock>
   static void Hook(uc_engine*, uint64_t address, uint32_t size, void* data);
+  template <bool kByBlock>
+  void LookCloser(uint32_t pc, uint32_t size, Site site);
   uint32_t BusRead(uint32_t address, unsigned size) override;
   void BusWrite(uint32_t address, unsigned size, uint32_t value) override;
 
@@ -119,6 +121,7 @@ class UnicornMachine final : public Machine, private Bus {
   void Jump(const Transfer& transfer);
   void EnterItBlock(uint32_t first, uint8_t state, bool redirect);
   bool Sleep();
+  void SkipWait(uint32_t next);
   void Halt(Stop stop);
   void Schedule(uint64_t& deadline, uint64_t instructions);
   uint64_t NextDeadline() const {

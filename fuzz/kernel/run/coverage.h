@@ -30,6 +30,7 @@ class Coverage {
     uint32_t pc;
     uint16_t length;
     uint8_t interrupts;
+    Feature state;  // The last that was noted, which is about the object of the call.
   };
 
   static constexpr uint32_t kPerKind = 8 * EdgeCounts::kSize;
@@ -56,15 +57,20 @@ class Coverage {
   void BeginStep(uint16_t length) {
     EndStep();
     length_ = length;
+    last_state_ = 0;
   }
   void EndStep();
   // Nothing that follows in this step is worth going back to.
   void Disregard() { length_ = kNeverKept; }
   void AddState(uint32_t family, uint32_t value) {
-    if (uses_states) Note(kPerKind + family * kPerFamily + (value * 0x9e3779b1 >> 16) % kPerFamily);
+    if (!uses_states) return;
+    last_state_ = kPerKind + family * kPerFamily + (value * 0x9e3779b1 >> 16) % kPerFamily;
+    Note(last_state_);
   }
   void AddRace(uint32_t value) { Note(2 * kPerKind + (value * 0x9e3779b1 >> 16) % kPerKind); }
-  void AddPass(uint32_t pc, uint8_t interrupts) { passes_.push_back({pc, length_, interrupts}); }
+  void AddPass(uint32_t pc, uint8_t interrupts) {
+    passes_.push_back({pc, length_, interrupts, last_state_});
+  }
 
   // Of the last run. A feature may be listed several times.
   const std::vector<Gain>& gains() const { return gains_; }
@@ -98,6 +104,7 @@ class Coverage {
 
   EdgeCounts edges_;
   uint16_t length_ = kNeverKept;
+  Feature last_state_ = 0;
   std::vector<Record> records_ = std::vector<Record>(kFeatures);
   std::vector<Gain> gains_;
   std::vector<Pass> passes_;

@@ -9,7 +9,7 @@ namespace ctxfuzz {
 namespace {
 
 constexpr size_t kLongestKept = 160;
-constexpr size_t kMostEntriesOfAPoint = 128;
+constexpr size_t kMostWaysInAState = 6;
 
 // The one with the lowest score of `draws` that are drawn at random.
 template <typename Draw, typename Score>
@@ -65,15 +65,20 @@ void Archive::AddPass(const std::shared_ptr<const Sequence>& sequence, const Cov
   if (is_new) points_.push_back({pass.pc});
   Point& point = points_[at->second];
   ++point.seen;
-  if (!gains && point.entries.size() >= kMostEntriesOfAPoint / 4) return;
+  std::vector<Entry>& entries = point.In(pass.state).entries;
   Entry entry = {sequence, pass.length, 0, pass.interrupts};
-  if (point.entries.size() < kMostEntriesOfAPoint) return point.entries.push_back(std::move(entry));
-  Entry& old = point.entries[random_.Below(point.entries.size())];
-  if (entry.length <= old.length + 2 * old.picks) old = std::move(entry);
+  if (entries.size() < kMostWaysInAState) return entries.push_back(std::move(entry));
+  Entry& old = entries[random_.Below(entries.size())];
+  if (entry.length + (gains ? 0 : 4) <= old.length + 2 * old.picks) old = std::move(entry);
+}
+
+Archive::Ways& Archive::Point::In(Coverage::Feature state) {
+  const auto place = std::ranges::lower_bound(ways, state, {}, &Ways::state);
+  return place != ways.end() && place->state == state ? *place : *ways.insert(place, {state});
 }
 
 void Archive::AddShorter(const Race& race) {
-  std::vector<Entry>& entries = points_[point_at_[race.pc]].entries;
+  std::vector<Entry>& entries = points_[point_at_[race.pc]].In(race.state).entries;
   *std::ranges::max_element(entries, {}, &Entry::length) = {
       std::make_shared<const Sequence>(race.sequence),
       static_cast<uint16_t>(race.sequence.steps.size()), 0,
@@ -107,9 +112,16 @@ std::optional<Archive::Race> Archive::PickRace(std::span<const uint32_t> preferr
     return one.picks * commonness * commonness;
   });
   ++point.picks;
-  Entry& entry = BestOf(random_.Pick(std::array{2, 6}), AnyOf(point.entries, random_),
+  // A state that takes many steps to reach costs more, and is seldom needed.
+  Ways& ways =
+      BestOf(random_.Pick(std::array{2, 6}), AnyOf(point.ways, random_), [](const Ways& one) {
+        const uint64_t length = std::ranges::min_element(one.entries, {}, &Entry::length)->length;
+        return (one.picks + 1) * (length + 1) * (length + 1);
+      });
+  ++ways.picks;
+  Entry& entry = BestOf(2, AnyOf(ways.entries, random_),
                         [](const Entry& one) { return one.length + 2 * one.picks; });
-  Race race = {entry.Take(), point.pc, point.picks == 1};
+  Race race = {entry.Take(), point.pc, ways.state, point.picks == 1};
   auto& interrupts = race.sequence.steps.back().interrupts;
   const auto last = std::stable_partition(interrupts.begin(), interrupts.end(),
                                           std::mem_fn(&Interrupt::operator bool));

@@ -33,7 +33,8 @@ class Archive {
   struct Race {
     Sequence sequence;
     uint32_t pc;
-    bool is_first;  // At this point.
+    Coverage::Feature state;  // In which it does.
+    bool is_first;            // At this point.
   };
 
   Archive(Coverage& coverage, Random& random) : coverage_(coverage), random_(random) {}
@@ -57,11 +58,19 @@ class Archive {
 
     Sequence Take();
   };
+  // The ways to a race point in one state.
+  struct Ways {
+    Coverage::Feature state;
+    uint32_t picks = 0;
+    std::vector<Entry> entries{};
+  };
   struct Point {
     uint32_t pc;
     uint32_t seen = 0;
     uint32_t picks = 0;
-    std::vector<Entry> entries{};
+    std::vector<Ways> ways{};
+
+    Ways& In(Coverage::Feature state);
   };
 
   void AddPass(const std::shared_ptr<const Sequence>& sequence, const Coverage::Pass& pass,

@@ -12,6 +12,22 @@ constexpr int kMostSleeps = 3;
 // A timeout beyond this is not waited for.
 constexpr int kLongestSleep = 9;
 
+// Gives another priority to a task that waits for a mutex and holds none. It is at the far end of a
+// chain of owners, each of which has to follow.
+std::optional<Action> ChangeLentPriority(const Moment& moment, const Guest& guest, Random& random) {
+  const Scheduler& scheduler = moment.oracle.scheduler();
+  const State& state = scheduler.states()[0];
+  TaskSet ends = 0;
+  for (TaskSet rest = state.waiting; rest != 0; rest &= rest - 1) {
+    const int id = Index(First(rest));
+    if (scheduler.calls()[id].code == Opcode::kLockMutex && moment.oracle.usage().held[id] == 0)
+      ends |= Bit(First(rest));
+  }
+  if (ends == 0) return std::nullopt;
+  const auto urgency = static_cast<Urgency>(random.Percent(50) ? guest.priority_count() - 1 : 0);
+  return ActionOn(Opcode::kSetPriority, Index(DrawTask(ends, random)), guest.Priority(urgency));
+}
+
 }  // namespace
 
 Step Ending::Call(const Action& action, Random& random) const {
@@ -29,6 +45,10 @@ void Ending::Extend(const Moment& moment, Random& random, Sequence& sequence) {
   if (usage.locked != 0) return steps.push_back({{Opcode::kUnlockScheduler}});
   // A wrong priority shows only against a task of the right one, or of the next.
   const AbstractTask& running = state[moment.running];
+  if (steps_ == 1 && guest_->Offers(Opcode::kSetPriority) && random.Percent(30)) {
+    if (const std::optional<Action> change = ChangeLentPriority(moment, *guest_, random))
+      return steps.push_back({*change});
+  }
   if (steps_ == 1 && random.Percent(running.urgency.low != running.base ? 70 : 10)) {
     if (const std::optional<Action> create = CreateAbove(moment, *guest_, random.Between(0, 1)))
       return steps.push_back({*create});

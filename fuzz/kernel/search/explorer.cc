@@ -170,7 +170,7 @@ bool Explorer::Race(Archive::Race race) {
   const size_t length = start.steps.size();
   const auto passes_point = [&](const Sequence& shorter) {
     return std::ranges::any_of(coverage_.passes(), [&](const Coverage::Pass& pass) {
-      return pass.pc == race.pc && pass.length == shorter.steps.size();
+      return pass.pc == race.pc && pass.state == race.state && pass.length == shorter.steps.size();
     });
   };
   if (!Shorten(start, passes_point)) return false;

@@ -77,8 +77,15 @@ void Rules::EndWaitToRetry(TaskId id) {
   Wake(id);
 }
 
-// The order matters only between waiters for mutexes, each of which may change a priority.
+// The order matters only between waiters for mutexes, each of which may change a priority, and not
+// even then if all boosts are kept, or all are worked out anew.
 TaskId Rules::PickDue(TaskSet due) {
+  using enum Policy::BoostOnTimeout;
+  if (policy.boost_on_timeout == kKept || policy.hand_off == Policy::HandOff::kRetry ||
+      (policy.boost_on_timeout == kRecomputed &&
+       policy.inheritance == Policy::Inheritance::kTransitive)) {
+    return First(due);
+  }
   for (TaskSet rest = due; rest != 0; rest &= rest - 1) {
     if (Blocker(First(rest)) == kNoTask) return First(rest);
   }
