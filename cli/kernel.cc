@@ -2,23 +2,69 @@
 
 #include "cli/commands.h"
 #include "cli/sequence_options.h"
+#include "fuzz/kernel/sensitivity/kernel_sensitivity.h"
+#include "fuzz/kernel/sensitivity/mutants.h"
 
 namespace ctxfuzz {
 namespace {
 
-Result<int> Kernel(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const ImportedKernel imported, ImportKernelOf(arguments));
-  return FuzzKernel(imported.kernel, imported.choices, arguments,
-                    !arguments.Has("--no-straight-line"),
-                    {.ledger = imported.ledger, .notes = imported.notes});
+Result<SensitivityOptions> ReadSensitivityOptions(const Arguments& arguments) {
+  for (const char* name : {"--mutants", "--mutate", "--equivalent"}) {
+    if (arguments.Has(name) && !arguments.Has("--sensitivity"))
+      return Fail("{} needs --sensitivity", name);
+  }
+  // Without --seed the sample is the same each time, so that a list of equivalent mutants serves.
+  SensitivityOptions options = {.mutants = arguments.Number("--mutants").value_or(kDefaultMutants),
+                                .sample_seed = arguments.Number("--seed").value_or(0)};
+  if (options.mutants == 0) return Fail("--mutants takes 1 or more");
+  try {
+    options.only = arguments.Text("--mutate");
+  } catch (const std::regex_error& error) {
+    return Fail("--mutate '{}' is not a regular expression: {}", arguments.Text("--mutate"),
+                error.what());
+  }
+  if (arguments.Has("--equivalent")) {
+    const std::string file = arguments.Text("--equivalent");
+    ASSIGN_OR_RETURN(const std::string text, ReadFile(file));
+    ASSIGN_OR_RETURN(options.equivalent, ParseMutantIds(text, file));
+  }
+  return options;
+}
+
+Result<int> Kernel(const Arguments& given) {
+  Arguments arguments = given;
+  ASSIGN_OR_RETURN(const SensitivityOptions sensitivity, ReadSensitivityOptions(arguments));
+  ASSIGN_OR_RETURN(ImportedKernel imported, ImportKernelOf(arguments));
+  if (arguments.Has("--sensitivity")) {
+    if (!arguments.time && !arguments.runs) arguments.time = kDefaultSensitivityTime;
+    if (arguments.cc.empty()) {
+      imported.choices.resize(1);
+      auto& [target, config] = imported.choices[0];
+      ASSIGN_OR_RETURN(config, LeastOptimised(imported.kernel, *target, config));
+    }
+  }
+  return FuzzKernel(
+      imported.kernel, imported.choices, arguments, !arguments.Has("--no-straight-line"),
+      {.ledger = imported.ledger, .notes = imported.notes},
+      [&](const KernelUnderTest& kernel, const std::vector<KernelBuild>& builds,
+          const SessionOptions& options, Report& report, Progress& progress) {
+        return MeasureKernelSensitivity(kernel, builds, options, sensitivity, report, progress);
+      });
 }
 
 }  // namespace
 
 Command KernelCommand() {
   std::vector<Option> options = KernelOptions();
-  options.push_back(
-      {"--no-straight-line", Option::Kind::kFlag, "", "Do not compile sequences to direct calls"});
+  using enum Option::Kind;
+  options.insert(
+      options.end(),
+      {{"--no-straight-line", kFlag, "", "Do not compile sequences to direct calls"},
+       {"--sensitivity", kFlag, "",
+        "Break the kernel in small ways, and list those that go unnoticed"},
+       {"--mutants", kNumber, "N", "How many of those to try. Default: 200"},
+       {"--mutate", kText, "REGEX", "Try only mutants whose ids match, such as '^queue.c:'"},
+       {"--equivalent", kText, "FILE", "The ids of mutants that you found to change nothing"}});
   return {.name = "kernel",
           .summary = "Fuzz your own kernel, as your firmware builds it",
           .examples =

@@ -3,7 +3,6 @@
 #include "emu/unicorn/self_check.h"
 #include "fuzz/kernel/search/corpus.h"
 #include "fuzz/kernel/search/sweep.h"
-#include "fuzz/kernel/selftest/sensitivity.h"
 
 namespace ctxfuzz {
 namespace {
@@ -138,7 +137,8 @@ Words PreprocessorFlags(const Arguments& arguments) {
 }
 
 Result<int> FuzzKernel(const KernelUnderTest& given, const std::vector<TargetConfig>& choices,
-                       const Arguments& arguments, bool straight_line, Report report) {
+                       const Arguments& arguments, bool straight_line, Report report,
+                       const SensitivityMeasure& measure_sensitivity) {
   KernelUnderTest kernel = given;
   if (const std::optional<uint64_t> bits = arguments.Number("--priority-bits")) {
     if (*bits < 2 || *bits > 8) return Fail("--priority-bits takes 2 to 8");
@@ -176,7 +176,7 @@ Result<int> FuzzKernel(const KernelUnderTest& given, const std::vector<TargetCon
     } else if (arguments.Has("--sweep") || scenario) {
       RETURN_IF_ERROR(Sweep(kernel, builds, scenario, options, report, progress));
     } else if (arguments.Has("--sensitivity")) {
-      RETURN_IF_ERROR(MeasureSensitivity(kernel, builds, options, report, progress));
+      RETURN_IF_ERROR(measure_sensitivity(kernel, builds, options, report, progress));
     } else {
       RETURN_IF_ERROR(FuzzBuilds(kernel, builds, options, report, progress));
     }

@@ -1,11 +1,13 @@
 // What `switch` and `kernel` have in common.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "cli/command.h"
 #include "fuzz/kernel/build/firmware/import.h"
 #include "fuzz/kernel/search/session.h"
+#include "fuzz/kernel/selftest/sensitivity.h"
 
 namespace ctxfuzz {
 
@@ -25,8 +27,14 @@ Result<ImportedKernel> ImportKernelOf(const Arguments& arguments);
 std::vector<Option> PreprocessorOptions();
 Words PreprocessorFlags(const Arguments& arguments);
 
+// What --sensitivity does in a command.
+using SensitivityMeasure =
+    std::function<Status(const KernelUnderTest&, const std::vector<KernelBuild>&,
+                         const SessionOptions&, Report&, Progress&)>;
+
 // Builds, fuzzes in the way that the options ask for, and prints the report.
 Result<int> FuzzKernel(const KernelUnderTest& kernel, const std::vector<TargetConfig>& choices,
-                       const Arguments& arguments, bool straight_line, Report report = {});
+                       const Arguments& arguments, bool straight_line, Report report = {},
+                       const SensitivityMeasure& measure_sensitivity = MeasureSensitivity);
 
 }  // namespace ctxfuzz

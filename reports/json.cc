@@ -147,6 +147,8 @@ std::string FormatReportAsJson(const Report& report) {
                {"evidence", EvidenceToJson(report.ledger)},
                {"skipped", Json::array()},
                {"notes", report.notes}};
+  for (const ReportSection& section : report.sections)
+    json[section.key] = Json::parse(section.json);
   for (const Finding& finding : report.findings) json["findings"].push_back(FindingToJson(finding));
   for (const auto& [item, entry] : report.ledger.EntriesOf(Topic::kBuild)) {
     Json build = {{"target", item.target}, {"compiler", item.name}};

@@ -45,6 +45,7 @@ void Report::Merge(const Report& other) {
       findings.push_back(finding);
     }
   }
+  sections.insert(sections.end(), other.sections.begin(), other.sections.end());
   stats += other.stats;
   ledger.Merge(other.ledger);
   for (const std::string& note : other.notes) {
@@ -55,6 +56,7 @@ void Report::Merge(const Report& other) {
 std::string FormatReport(const Report& report) {
   std::string text;
   for (const std::string& note : report.notes) text += note + "\n";
+  for (const ReportSection& section : report.sections) text += Join(section.text, "\n") + "\n";
   for (const Finding& finding : report.findings) text += "\n" + FormatFinding(finding);
   if (!report.findings.empty()) text += "\n";
   text += FormatEvidence(report.ledger, report.verdict());

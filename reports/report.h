@@ -23,11 +23,19 @@ struct Stats {
   Stats& operator+=(const Stats& other);
 };
 
+// A result that only some option gives.
+struct ReportSection {
+  std::string key;   // In the JSON object.
+  std::string json;  // Its value there.
+  Words text;        // For a terminal, after the notes.
+};
+
 struct Report {
   std::vector<Finding> findings;
   Stats stats;
   Ledger ledger;
   Words notes;  // Printed as they are, before the findings.
+  std::vector<ReportSection> sections;
 
   Verdict verdict() const { return ledger.Decide(!findings.empty()); }
   // Of two findings with one signature, the first is kept.

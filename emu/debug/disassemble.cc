@@ -1,14 +1,12 @@
 #include "emu/debug/disassemble.h"
 
-#include <capstone/capstone.h>
-
 #include <vector>
 
 #include "arch/decode.h"
 #include "arch/it_block.h"
+#include "emu/debug/capstone.h"
 
 namespace ctxfuzz {
-namespace {
 
 csh OpenCapstone(const Target& target, bool thumb) {
   const int mode = (thumb ? CS_MODE_THUMB : CS_MODE_ARM) |
@@ -18,14 +16,11 @@ csh OpenCapstone(const Target& target, bool thumb) {
   return handle;
 }
 
-// Empty for pc, and for no register.
 std::optional<int> NumberOfRegister(int id) {
   if (id >= ARM_REG_R0 && id <= ARM_REG_R12) return id - ARM_REG_R0;
   if (id == ARM_REG_SP || id == ARM_REG_LR) return id == ARM_REG_SP ? 13 : 14;
   return std::nullopt;
 }
-
-}  // namespace
 
 Disassembly Disassemble(const Target& target, const Image& image, uint32_t address,
                         uint8_t it_state) {

@@ -95,7 +95,7 @@ class Image {
   std::vector<LineRange> LineRanges() const;
 
   // Where each function is defined, be it inlined, dropped or written in assembly.
-  std::vector<SourceLine> FunctionStarts() const;
+  std::vector<SourceFrame> FunctionStarts() const;
 
   // "port.S:14", or failing that "ctxSwitch+0x12", or the address.
   std::string Where(uint32_t address) const;

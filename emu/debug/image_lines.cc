@@ -75,19 +75,22 @@ std::vector<LineRange> Image::LineRanges() const {
   return ranges;
 }
 
-std::vector<SourceLine> Image::FunctionStarts() const {
-  std::vector<SourceLine> starts;
+std::vector<SourceFrame> Image::FunctionStarts() const {
+  std::vector<SourceFrame> starts;
   if (file_ == nullptr) return starts;
   for (const Symbol& symbol : symbols_) {
     const std::optional<SourceLine> line =
         symbol.is_function ? LineAt(symbol.address) : std::nullopt;
-    if (line && (line->file.ends_with(".S") || line->file.ends_with(".s"))) starts.push_back(*line);
+    if (line && (line->file.ends_with(".S") || line->file.ends_with(".s")))
+      starts.push_back({symbol.name, *line});
   }
   const auto collect = [](Dwarf_Die* function, void* data) -> int {
     int line = 0;
     const char* file = dwarf_decl_file(function);
     if (file != nullptr && dwarf_decl_line(function, &line) == 0) {
-      static_cast<std::vector<SourceLine>*>(data)->push_back({file, line});
+      const char* name = dwarf_diename(function);
+      static_cast<std::vector<SourceFrame>*>(data)->push_back(
+          {name != nullptr ? name : "", {file, line}});
     }
     return DWARF_CB_OK;
   };

@@ -25,6 +25,10 @@ struct KernelUnderTest {
   Words abi_flags;  // The firmware's FPU and float ABI. They go before a configuration's flags.
   std::vector<Hunk> planted;
   bool wheel = false;  // It is the built-in wheel kernel, and `own` is empty.
+  // Of a user's kernel: how many of the first units of `own` are its files, and those of its files
+  // that the binding does not need.
+  size_t kernel_units = 0;
+  std::vector<Unit> unlinked;
 };
 
 // The reference kernel on its built-in ports.

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/spelling.h"
-#include "fuzz/kernel/search/line_coverage.h"
+#include "fuzz/kernel/search/kernel_coverage.h"
 #include "fuzz/monitor/explain.h"
 #include "oracle/monitor/vacuity.h"
 #include "oracle/scheduler/scheduler.h"
@@ -112,10 +112,19 @@ void AddGapsOfSearch(const std::vector<BuildStats>& per_build, Ledger& ledger) {
   }
 }
 
+Result<KernelCoverage> CoverageOfWholeKernel(const KernelUnderTest& kernel,
+                                             const KernelBuild& build, const LineCoverage& ran,
+                                             int jobs, Ledger& ledger) {
+  ASSIGN_OR_RETURN(const Config config, LeastOptimised(kernel, *build.target, build.config));
+  ASSIGN_OR_RETURN(const WholeKernel whole,
+                   BuildWholeKernel(kernel, *build.target, config, jobs, ledger));
+  return MeasureKernelCoverage(whole, ran, ledger);
+}
+
 }  // namespace
 
-Status RecordSearch(const std::vector<KernelBuild>& builds,
-                    const std::vector<BuildStats>& per_build, const Path& coverage_file,
+Status RecordSearch(const KernelUnderTest& kernel, const std::vector<KernelBuild>& builds,
+                    const std::vector<BuildStats>& per_build, const SessionOptions& options,
                     Report& report) {
   Ledger& ledger = report.ledger;
   std::vector<uint8_t> transitions;
@@ -151,7 +160,18 @@ Status RecordSearch(const std::vector<KernelBuild>& builds,
       json["monitors"].push_back(DrawingToJson(drawing));
     }
   }
-  return coverage_file.empty() ? Ok() : WriteFile(coverage_file, FormatJson(json));
+  if (options.coverage.empty()) return Ok();
+  if (kernel.kernel_units != 0) {
+    const Result<KernelCoverage> whole =
+        CoverageOfWholeKernel(kernel, builds[0], coverage, options.search.jobs, ledger);
+    if (whole.ok()) {
+      json["kernel_coverage"] = KernelCoverageToJson(*whole);
+    } else {
+      ledger.AddGap("the coverage file has only the code that was linked: " +
+                    whole.error().message);
+    }
+  }
+  return WriteFile(options.coverage, FormatJson(json));
 }
 
 void RecordMutes(const Words& muted, const std::map<std::string, uint64_t>& hits, Report& report) {

@@ -3,15 +3,15 @@
 
 #include <vector>
 
-#include "fuzz/kernel/search/search.h"
+#include "fuzz/kernel/search/session.h"
 
 namespace ctxfuzz {
 
 // With the figures of each build: what was checked, each operation, interrupt, state and monitor
 // that it should have reached, and the share of the code that ran. Writes the lines to
-// `coverage_file` unless that is empty.
-Status RecordSearch(const std::vector<KernelBuild>& builds,
-                    const std::vector<BuildStats>& per_build, const Path& coverage_file,
+// `options.coverage` unless that is empty.
+Status RecordSearch(const KernelUnderTest& kernel, const std::vector<KernelBuild>& builds,
+                    const std::vector<BuildStats>& per_build, const SessionOptions& options,
                     Report& report);
 
 // Notes each of the user's `muted` signatures that no failure had.

@@ -17,9 +17,10 @@ Result<LineCoverage> MeasureLineCoverage(const std::vector<KernelBuild>& builds,
       const auto next = executed.lower_bound(range.begin);
       spelled[range.line.file].lines[range.line.line] |=
           next != executed.end() && *next < range.end;
+      if (range.begin != range.end) spelled[range.line.file].linked.insert(range.line.line);
     }
-    for (const SourceLine& start : image.FunctionStarts()) {
-      spelled[start.file].functions.insert(start.line);
+    for (const SourceFrame& start : image.FunctionStarts()) {
+      spelled[start.line.file].functions.insert(start.line.line);
     }
   }
   LineCoverage coverage;
@@ -32,6 +33,7 @@ Result<LineCoverage> MeasureLineCoverage(const std::vector<KernelBuild>& builds,
     }
     FileCoverage& file = coverage[path];
     for (const auto& [line, ran] : part.lines) file.lines[line] |= ran;
+    file.linked.merge(part.linked);
     file.functions.merge(part.functions);
   }
   return coverage;

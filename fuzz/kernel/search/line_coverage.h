@@ -11,6 +11,7 @@ namespace ctxfuzz {
 struct FileCoverage {
   // Each line that has instructions in some build, even in a function that the linker dropped.
   std::map<int, bool> lines;
+  std::set<int> linked;     // Those of `lines` that are in some image.
   std::set<int> functions;  // The line that each starts on.
 };
 using LineCoverage = std::map<Path, FileCoverage>;

@@ -99,8 +99,10 @@ Status AddFinding(const KernelUnderTest& kernel, const std::vector<KernelBuild>&
   return Ok();
 }
 
-Status FuzzBuilds(const KernelUnderTest& kernel, const std::vector<KernelBuild>& builds,
-                  const SessionOptions& options, Report& report, Progress& progress) {
+Result<std::vector<BuildStats>> FuzzBuilds(const KernelUnderTest& kernel,
+                                           const std::vector<KernelBuild>& builds,
+                                           const SessionOptions& options, Report& report,
+                                           Progress& progress) {
   SearchOptions search = options.search;
   std::vector<BuildStats> per_build(builds.size());
   std::map<std::string, uint64_t> muted_hits;
@@ -146,7 +148,8 @@ Status FuzzBuilds(const KernelUnderTest& kernel, const std::vector<KernelBuild>&
     report.stats.measures["new_features"] += build_stats.new_features;
   }
   RecordMutes(options.search.muted, muted_hits, report);
-  return RecordSearch(builds, per_build, options.coverage, report);
+  RETURN_IF_ERROR(RecordSearch(kernel, builds, per_build, options, report));
+  return per_build;
 }
 
 }  // namespace ctxfuzz

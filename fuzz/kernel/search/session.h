@@ -17,10 +17,12 @@ struct SessionOptions {
   Path coverage;               // Where to write the lines that ran. Empty for nowhere.
 };
 
-// Adds to `report`. An error if the kernel waits for hardware or lacks a handler, which is no
-// finding but a matter of how it was handed to us.
-Status FuzzBuilds(const KernelUnderTest& kernel, const std::vector<KernelBuild>& builds,
-                  const SessionOptions& options, Report& report, Progress& progress);
+// Adds to `report`, and returns what each build did. An error if the kernel waits for hardware or
+// lacks a handler, which is no finding but a matter of how it was handed to us.
+Result<std::vector<BuildStats>> FuzzBuilds(const KernelUnderTest& kernel,
+                                           const std::vector<KernelBuild>& builds,
+                                           const SessionOptions& options, Report& report,
+                                           Progress& progress);
 
 // Shrinks a failing sequence, reports it and adds it to `report`.
 Status AddFinding(const KernelUnderTest& kernel, const std::vector<KernelBuild>& builds,

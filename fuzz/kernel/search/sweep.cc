@@ -251,7 +251,7 @@ Status Sweep(const KernelUnderTest& kernel, const std::vector<KernelBuild>& buil
     NoteInterrupted(builds[i], swept, report);
   }
   RecordMutes(search.muted, muted_hits, report);
-  return RecordSearch(builds, per_build, options.coverage, report);
+  return RecordSearch(kernel, builds, per_build, options, report);
 }
 
 }  // namespace ctxfuzz

@@ -3,22 +3,12 @@
 #include "base/interrupt.h"
 #include "emu/debug/disassemble.h"
 #include "fuzz/kernel/search/evidence.h"
+#include "fuzz/kernel/sensitivity/patches.h"
 
 namespace ctxfuzz {
 namespace {
 
 constexpr uint64_t kDefaultRuns = 20'000;
-
-// "mov r8, r8" and "mov r0, r0", which every core has. A wide Thumb NOP must be one instruction,
-// in case it is in an IT block, and ARMv6-M has neither of those.
-std::vector<uint8_t> Nop(const Target& target, bool thumb, uint32_t size) {
-  const bool thumb1 =
-      target.architecture == Architecture::kV6M || target.architecture == Architecture::kV5;
-  if (!thumb) return {0x00, 0x00, 0xa0, 0xe1};
-  if (size == 2) return {0xc0, 0x46};
-  if (thumb1) return {0xc0, 0x46, 0xc0, 0x46};
-  return {0xaf, 0xf3, 0x00, 0x80};
-}
 
 std::vector<uint32_t> SwitchInstructions(const KernelBuild& build,
                                          const std::set<uint32_t>& executed) {
@@ -87,7 +77,7 @@ Status MeasureSensitivity(const KernelUnderTest& kernel, const std::vector<Kerne
     if (instructions.empty()) report.ledger.AddDoubt("no instruction of the switch routine ran");
     RETURN_IF_ERROR(MeasureBuild(kernel, build, search, instructions, report, progress));
   }
-  return RecordSearch(builds, per_build, options.coverage, report);
+  return RecordSearch(kernel, builds, per_build, options, report);
 }
 
 }  // namespace ctxfuzz

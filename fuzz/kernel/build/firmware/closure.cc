@@ -43,10 +43,6 @@ bool IsHook(const std::string& name) {
   return Lowercase(name).ends_with("hook") || IsNamedLikeAssertion(name);
 }
 
-bool StartsFirmware(const ObjectSymbols& object) {
-  return object.Defines("main") || object.Defines("Reset_Handler") || object.Defines("ResetISR");
-}
-
 class Picker {
  public:
   Picker(const ObjectSymbols& binding, const std::vector<ObjectSymbols>& objects)
@@ -130,6 +126,10 @@ void FindLeftOut(const ObjectSymbols& binding, const std::vector<ObjectSymbols>&
 }  // namespace
 
 const Words& KernelHandlers() { return kHandlers; }
+
+bool StartsFirmware(const ObjectSymbols& object) {
+  return object.Defines("main") || object.Defines("Reset_Handler") || object.Defines("ResetISR");
+}
 
 bool IsHarnessDefault(const std::string& name) { return HasWord(kHarnessDefaults, name); }
 

@@ -27,6 +27,8 @@ struct ObjectSymbols {
 };
 
 ObjectSymbols SymbolsOf(const Image& object);
+// Whether it defines `main` or the reset handler.
+bool StartsFirmware(const ObjectSymbols& object);
 
 struct Closure {
   std::vector<size_t> members;

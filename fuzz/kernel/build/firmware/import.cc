@@ -12,6 +12,7 @@
 #include "fuzz/kernel/build/firmware/firmware_target.h"
 #include "fuzz/kernel/build/firmware/policy_file.h"
 #include "fuzz/kernel/build/firmware/stand_ins.h"
+#include "fuzz/kernel/build/firmware/unlinked_files.h"
 #include "toolchain/accepted_flags.h"
 
 namespace ctxfuzz {
@@ -349,6 +350,8 @@ Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& prog
                    SupplyApplication({target, files, objects, binding, read_code}, closure,
                                      kernel.own, imported.ledger));
   kernel.own.units.push_back(binding_unit);
+  kernel.kernel_units = closure.members.size();
+  kernel.unlinked = FindUnlinkedFiles(files, objects, closure, kernel.own);
   kernel.name = binding_path.stem();
   kernel.traits = {.preemptive = true, .policy = DetectPolicy(closure, objects)};
   if (!request.policy.empty()) {
