@@ -63,6 +63,36 @@ TEST_F(Causes, EachFaultHasItsFunctionAndASignatureOfItsOwnInEveryBuild) {
   EXPECT_EQ(signatures.size(), functions.size());
 }
 
+TEST_F(Causes, SequencesThatShowOneFaultInDifferentWaysGetOneSignature) {
+  const std::map<std::string, Words> ways = {
+      // The refinement sees one, and the tasks the other.
+      {"boost-outlives-waiter",
+       {"mutex_lock 0 0\ncreate 1 5\nmutex_lock 0 1\n  interrupt tick\n",
+        "mutex_lock 0 0\ncreate 1 7\nmutex_lock 0 1\ndelay 1\n"}},
+      // They go wrong in different calls.
+      {"list-through-two-types", {"create 1 0\nswitch_to 1\nexit\n", "create 1 1\nsuspend 1\n"}}};
+  for (const auto& [fault, sequences] : ways) {
+    std::set<std::string> signatures;
+    for (const std::string& sequence : sequences) {
+      scratch_.Write("way.txt", sequence);
+      const Invocation run = Ctxfuzz(
+          scratch_, {"switch", "--fault", fault, "--sequence", "way.txt", "--jobs", "1", "--json"});
+      ASSERT_EQ(run.status, 1) << sequence << run.err;
+      signatures.insert(run.Json()["findings"][0]["signature"].get<std::string>());
+    }
+    EXPECT_EQ(signatures.size(), 1) << fault;
+  }
+}
+
+TEST_F(Causes, AFindingDoesNotShrinkToAnotherFaultThatIsEasierToShow) {
+  for (const char* bug : {"BUG_ISR", "BUG_DEEP"}) {
+    const auto alone = Find(bug);
+    const Path sequence = scratch_.path() / alone["path"].get<std::string>() / "sequence.txt";
+    const auto both = Toy({bug, "BUG_PICK"}, {"--sequence", sequence}).Json();
+    EXPECT_EQ(both["findings"][0]["signature"], alone["signature"]) << bug;
+  }
+}
+
 TEST_F(Causes, ARaceHasItsWindowItsConflictAndTheShortestStory) {
   const auto finding = Find("BUG_WINDOW");
   EXPECT_THAT(LineOf(finding["causes"][0]), HasSubstr("seen = *(volatile uint32_t *)&count[s]"));

@@ -15,6 +15,8 @@ constexpr int kUnrelated = 200;
 constexpr uint64_t kComparedInstructions = 1'500'000;
 // A neighbour is at most this many steps longer than the sequence.
 constexpr size_t kMostStepsAdded = 4;
+// In nats. Between two sequences with one fault, a predicate's suspicion varies by about this much.
+constexpr double kContenderMargin = 1.5;
 
 struct Suspect {
   Predicate predicate;
@@ -269,6 +271,8 @@ Result<Diagnosis> Diagnose(Triage& triage, const FailingRun& failing_run) {
   if (diagnosis.race) {
     for (const SourceFrame& cause : window->causes) AddCause(diagnosis, cause);
     diagnosis.variable = window->variable;
+    diagnosis.stack = window->stack;
+    diagnosis.despite_mask = window->despite_mask;
     diagnosis.confidence = window->confidence;
     diagnosis.mark.window = window->instructions;
   } else if (!ranking.empty()) {
@@ -280,11 +284,27 @@ Result<Diagnosis> Diagnose(Triage& triage, const FailingRun& failing_run) {
     diagnosis.mark = {.predicate = best.predicate,
                       .in_last_call = best.in_last_call,
                       .rare = counts.unrelated.holds * 20 < counts.unrelated.runs};
+    for (size_t i = 0; i < spectrum.ranked.size(); ++i) {
+      if (Suspicion(spectrum.ranked[i]) >= Suspicion(counts) - kContenderMargin) {
+        diagnosis.contenders.insert(LineOf(*build.image, spectrum.suspects[i].pc));
+      }
+    }
   }
   for (const size_t place : ranking) {
     AddCause(diagnosis, build.image->FramesAt(spectrum.suspects[place].pc).back());
   }
   return diagnosis;
+}
+
+bool MayBeOneFault(const Diagnosis& first, const Diagnosis& second) {
+  if (first.race != second.race || second.causes.empty()) return false;
+  const SourceFrame& cause = second.causes[0];
+  if (!first.race) return first.contenders.contains({cause.function, cause.line.line});
+  // A mask that lets in a handler which calls the kernel spoils every critical section.
+  if (first.despite_mask && second.despite_mask) return true;
+  // With no variable, several are unprotected.
+  return HasWord(first.stack, cause.function) &&
+         (first.variable == second.variable || first.variable.empty() || second.variable.empty());
 }
 
 }  // namespace ctxfuzz

@@ -24,10 +24,18 @@ struct Diagnosis {
   std::string confidence;
   std::vector<Detail> details;
   FaultMark mark;
+  // Of a race, as its window has them.
+  Words stack;
+  bool despite_mask = false;
+  // Or else the lines, by function and number, that rank about as high as the first cause.
+  std::set<std::pair<std::string, int>> contenders;
 };
 
 // Compares the run with its neighbours, and slides its interrupts. Shrink it first.
 Result<Diagnosis> Diagnose(Triage& triage, const FailingRun& failing_run);
+
+// Whether what explains the `second` run would do for the `first` as well.
+bool MayBeOneFault(const Diagnosis& first, const Diagnosis& second);
 
 inline constexpr size_t kInstructionsSearched = 480;  // A trace this long will do below.
 

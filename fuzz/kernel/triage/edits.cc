@@ -93,6 +93,54 @@ void ChangeArgument(Action& action, Random& random) {
   action.arguments[i] = AnyArgument(parameters[i], random);
 }
 
+// Of one kind: all are drawn afresh, or one takes another's value, perhaps with its equals.
+void ChangeArguments(Sequence& sequence, Random& random) {
+  static constexpr Parameter kParameters[] = {Parameter::kPriority, Parameter::kPriority,
+                                              Parameter::kTask,     Parameter::kSemaphore,
+                                              Parameter::kMutex,    Parameter::kTimeout};
+  const Parameter parameter = kParameters[random.Below(std::size(kParameters))];
+  const std::vector<Argument*> arguments = ArgumentsOf(sequence, KindOf(parameter));
+  if (arguments.empty()) return;
+  const Argument* const chosen = random.Pick(arguments);
+  const Argument from = *chosen;
+  const Argument to = *random.Pick(arguments);
+  const uint32_t choice = random.Below(3);
+  for (Argument* argument : arguments) {
+    if (choice == 0) *argument = AnyArgument(parameter, random);
+    if ((choice == 1 && argument == chosen) || (choice == 2 && *argument == from)) *argument = to;
+  }
+}
+
+// An event is a task's call or an interrupt. A step with `kWork` and an interrupt stands for the
+// latter.
+Step AnyEvent(const Guest& guest, bool preemptive, Random& random) {
+  if (preemptive && random.Percent(25)) return {{}, {AnyInterrupt(guest, random)}};
+  return {AnyAction(guest.from_task, false, random)};
+}
+
+void PutEvent(Sequence& sequence, size_t place, const Step& event) {
+  const bool joins = event.action.code == Opcode::kWork && event.interrupts[0] && place != 0;
+  if (!joins || !AddInterrupt(sequence.steps[place - 1], event.interrupts[0])) {
+    InsertStep(sequence, place, event);
+  }
+}
+
+// One of the interrupts of the step at `place`, or its call, which may leave them to the step
+// before.
+Step TakeEvent(Sequence& sequence, size_t place, Random& random) {
+  Step step = sequence.steps[place];
+  if (Interrupt& interrupt = sequence.steps[place].interrupts[random.Below(3)]) {
+    return {{}, {std::exchange(interrupt, {})}};
+  }
+  if (place != 0 && random.Percent(50)) {
+    for (Interrupt& interrupt : step.interrupts) {
+      if (interrupt && AddInterrupt(sequence.steps[place - 1], interrupt)) interrupt = {};
+    }
+  }
+  EraseStep(sequence, place);
+  return step;
+}
+
 }  // namespace
 
 void EraseStep(Sequence& sequence, size_t place) {
@@ -185,6 +233,32 @@ Sequence Neighbor(Sequence sequence, const Guest& guest, bool preemptive, Random
     step = {step.action, step.interrupts};
     if (interrupt) interrupt.after = Interrupt::kAtRest;
     sequence.clock.reset();
+  }
+  return sequence;
+}
+
+Sequence Variant(Sequence sequence, const Guest& guest, bool preemptive, Random& random) {
+  do {
+    if (sequence.steps.empty()) break;
+    const size_t place = random.Below(sequence.steps.size());
+    const uint32_t choice = random.Below(12);
+    if (choice < 3 || sequence.steps[place].is_loop()) {
+      sequence = Neighbor(std::move(sequence), guest, preemptive, random);
+    } else if (choice < 5) {
+      ChangeArguments(sequence, random);
+    } else {
+      // What is taken out is dropped, moved, or replaced.
+      const Step taken = TakeEvent(sequence, place, random);
+      const size_t to = random.Percent(50) ? std::min(place, sequence.steps.size())
+                                           : random.Below(sequence.steps.size() + 1);
+      if (choice < 7) continue;
+      PutEvent(sequence, to, choice < 9 ? taken : AnyEvent(guest, preemptive, random));
+    }
+  } while (random.Percent(40));
+  const std::vector<Place> timed = TimedInterrupts(sequence);
+  if (!timed.empty() && random.Percent(30)) {
+    uint16_t& after = InterruptAt(sequence, random.Pick(timed)).after;
+    after = random.Below(std::min<int>(after + 64, Interrupt::kAtRest));
   }
   return sequence;
 }

@@ -38,6 +38,9 @@ void SwapValues(Sequence& sequence, ArgumentKind kind, int a, int b);
 // With one thing changed at random.
 Sequence Neighbor(Sequence sequence, const Guest& guest, bool preemptive, Random& random);
 
+// With a few things changed at random, which seldom make it longer.
+Sequence Variant(Sequence sequence, const Guest& guest, bool preemptive, Random& random);
+
 // A short one of a few tasks and objects, whose interrupts come at rest.
 Sequence UnrelatedSequence(const Guest& guest, bool preemptive, Random& random);
 

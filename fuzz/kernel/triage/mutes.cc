@@ -19,9 +19,9 @@ bool MayBeSameFault(const Failure& known, const Failure& failure) {
 }
 
 bool LandsIn(const Tracer& tracer, const std::set<uint32_t>& window) {
-  return std::ranges::any_of(tracer.landings(), [&](const Tracer::Landing& landing) {
-    return window.contains(landing.pc);
-  });
+  const auto inside = [&](const Tracer::Landing& landing) { return window.contains(landing.pc); };
+  return std::ranges::any_of(tracer.landings(), inside) ||
+         std::ranges::any_of(tracer.unclaimed(), inside);
 }
 
 }  // namespace

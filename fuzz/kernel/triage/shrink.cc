@@ -2,6 +2,7 @@
 
 #include "fuzz/kernel/input/first_sequences.h"
 #include "fuzz/kernel/run/planner.h"
+#include "fuzz/kernel/triage/diagnosis.h"
 #include "fuzz/kernel/triage/edits.h"
 #include "fuzz/kernel/triage/signature.h"
 #include "fuzz/kernel/triage/smaller.h"
@@ -11,13 +12,17 @@ namespace {
 
 // In guest instructions, so that the outcome is the same on every machine.
 constexpr uint64_t kShrinkInstructions = 50'000'000;
-// Loops are written out once a run has no more steps than this.
-constexpr size_t kMostUnrolled = 48;
+// Loops are written out once a run has no more steps than this: a few for each task.
+constexpr size_t kMostUnrolled = 3 * size_t{kMaxTasks};
 // Past this many steps, trying each pair of them costs more than it is likely to gain.
 constexpr size_t kMostForPairs = 24;
 // In instructions. A task or a waiter less makes a kernel's loops that much shorter.
 constexpr int kFarthestRetime = 64;
 constexpr int kWanderings = 3000;
+// For normalising: its guest instructions, and how many variants in a row may bring nothing.
+constexpr uint64_t kNormalizeInstructions = 25'000'000;
+constexpr int kFruitlessVariants = 30000;
+constexpr int kLongestWalk = 1000;  // Then it starts again from the best.
 
 // Each makes a step plainer in one way.
 constexpr void (*kSimplifications[])(Step&) = {
@@ -73,6 +78,16 @@ constexpr void (*kSimplifications[])(Step&) = {
     [](Step& step) { step.interrupts[2].after = step.interrupts[2] ? Interrupt::kAtRest : 0; },
 };
 
+Opcode LastCall(Triage& triage, const Sequence& sequence) {
+  Opcode last = Opcode::kWork;
+  for (const TimelineEvent& event : triage.Timeline(sequence)) {
+    const bool begins =
+        event.kind == TimelineEvent::Kind::kCall || event.kind == TimelineEvent::Kind::kInterrupt;
+    if (begins && event.call.code != Opcode::kWork) last = event.call.code;
+  }
+  return last;
+}
+
 class Shrinker {
  public:
   Shrinker(Triage& triage, FailingRun failing, std::function<bool(const Sequence&)> allowed)
@@ -102,31 +117,44 @@ class Shrinker {
     do {
       Resolve();
     } while (RemoveSteps() || SimplifySteps() || TrySmaller(kSimpleEdits, false) || TryHarder());
+    return Finish();
+  }
+
+  // Of the many sequences that show one fault, looks for the first in a fixed order, so that where
+  // the search happened to meet it matters little. With `freely`, the run may come to go wrong in
+  // another call.
+  FailingRun Normalize(bool freely) {
+    limit_ = triage_.work() + kNormalizeInstructions / (freely ? 1 : 2);
+    any_symptom_ = true;
+
+    if (!freely) last_call_ = LastCall(triage_, best_.sequence);
+    while (FindEarlierVariant()) {
+      do {
+        Resolve();
+      } while (RemoveSteps() || SimplifySteps() || TrySmaller(kSimpleEdits, false) ||
+               TrySmaller(kSimpleEdits, true));
+    }
+    limit_ = triage_.work() + kShrinkInstructions / 10;
+    LowerPriorities();
+    return Finish();
+  }
+
+ private:
+  FailingRun Finish() {
     limit_ = triage_.work() + kShrinkInstructions / 10;
     Resolve();
     Renumber();
     return best_;
   }
 
- private:
   bool Spent() const { return triage_.work() > limit_; }
 
   bool Accepts(const Sequence& candidate, const std::optional<Failure>& failure) {
     if (!failure || (best_.failure.registers & ~failure->registers) != 0) return false;
     const bool same = failure->kind == best_.failure.kind && failure->rule == best_.failure.rule;
-    if (!same && !(any_symptom_ && IsOfScheduler(*failure) && IsOfScheduler(best_.failure)))
-      return false;
-    return (!last_call_ || LastCall(candidate) == last_call_) && (!allowed_ || allowed_(candidate));
-  }
-
-  Opcode LastCall(const Sequence& sequence) {
-    Opcode last = Opcode::kWork;
-    for (const TimelineEvent& event : triage_.Timeline(sequence)) {
-      const bool begins =
-          event.kind == TimelineEvent::Kind::kCall || event.kind == TimelineEvent::Kind::kInterrupt;
-      if (begins && event.call.code != Opcode::kWork) last = event.call.code;
-    }
-    return last;
+    const bool alike = any_symptom_ && IsOfScheduler(*failure) && IsOfScheduler(best_.failure);
+    return (same || alike) && (!last_call_ || LastCall(triage_, candidate) == last_call_) &&
+           (!allowed_ || allowed_(candidate));
   }
 
   bool Try(const Sequence& candidate) {
@@ -139,7 +167,7 @@ class Shrinker {
 
   bool TryHarder() {
     if (best_.sequence.steps.size() > kMostForPairs) return false;
-    last_call_ = LastCall(best_.sequence);
+    last_call_ = LastCall(triage_, best_.sequence);
     const bool improved =
         TrySmaller(kPairedEdits, false) || TrySmaller(kSimpleEdits, true) || Wander();
     last_call_.reset();
@@ -160,6 +188,63 @@ class Shrinker {
       if (near && next != here && Accepts(next, triage_.Judge(next))) here = next;
     }
     return false;
+  }
+
+  // Walks among failing variants that are hardly longer. True once it has found a shorter one.
+  bool FindEarlierVariant() {
+    const bool preemptive = triage_.build().traits.preemptive;
+    const size_t events = SizeOf(best_.sequence).events;
+    Sequence here = best_.sequence;
+    for (int i = 0; i < kFruitlessVariants && events > 1 && !Spent(); ++i) {
+      if (i % kLongestWalk == 0) here = best_.sequence;
+      const Sequence next = Variant(here, triage_.guest(), preemptive, random_);
+      const size_t size = SizeOf(next).events;
+      const bool grows = size > SizeOf(here).events;
+      if (size > events + 2 || next == here || (grows && random_.Percent(75)) ||
+          !Accepts(next, triage_.Judge(next))) {
+        continue;
+      }
+      here = next;
+      if (size > events || !ComesBefore(next, best_.sequence)) continue;
+      const FailingRun before = best_;
+      if (!Try(next)) continue;
+      Resolve();
+      here = best_.sequence;
+      if (!ComesBefore(here, before.sequence)) {
+        best_ = before;
+      } else if (SizeOf(here).events < events) {
+        return true;
+      } else {
+        i = 0;
+      }
+    }
+    return false;
+  }
+
+  // Each as little urgent as the fault allows, alone or with all that equal it.
+  void LowerPriorities() {
+    const Guest& guest = triage_.guest();
+    const auto lower = [&](size_t place, bool with_equals) {
+      Sequence candidate = best_.sequence;
+      std::vector<Argument*> moved = ArgumentsOf(candidate, ArgumentKind::kPriority);
+      Argument* const chosen = moved[place];
+      const Argument own = *chosen;
+      std::erase_if(moved,
+                    [&](Argument* other) { return with_equals ? *other != own : other != chosen; });
+      for (int value = guest.binding.least_urgent;
+           own.by == Selector::kExact && (own.value - value) * guest.priority_direction() > 0;
+           value += guest.priority_direction()) {
+        for (Argument* argument : moved) argument->value = static_cast<int16_t>(value);
+        if (Try(candidate)) return true;
+      }
+      return false;
+    };
+    for (bool lowered = true; lowered;) {
+      lowered = false;
+      for (size_t i = 0; i < ArgumentsOf(best_.sequence, ArgumentKind::kPriority).size(); ++i) {
+        lowered |= lower(i, false) || lower(i, true);
+      }
+    }
   }
 
   // A change moves the instructions that an interrupt is aimed at. Nearest first.
@@ -220,8 +305,9 @@ class Shrinker {
     for (const Edit edit : edits) {
       for (const Sequence& candidate : edit(best_.sequence, callers)) {
         const SequenceSize smaller = SizeOf(candidate);
-        if (retime ? smaller.events < size.events && TryRetimed(candidate)
-                   : smaller < size && Try(candidate)) {
+        const bool fewer =
+            std::tie(smaller.events, smaller.timed) < std::tie(size.events, size.timed);
+        if (retime ? fewer && TryRetimed(candidate) : smaller < size && Try(candidate)) {
           return true;
         }
       }
@@ -277,6 +363,7 @@ class Shrinker {
   FailingRun best_;
   uint64_t limit_;
   bool any_symptom_ = false;
+
   // While edits make up calls or arguments, the run must still go wrong in this call. Otherwise
   // they would lead to any fault that is easier to show.
   std::optional<Opcode> last_call_;
@@ -287,7 +374,21 @@ class Shrinker {
 
 FailingRun Shrink(Triage& triage, FailingRun failing,
                   const std::function<bool(const Sequence&)>& allowed) {
-  return Shrinker(triage, std::move(failing), allowed).Shrink();
+  FailingRun shrunk = Shrinker(triage, std::move(failing), allowed).Shrink();
+  // Other checks point at an instruction, which names the fault whatever the sequence. A long loop
+  // leaves the budget room for too few variants.
+  if (!IsOfScheduler(shrunk.failure) || SizeOf(shrunk.sequence).events > kMostUnrolled)
+    return shrunk;
+  // Such a wide search also comes upon any other fault that is easier to show.
+  std::optional<Result<Diagnosis>> own;
+  for (const bool freely : {true, false}) {
+    FailingRun normal = Shrinker(triage, shrunk, allowed).Normalize(freely);
+    if (normal.sequence == shrunk.sequence) break;
+    if (!own) own = Diagnose(triage, shrunk);
+    const Result<Diagnosis> other = Diagnose(triage, normal);
+    if (own->ok() && other.ok() && MayBeOneFault(**own, *other)) return normal;
+  }
+  return shrunk;
 }
 
 FailingRun Prune(Triage& triage, FailingRun failing) {

@@ -7,6 +7,7 @@ namespace ctxfuzz {
 
 // The smallest sequence found that breaks the same rule, with each step as the call that it
 // became. Where equal values hid some of the lost registers, it shows them all.
+// A failure of the scheduler is also normalised, so that most sequences with one fault end as one.
 // `allowed`, if given, may turn down a sequence that fails.
 FailingRun Shrink(Triage& triage, FailingRun failing,
                   const std::function<bool(const Sequence&)>& allowed = {});

@@ -80,6 +80,7 @@ Candidates MoveInterrupt(const Sequence& sequence, Callers) {
     Sequence without = sequence;
     Interrupt interrupt = std::exchange(InterruptAt(without, place), {});
     interrupt.after = Interrupt::kAtRest;
+    InterruptAt(candidates.emplace_back(without), place) = interrupt;
     if (place.step != 0)
       AddInterrupt(candidates.emplace_back(without).steps[place.step - 1], interrupt);
     if (place.step + 1U < sequence.steps.size()) {
@@ -236,6 +237,25 @@ SequenceSize SizeOf(Sequence sequence) {
     size.ticks += wait->value == kForever ? 1 : 2 * wait->value;
   }
   return size;
+}
+
+bool ComesBefore(const Sequence& a, const Sequence& b) {
+  const auto key = [](Sequence sequence) {
+    std::vector<Opcode> codes;
+    for (const Step& step : sequence.steps) {
+      codes.push_back(step.action.code);
+      for (const Interrupt& interrupt : step.interrupts) {
+        if (interrupt) codes.push_back(interrupt.action.code);
+      }
+    }
+    // Which operations it has says more about the code that runs than their order does.
+    const std::set<Opcode, std::greater<>> used(codes.begin(), codes.end());
+    std::vector<int> tasks;
+    for (const Argument* task : ArgumentsOf(sequence, ArgumentKind::kTask))
+      tasks.push_back(task->value);
+    return std::tuple(SizeOf(sequence), used.size(), used, codes, tasks);
+  };
+  return key(a) < key(b);
 }
 
 }  // namespace ctxfuzz

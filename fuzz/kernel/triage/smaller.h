@@ -20,6 +20,9 @@ struct SequenceSize {
 
 SequenceSize SizeOf(Sequence sequence);
 
+// A fixed order: the smaller first, and among equals by their operations.
+bool ComesBefore(const Sequence& a, const Sequence& b);
+
 // Gives candidates, not all of them smaller. `callers` has the task that took each step.
 using Edit = std::vector<Sequence> (*)(const Sequence& sequence, std::span<const TaskId> callers);
 

@@ -47,7 +47,8 @@ void Tracer::OnEvent(const TimelineEvent& event) {
     last_call_begins_ = links_.size();
   }
   if (!interrupt || unclaimed_.empty()) return;
-  landings_.push_back({event.place, unclaimed_.back().before, unclaimed_.back().pc});
+  landings_.push_back(unclaimed_.back());
+  landings_.back().place = event.place;
   unclaimed_.pop_back();
 }
 
@@ -71,7 +72,9 @@ void Tracer::OnAccess(const MemoryAccess& access) {
 void Tracer::OnException(int exception, Origin origin) {
   ForgetLastRun();
   trace().OnException(exception, origin);
-  if (exception >= kSysTick) unclaimed_.push_back({{}, links_.size(), machine_->pc()});
+  if (exception >= kSysTick) {
+    unclaimed_.push_back({{}, links_.size(), machine_->pc(), machine_->InterruptsMasked()});
+  }
 }
 
 void Tracer::OnReturn(bool to_thread) { trace().OnReturn(to_thread); }

@@ -34,6 +34,7 @@ class Tracer final : private RunObserver {
     std::optional<Place> place;
     size_t before;  // The place of the instruction that it holds up,
     uint32_t pc;    // and its address.
+    bool masked;    // Other interrupts were.
   };
 
   // `build` must outlive it.
@@ -47,6 +48,8 @@ class Tracer final : private RunObserver {
   std::vector<DataAccess> KernelAccesses(size_t place) const;
   bool IsCall(size_t place) const;
   const std::vector<Landing>& landings() const { return landings_; }
+  // Those whose handlers had yet to say which they are when the run ended.
+  const std::vector<Landing>& unclaimed() const { return unclaimed_; }
   // The last call to begin, from a task or a handler, and its first instruction.
   Opcode last_call() const { return last_call_; }
   size_t last_call_begins() const { return last_call_begins_; }
@@ -98,7 +101,7 @@ class Tracer final : private RunObserver {
   std::vector<Store> stores_;
   size_t stores_finished_ = 0;
   std::vector<Landing> landings_;
-  std::vector<Landing> unclaimed_;  // Those whose handlers have yet to ask.
+  std::vector<Landing> unclaimed_;
   Opcode last_call_ = Opcode::kWork;
   size_t last_call_begins_ = 0;
 };

@@ -80,7 +80,7 @@ std::optional<Slide> SlideInterrupt(Triage& triage, Tracer& tracer, Sequence seq
   return slide;
 }
 
-// In a loop, the first time.
+// In a loop, the first time. A check may fire as it is taken, and then it is the last to land.
 std::optional<size_t> LandingOf(Tracer& tracer, const Sequence& sequence, Place place, int after) {
   tracer.Run(Retimed(sequence, place, after));
   for (const Tracer::Landing& landing : tracer.landings()) {
@@ -89,7 +89,8 @@ std::optional<size_t> LandingOf(Tracer& tracer, const Sequence& sequence, Place 
       return landing.before;
     }
   }
-  return std::nullopt;
+  return tracer.unclaimed().empty() ? std::nullopt
+                                    : std::optional(tracer.unclaimed().back().before);
 }
 
 // The places of the instructions of the call or handler that the one at `inside` is part of.
@@ -181,12 +182,17 @@ std::optional<Window> ExplainSlide(Tracer& tracer, const Sequence& sequence, con
   const size_t first = std::ranges::lower_bound(places, *opens) - places.begin();
   const size_t last = std::ranges::lower_bound(places, end) - places.begin() - 1;
   tracer.Run(Retimed(sequence, slide.place, slide.earliest));
+  window.despite_mask = std::ranges::any_of(tracer.landings(), [&](const Tracer::Landing& landing) {
+    return landing.before == *earliest && landing.masked;
+  });
   const Side intruder = IntruderAt(tracer, *earliest, held_up);
   const Race race = ExplainRace(victim.instructions, first, last, intruder.instructions);
 
   const size_t width = last - first + 1;
   window.causes = {victim.stacks[race.place][race.depth]};
   window.variable = race.variable;
+  window.stack = victim.instructions[race.place].functions;
+  window.stack.resize(race.depth + 1);
   window.details = {{"window",
                      {fmt::format("{} {}", subject,
                                   width == 1 ? "at one instruction"

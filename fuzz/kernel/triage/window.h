@@ -13,6 +13,9 @@ struct Window {
   std::set<uint32_t> instructions;  // Their addresses. It must land just before one.
   std::vector<SourceFrame> causes;  // None if the window is in the harness's own code.
   std::string variable;
+  Words stack;  // The functions that the first cause is called from, and its own.
+
+  bool despite_mask = false;    // The interrupt lands in a critical section.
   std::vector<Detail> details;  // "window" and "conflict".
   std::string confidence;
 };
