@@ -36,6 +36,9 @@ ThumbKind KindOfDecoded(const cs_insn& decoded) {
     return ThumbKind::kBranch;
   if (IsOneOf(id, {ARM_INS_BKPT, ARM_INS_UDF, ARM_INS_TRAP})) return ThumbKind::kTrap;
   if (id == ARM_INS_IT) return ThumbKind::kIfThen;
+  if (IsOneOf(id, {ARM_INS_PUSH, ARM_INS_POP, ARM_INS_NOP, ARM_INS_UXTB, ARM_INS_UXTH, ARM_INS_SXTB,
+                   ARM_INS_SXTH}))
+    return ThumbKind::kPlain;
   if (IsOneOf(id, {ARM_INS_MOV, ARM_INS_MOVW})) return ThumbKind::kMove;
   if (id == ARM_INS_MOVT) return ThumbKind::kMoveTop;
   if (IsOneOf(id, {ARM_INS_ADD, ARM_INS_ADDW, ARM_INS_SUB, ARM_INS_SUBW})) return ThumbKind::kAdd;

@@ -14,6 +14,7 @@ namespace ctxfuzz {
 struct ThumbInstruction {
   enum class Kind : uint8_t {
     kOther,
+    kPlain,   // PUSH, POP, NOP, or the extension of a value.
     kBranch,  // Without a `target`, through a table or a register.
     kCall,    // Without a `target`, through a register.
     kReturn,

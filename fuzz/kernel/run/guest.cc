@@ -21,7 +21,9 @@ uint32_t Pointer(const Image& image, std::string_view name) {
 // LTO may have renamed a static variable, as in "xTickCount.lto_priv.0".
 std::optional<Symbol> FindVariable(const Image& image, std::string_view name) {
   for (const Symbol& symbol : image.symbols()) {
-    if (symbol.is_object && symbol.name.substr(0, symbol.name.find('.')) == name) return symbol;
+    // GCC at -O0 gives a static no type.
+    const bool variable = !symbol.is_function && symbol.size != 0;
+    if (variable && symbol.name.substr(0, symbol.name.find('.')) == name) return symbol;
   }
   return std::nullopt;
 }

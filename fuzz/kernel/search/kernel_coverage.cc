@@ -125,6 +125,13 @@ Result<NamesByName> FindSettings(const WholeKernel& whole, const HoldersByLine& 
   return settings;
 }
 
+bool IsReplaced(const WholeKernel& whole, const std::string& function) {
+  const Symbol* symbol = whole.build.image->Find(function);
+  if (symbol == nullptr || !symbol->global) return false;
+  const std::optional<SourceLine> line = whole.build.image->LineAt(symbol->address);
+  return line && std::ranges::count(whole.binding_files, Absolute(line->file)) != 0;
+}
+
 // The entries of `lines` from `first` up to `end`.
 template <typename Lines>
 Lines Between(const Lines& lines, int first, int end) {
@@ -165,6 +172,8 @@ Result<KernelCoverage> MeasureKernelCoverage(const WholeKernel& whole, const Lin
       }
       if (function.lines.empty()) continue;
       if (LinesRun(function) == 0) callers.Explain(addresses, ledger, function);
+      if (LinesRun(function) == 0 && IsReplaced(whole, function.name))
+        function.reason = "the binding stands in for it";
       coverage.files[path].push_back(std::move(function));
     }
   }

@@ -54,9 +54,18 @@ std::string Negation(const std::string& condition) {
   return condition.starts_with('!') ? condition.substr(1) : "!" + condition;
 }
 
+bool IsDisjunction(const std::string& condition) {
+  int depth = 0;
+  for (const char c : condition) {
+    depth += (c == '(') - (c == ')');
+    if (c == '|' && depth == 0) return true;
+  }
+  return false;
+}
+
 std::string Conjunction(Words conditions) {
   for (std::string& condition : conditions) {
-    if (conditions.size() > 1 && Contains(condition, "||")) condition = "(" + condition + ")";
+    if (conditions.size() > 1 && IsDisjunction(condition)) condition = "(" + condition + ")";
   }
   return Join(conditions, " && ");
 }

@@ -110,4 +110,13 @@ bool ControlFlow::FailsAssertion(size_t place) const {
   return true;
 }
 
+bool ControlFlow::DoesNothing() const {
+  for (size_t place = 0; place < size(); ++place) {
+    const ThumbInstruction::Kind kind = (*this)[place].kind;
+    if (kind == kReturn) return !(*this)[place].conditional;
+    if (kind != kPlain && kind != kMove && kind != kAdd && !UsesFrame(place)) return false;
+  }
+  return false;
+}
+
 }  // namespace ctxfuzz

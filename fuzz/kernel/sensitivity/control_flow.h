@@ -28,6 +28,9 @@ class ControlFlow {
   // Whether from here on it can only call an assertion handler, trap, or loop for ever.
   bool FailsAssertion(size_t place) const;
 
+  // Whether it is sure to return, having changed nothing but its own registers and stack frame.
+  bool DoesNothing() const;
+
   // Whether a load or a store is of the function's own stack frame.
   bool UsesFrame(size_t place) const { return uses_frame_[place]; }
   // The value of the register that an instruction reads, if it reads one, which holds a constant.

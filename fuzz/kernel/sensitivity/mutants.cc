@@ -25,10 +25,15 @@ std::optional<SourceFrame> PlaceInKernel(const Image& image, uint32_t address,
   return std::nullopt;
 }
 
-// As in "configASSERT(a && b)", whose first branch leads only to the second.
-bool IsAssertion(const std::string& text) {
-  const std::string name = Lowercase(Trim(text.substr(0, text.find('('))));
-  return Contains(text, "(") && Contains(name, "assert") && std::ranges::none_of(name, IsBlank);
+// The first branch of "configASSERT(a && b)" leads only to the second, so only the text tells. The
+// branches of a switch are the compiler's own search for the case.
+bool IsAssertionOrSwitch(const Mutant& mutant) {
+  const size_t bracket = mutant.text.find('(');
+  const std::string name = Lowercase(Trim(mutant.text.substr(0, bracket)));
+  if (bracket == std::string::npos || std::ranges::any_of(name, IsBlank)) return false;
+  const MutationKind kind = mutant.mutation.kind;
+  return Contains(name, "assert") ||
+         (name == "switch" && (kind == MutationKind::kCondition || kind == MutationKind::kBound));
 }
 
 std::string IdOf(const Mutant& mutant) {
@@ -62,7 +67,7 @@ Result<MutantsByName> MutantsOf(const KernelBuild& build, const WholeKernel& who
     if (const Words& lines = texts[mutant.file];
         0 < mutant.line && mutant.line <= std::ssize(lines))
       mutant.text = Trim(lines[mutant.line - 1]);
-    if (IsAssertion(mutant.text)) continue;
+    if (IsAssertionOrSwitch(mutant)) continue;
     mutant.id = IdOf(mutant);
     if (const int repeat = ++repeats[{mutation.function, mutant.id}]; repeat > 1)
       mutant.id += fmt::format(":{}", repeat);

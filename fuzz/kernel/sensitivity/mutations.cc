@@ -44,7 +44,9 @@ bool UsesResult(const Image& image, const ControlFlow& flow, size_t call) {
   return true;
 }
 
-bool CanDropCall(const Image& image, const ControlFlow& flow, size_t place) {
+bool CanDropCall(const Image& image, const ControlFlow& flow, size_t place,
+                 const std::set<uint32_t>& empty_functions) {
+  if (flow[place].target && empty_functions.contains(*flow[place].target)) return false;
   const std::string callee = CalleeOf(image, flow[place]);
   const bool helper = callee.starts_with("__gnu_") ||
                       (callee.starts_with("__aeabi_") && !callee.starts_with("__aeabi_mem"));
@@ -52,7 +54,8 @@ bool CanDropCall(const Image& image, const ControlFlow& flow, size_t place) {
 }
 
 void AddMutations(const Target& target, const Image& image, const ControlFlow& flow,
-                  CriticalSections& critical_sections, std::vector<Mutation>& mutations) {
+                  const std::set<uint32_t>& empty_functions, CriticalSections& critical_sections,
+                  std::vector<Mutation>& mutations) {
   const auto add = [&](MutationKind kind, const std::optional<CodePatch>& patch) {
     if (patch) mutations.push_back({kind, flow.function().begin, {*patch}});
   };
@@ -75,7 +78,8 @@ void AddMutations(const Target& target, const Image& image, const ControlFlow& f
     } else if (instruction.kind == ThumbInstruction::Kind::kStore) {
       if (!flow.UsesFrame(place) && !fails(place)) add(MutationKind::kStore, drop(place));
     } else if (instruction.kind == ThumbInstruction::Kind::kCall) {
-      if (!taken.contains(place) && !fails(place) && CanDropCall(image, flow, place))
+      if (!taken.contains(place) && !fails(place) &&
+          CanDropCall(image, flow, place, empty_functions))
         add(MutationKind::kCall, drop(place));
     }
   }
@@ -89,10 +93,14 @@ std::vector<Mutation> FindMutations(const Target& target, const Image& image) {
   std::vector<ControlFlow> flows;
   flows.reserve(functions.size());
   for (const ThumbFunction& function : functions) flows.emplace_back(function, assertion_handlers);
+  std::set<uint32_t> empty_functions;
+  for (const ControlFlow& flow : flows) {
+    if (flow.DoesNothing()) empty_functions.insert(flow.function().begin);
+  }
   CriticalSections critical_sections(flows);
   std::vector<Mutation> mutations;
   for (const ControlFlow& flow : flows)
-    AddMutations(target, image, flow, critical_sections, mutations);
+    AddMutations(target, image, flow, empty_functions, critical_sections, mutations);
   std::ranges::stable_sort(mutations, {},
                            [](const Mutation& mutation) { return mutation.patches[0].address; });
   return mutations;

@@ -1,7 +1,8 @@
 // The places where a small edit of an image stands for a mistake in its source.
 //
 // So nothing that the compiler adds is touched: no prologue, spill or call of a helper. Nor is an
-// assertion, which is always noticed when it is turned round, and never when it is dropped.
+// assertion, which is always noticed when it is turned round, and never when it is dropped. Nor is
+// the call of an empty function.
 #pragma once
 
 #include <cstdint>

@@ -59,7 +59,10 @@ Words FormatSurvivors(const std::vector<JudgedMutant>& mutants) {
         groups[judged.listed        ? 2
                : judged.outcome.ran ? 0
                                     : 1],
-        {fmt::format("  {}  {}", mutant.id, judged.change),
+        {fmt::format("  {}  {}{}", mutant.id, judged.change,
+                     judged.outcome.ran
+                         ? ", and passes " + Plural(judged.outcome.sequences, "sequence")
+                         : ""),
          fmt::format("    {}:{}  {}", mutant.file.filename().string(), mutant.line, mutant.text)});
   }
   Words text;
@@ -103,8 +106,8 @@ ReportSection DescribeScore(const KernelBuild& build, const std::vector<JudgedMu
     json["kinds"][std::string(NameOf(kind))] = tally.ToJson();
     row(NameOf(kind), FormatShare(tally.noticed, tally.mutants));
   }
-  row("all", fmt::format("{}; {} never ran", FormatShare(all.noticed, all.mutants),
-                         WithCommas(all.not_run)));
+  row("of those that ran", FormatShare(all.noticed, all.mutants - all.not_run));
+  row("all", FormatShare(all.noticed, all.mutants));
   if (all.equivalent != 0)
     row("without equivalent", FormatShare(all.noticed, all.mutants - all.equivalent));
   return {"sensitivity", FormatJson(json), text};

@@ -20,8 +20,6 @@ namespace {
 
 // Most mutants that are noticed at all fail one of this many sequences that reach them.
 constexpr size_t kFirstRound = 64;
-// Of the time for all mutants, learning what the corpus reaches takes at most this share.
-constexpr double kTracingShare = 0.15;
 // A backstop against the emulator itself hanging on one sequence.
 constexpr unsigned kStuckAfterSeconds = 120;
 
@@ -218,6 +216,8 @@ Result<std::vector<MutantOutcome>> TryMutants(const KernelUnderTest& kernel,
                                               const std::vector<Mutant>& mutants,
                                               const std::set<uint32_t>& executed,
                                               const SearchOptions& options, Progress& progress) {
+  // Of the time for all mutants, learning what the corpus reaches takes at most this share.
+  constexpr double kTracingShare = 0.15;
   const Stopwatch stopwatch;
   progress.Update("learning which sequences reach each mutant");
   ASSIGN_OR_RETURN(
