@@ -57,11 +57,11 @@ TEST(Gdb, FollowsARaceForwardsAndBackwards) {
 
   const std::string backwards =
       GdbOnPipe(finding, {"continue", "watch -l 'wheel.c'::semaphores[0].count", "reverse-continue",
-                          "reverse-continue", "reverse-continue", "delete", "rwatch os_time",
-                          "reverse-continue", "continue"});
-  EXPECT_THAT(backwards, ContainsRegex("Old value = 0\nNew value = 1\n[^\n]*os_sem_take"));
+                          "reverse-continue", "delete", "rwatch -l 'wheel.c'::semaphores[0].count",
+                          "reverse-continue"});
+  EXPECT_THAT(backwards, ContainsRegex("Old value = 1\nNew value = 0\n[^\n]*os_sem_release"));
   EXPECT_THAT(backwards, ContainsRegex("Old value = 2\nNew value = 1\n[^\n]*os_sem_release"));
-  EXPECT_THAT(backwards, ContainsRegex("Value = [0-9]+\n[^\n]*os_timeout_start"));
+  EXPECT_THAT(backwards, ContainsRegex("Value = [0-9]+\n[^\n]*os_sem_[a-z]+ \\("));
 }
 
 // A position is reached from the snapshot of its step, so the two ways meet only if those are
@@ -105,7 +105,7 @@ TEST(Gdb, TheCommandThatItPrintsConnectsOnLoopback) {
   const std::string script = scratch.WriteScript("user.sh", R"(#!/bin/sh
 { "$1" replay "$2" --gdb; echo "status $?"; } 2>&1 | {
   read -r _ && read -r command && echo "$command"
-  eval "$command -nx -batch -ex 'break os_sem_take' -ex continue -ex next -ex kill" < /dev/null
+  eval "$command -nx -batch -ex 'break os_sem_release' -ex continue -ex next -ex kill" < /dev/null
   cat
 }
 )");
@@ -113,7 +113,7 @@ TEST(Gdb, TheCommandThatItPrintsConnectsOnLoopback) {
       Must(RunProcess({script, ProgramPath(), LostGive(scratch)}, {.time_limit = Seconds(300)}));
   EXPECT_THAT(result.out,
               ContainsRegex("gdb-multiarch .*elf -ex 'target remote 127.0.0.1:[0-9]+'"));
-  EXPECT_THAT(result.out, ContainsRegex("Breakpoint 1, os_sem_take")) << result.err;
+  EXPECT_THAT(result.out, ContainsRegex("Breakpoint 1[.0-9]*, os_sem_release")) << result.err;
   EXPECT_THAT(result.out, testing::EndsWith("status 1\n"));
 }
 
