@@ -103,6 +103,33 @@ std::optional<Words> TomlTable::List(const std::string& key) {
   return words;
 }
 
+std::optional<Words> TomlTable::Values(const std::string& key) {
+  const toml::node* node = file_->Ask(index_, key);
+  if (node == nullptr) return std::nullopt;
+  Words words;
+  const auto add = [&](const toml::node& value) {
+    if (const auto number = value.value_exact<int64_t>()) {
+      words.push_back(std::to_string(*number));
+    } else if (const auto text = value.value_exact<std::string>()) {
+      words.push_back(*text);
+    } else {
+      Reject(key, R"(must be a list of whole numbers and texts, such as [1, "a"])");
+    }
+  };
+  if (!node->is_array()) {
+    add(*node);
+    return words;
+  }
+  for (const toml::node& element : *node->as_array()) add(element);
+  return words;
+}
+
+Words TomlTable::Keys() const {
+  Words keys;
+  for (const auto& [key, value] : *file_->opened[index_].table) keys.emplace_back(key.str());
+  return keys;
+}
+
 std::vector<TomlTable> TomlTable::Tables(const std::string& key) {
   std::vector<TomlTable> tables;
   const auto open = [&](const toml::node& node) {

@@ -34,6 +34,10 @@ class TomlTable {
   std::optional<Seconds> Duration(const std::string& key);
   // One text counts as a list of one.
   std::optional<Words> List(const std::string& key);
+  // The same, but whole numbers may stand among the texts.
+  std::optional<Words> Values(const std::string& key);
+  // For a table whose keys are the user's to choose. Sorted.
+  Words Keys() const;
   // Each [[key]], or the one [key].
   std::vector<TomlTable> Tables(const std::string& key);
 

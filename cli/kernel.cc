@@ -35,6 +35,8 @@ Result<int> Kernel(const Arguments& given) {
   Arguments arguments = given;
   ASSIGN_OR_RETURN(const SensitivityOptions sensitivity, ReadSensitivityOptions(arguments));
   ASSIGN_OR_RETURN(ImportedKernel imported, ImportKernelOf(arguments));
+  if (imported.skipped)
+    return Finish({.ledger = imported.ledger, .notes = imported.notes}, arguments);
   if (arguments.Has("--sensitivity")) {
     if (!arguments.time && !arguments.runs) arguments.time = kDefaultSensitivityTime;
     if (arguments.cc.empty()) {
@@ -59,7 +61,9 @@ Command KernelCommand() {
   using enum Option::Kind;
   options.insert(
       options.end(),
-      {{"--no-straight-line", kFlag, "", "Do not compile sequences to direct calls"},
+      {{"--macro", kList, "NAME=VALUE",
+        "Set a macro, whatever the headers say. The value may be 'undefined'"},
+       {"--no-straight-line", kFlag, "", "Do not compile sequences to direct calls"},
        {"--sensitivity", kFlag, "",
         "Break the kernel in small ways, and list those that go unnoticed"},
        {"--mutants", kNumber, "N", "How many of those to try. Default: 200"},

@@ -119,7 +119,8 @@ Result<ImportedKernel> ImportKernelOf(const Arguments& arguments) {
                        .cc = arguments.cc,
                        .builds = arguments.builds.value_or(kDefaultSample),
                        .seed = arguments.Number("--seed").value_or(kDefaultMatrixSeed),
-                       .jobs = arguments.jobs},
+                       .jobs = arguments.jobs,
+                       .macros = arguments.List("--macro")},
                       progress);
 }
 
@@ -181,6 +182,8 @@ Result<int> FuzzKernel(const KernelUnderTest& given, const std::vector<TargetCon
       RETURN_IF_ERROR(FuzzBuilds(kernel, builds, options, report, progress));
     }
   }
+  for (const auto& [macros, entry] : report.ledger.EntriesOf(Topic::kCombination))
+    report.ledger.Check(macros, report.stats.operations);
   report.stats.measures["seed"] = static_cast<double>(arguments.seed);
   return Finish(report, arguments);
 }

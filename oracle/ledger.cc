@@ -21,6 +21,8 @@ std::string_view TopicNoun(Topic topic) {
       return "monitor";
     case Topic::kGenerator:
       return "generator";
+    case Topic::kCombination:
+      return "combination of macros";
     case Topic::kSearch:
       return "search";
     case Topic::kFinding:

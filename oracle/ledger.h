@@ -32,9 +32,10 @@ enum class Topic : uint8_t {
   kTaskState,  // A state in which a task was interrupted.
   kMonitor,
   kGenerator,
-  kSearch,   // Of a campaign.
-  kFinding,  // An old one, replayed.
-  kFault,    // A planted one.
+  kCombination,  // Of the values of a kernel's macros: "A=1 B=undefined".
+  kSearch,       // Of a campaign.
+  kFinding,      // An old one, replayed.
+  kFault,        // A planted one.
 };
 
 // One thing that can be checked.

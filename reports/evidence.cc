@@ -18,6 +18,7 @@ constexpr TopicRow kTopicRows[] = {
     {Topic::kTarget, "targets", nullptr},
     {Topic::kSearch, "searches", "searches"},
     {Topic::kGenerator, "generators", "generators"},
+    {Topic::kCombination, "combinations", nullptr},
     {Topic::kOperation, "operations", "operations"},
     {Topic::kInterrupt, "interrupts", "interrupts"},
     {Topic::kTaskState, "interrupted_states", "interrupted"},
@@ -66,6 +67,11 @@ std::vector<Detail> DescribeEvidence(const Ledger& ledger) {
   }
   add("builds",
       CountChecked(ledger, Topic::kBuild) + (targets.empty() ? "" : ", on " + Join(targets, ", ")));
+  Words combinations;
+  for (const auto& [item, entry] : ledger.EntriesOf(Topic::kCombination)) {
+    if (entry.checks != 0) combinations.push_back(item.name + ": " + WithCommas(entry.checks));
+  }
+  if (!combinations.empty()) details.push_back({"macros", combinations});
   for (const TopicRow& row : kTopicRows) {
     if (row.label == nullptr) continue;
     Words counts;

@@ -3,7 +3,6 @@
 // the copies is a matter of moving those that lie below `root`.
 #include "reports/stored_recipe.h"
 
-#include <functional>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -18,35 +17,13 @@ namespace {
 // Stands for ResourceDirectory(), which differs between machines and versions.
 const Path kBuiltIn = "/<built-in>";
 
-using PathMap = std::function<Path(const Path&)>;
-
-// With each path flag as two words, the second absolute and then mapped.
-Words MapFlags(const Words& flags, const Path& directory, const PathMap& map) {
-  Words result;
-  for (size_t i = 0; i < flags.size(); ++i) {
-    std::string option;
-    for (const char* name : {"-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros"}) {
-      if (flags[i].starts_with(name)) option = name;
-    }
-    if (option.empty() || (flags[i] == option && i + 1 == flags.size())) {
-      result.push_back(flags[i]);
-      continue;
-    }
-    const std::string value = flags[i] == option ? flags[++i] : flags[i].substr(option.size());
-    const Path path = Absolute(value, directory);
-    // A relative -include may be found through the search path instead.
-    Append(result, {option, Exists(path) || value.starts_with('/') ? map(path).string() : value});
-  }
-  return result;
-}
-
 Recipe MapPaths(Recipe recipe, const PathMap& map) {
   for (Unit& unit : recipe.units) {
     unit.source = map(Absolute(unit.source, unit.directory));
-    unit.flags = MapFlags(unit.flags, unit.directory, map);
+    unit.flags = MapPathFlags(unit.flags, unit.directory, map);
     unit.directory.clear();
   }
-  recipe.flags = MapFlags(recipe.flags, {}, map);
+  recipe.flags = MapPathFlags(recipe.flags, {}, map);
   if (!recipe.linker_script.empty()) recipe.linker_script = map(Absolute(recipe.linker_script));
   return recipe;
 }
@@ -90,6 +67,7 @@ Result<Recipe> RecipeFromJson(const Json& json) {
     if (!HasWord({"", "c", "c++", "assembler", "assembler-with-cpp"}, language)) {
       return Fail("the finding has a file in the unknown language '{}'", language);
     }
+    ASSIGN_OR_RETURN(recipe.units.back().macros, ParseMacroSettings(JsonWords(unit, "macros")));
   }
   return recipe;
 }
@@ -188,6 +166,7 @@ Result<Json> StoreRecipe(const Recipe& recipe, const std::vector<std::vector<Pat
   for (const Unit& unit : portable.units) {
     json["units"].push_back({{"source", unit.source.string()}, {"flags", unit.flags}});
     if (!unit.language.empty()) json["units"].back()["language"] = unit.language;
+    if (!unit.macros.empty()) json["units"].back()["macros"] = MacroTexts(unit.macros);
   }
   Words names;
   for (const Path& path : own) {

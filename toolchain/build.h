@@ -14,6 +14,7 @@
 #include "base/result.h"
 #include "base/text.h"
 #include "toolchain/config.h"
+#include "toolchain/macros.h"
 
 namespace ctxfuzz {
 
@@ -23,6 +24,7 @@ struct Unit {
   Path directory;  // What relative paths in `source` and the flags start from. Empty for ours.
   bool harness = false;  // Not under test, so GCC may build it in CompCert's place.
   std::string language;  // As -x takes it. Empty to go by the suffix.
+  MacroSettings macros;  // These win over all flags, and over each #define in its files.
 
   bool is_cxx() const;
 };
@@ -76,5 +78,8 @@ Result<Artifact> Link(const Target& target, const Config& config, const Recipe& 
 // The compiler and the flags that Compile gives it, up to the names of the input and the output.
 Result<Words> CompileCommand(const Target& target, const Config& config, const Recipe& recipe,
                              const Unit& unit);
+// The same for Link, up to the name of the output.
+Result<Words> LinkCommand(const Target& target, const Config& config, const Recipe& recipe,
+                          const std::vector<Path>& objects);
 
 }  // namespace ctxfuzz

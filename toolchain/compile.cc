@@ -13,6 +13,7 @@
 #include "toolchain/installation.h"
 #include "toolchain/libraries.h"
 #include "toolchain/screen.h"
+#include "toolchain/shadow_tree.h"
 #include "toolchain/tool.h"
 
 namespace ctxfuzz {
@@ -108,6 +109,20 @@ Result<Artifact> RunCompiler(Words command, const Words& assembler, const Source
   }
   // Without the list of headers, there is no telling when the object goes out of date.
   if (!rule.ok() && source.language != "assembler") inputs.clear();
+  return object;
+}
+
+// RunCompiler, on copies of the files that have the values of `macros`.
+Result<Artifact> RunWithMacros(const Words& command, const Source& source, const Path& directory,
+                               const Path& library, const MacroSettings& macros, Seconds time_limit,
+                               Words& inputs) {
+  ASSIGN_OR_RETURN(const ShadowTree tree,
+                   ShadowTree::Create(source.path, command, directory, library, macros));
+  const Source copy = {.path = tree.CopyOf(source.path), .language = source.language};
+  ASSIGN_OR_RETURN(Artifact object,
+                   RunCompiler(tree.command(), {}, copy, directory, time_limit, inputs));
+  object.diagnostics = tree.Restore(object.diagnostics);
+  for (std::string& input : inputs) input = tree.Restore(input);
   return object;
 }
 
@@ -231,6 +246,10 @@ Result<Words> CompileCommand(const Target& target, const Config& config, const R
   Append(command, recipe.flags);
   Append(command, unit.flags);
   Append(command, config.flags);
+  for (const MacroSetting& macro : unit.macros) {
+    command.push_back("-U" + macro.name);
+    if (macro.value) command.push_back("-D" + macro.text());
+  }
   if (HasWord(unit.flags, "-fno-lto")) command.emplace_back("-fno-lto");
   if (unit.is_cxx()) {
     // A configuration's standard of C is for the files in C.
@@ -258,7 +277,9 @@ Result<Artifact> Compile(const Target& target, const Config& config, const Recip
   ASSIGN_OR_RETURN(const Libraries libraries, FindLibraries(target, config.compiler, config.flags));
   Words assembler;
   if (config.compiler.is_compcert()) {
-    const std::string mismatch = CompCertMismatch(target, config.compiler, config.flags);
+    const std::string mismatch = unit.macros.empty()
+                                     ? CompCertMismatch(target, config.compiler, config.flags)
+                                     : "error: --macro does not work with CompCert";
     if (!mismatch.empty()) {
       return Artifact{.status = BuildStatus::kRejected,
                       .diagnostics = mismatch,
@@ -278,6 +299,8 @@ Result<Artifact> Compile(const Target& target, const Config& config, const Recip
     if (source.is_assembly()) {
       installation.identity += InstallationFor(target, libraries.gcc, {}, source).identity;
     }
+    // The same -D, without the shadow tree, gives another object.
+    installation.identity += Join(MacroTexts(unit.macros), "\n");
     entry.emplace(config.compiler, installation, command, source, directory,
                   !unit.directory.empty());
   }
@@ -287,11 +310,15 @@ Result<Artifact> Compile(const Target& target, const Config& config, const Recip
     return *cached;
   }
 
-  ASSIGN_OR_RETURN(Artifact object,
-                   RunCompiler(command, assembler, source, directory, recipe.time_limit, inputs));
+  const auto run = [&](const Words& words) {
+    return unit.macros.empty() || source.language == "assembler"
+               ? RunCompiler(words, assembler, source, directory, recipe.time_limit, inputs)
+               : RunWithMacros(words, source, directory, libraries.include, unit.macros,
+                               recipe.time_limit, inputs);
+  };
+  ASSIGN_OR_RETURN(Artifact object, run(command));
   if (!object.built() && source.is_assembly() && config.compiler.is_clang()) {
-    ASSIGN_OR_RETURN(object, RunCompiler(GnuAssemblerCommand(libraries, command), {}, source,
-                                         directory, recipe.time_limit, inputs));
+    ASSIGN_OR_RETURN(object, run(GnuAssemblerCommand(libraries, command)));
   }
   if (object.built() && entry) RETURN_IF_ERROR(entry->Store(inputs, object));
   Words folders = SearchPathOf(command, {"."}, directory).folders;

@@ -80,6 +80,25 @@ SearchPath SearchPathOf(const Words& command, const Words& implicit, const Path&
   return search;
 }
 
+Words MapPathFlags(const Words& flags, const Path& directory, const PathMap& map) {
+  Words result;
+  for (size_t i = 0; i < flags.size(); ++i) {
+    std::string option;
+    for (const char* name : {"-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros"}) {
+      if (flags[i].starts_with(name)) option = name;
+    }
+    if (option.empty() || (flags[i] == option && i + 1 == flags.size())) {
+      result.push_back(flags[i]);
+      continue;
+    }
+    const std::string value = flags[i] == option ? flags[++i] : flags[i].substr(option.size());
+    const Path path = Absolute(value, directory);
+    // A relative -include may be found through the search path instead.
+    Append(result, {option, Exists(path) || value.starts_with('/') ? map(path).string() : value});
+  }
+  return result;
+}
+
 HeaderNames ScanForHeaders(std::string_view text) {
   const std::string spliced = ReplaceAll(ReplaceAll(text, "\\\r\n", ""), "\\\n", "");
   const std::string_view all = spliced;

@@ -5,6 +5,7 @@
 // in each folder that could be searched. What cannot be bounded in this way is never cached.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,6 +25,11 @@ struct SearchPath {
 
 // Relative paths start from `directory`. `implicit` are the folders that the compiler adds.
 SearchPath SearchPathOf(const Words& command, const Words& implicit, const Path& directory);
+
+using PathMap = std::function<Path(const Path&)>;
+
+// With each path flag as two words, the second absolute and then mapped.
+Words MapPathFlags(const Words& flags, const Path& directory, const PathMap& map);
 
 // The names by which an #include could reach "/a/b.h": "a/b.h" and "b.h".
 Words PathTails(const std::string& path);

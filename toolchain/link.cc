@@ -69,10 +69,25 @@ bool NamesAllInputs(const Words& flags, const std::string& script,
                               [&](const std::string& word) { return Contains(script, word); });
 }
 
-}  // namespace
+// A link's command line is `command`, the objects, and `tail`.
+struct LinkPlan {
+  Words command;
+  Words tail;
+  Words flags;
+  Path script;
+  Compiler driver;
+  Words linker;
+  Words archives;
 
-Result<Artifact> Link(const Target& target, const Config& config, const Recipe& recipe,
-                      const std::vector<Path>& objects) {
+  Words CommandFor(const std::vector<Path>& objects) const {
+    Words words = command;
+    words.insert(words.end(), objects.begin(), objects.end());
+    Append(words, tail);
+    return words;
+  }
+};
+
+Result<LinkPlan> PlanLink(const Target& target, const Config& config, const Recipe& recipe) {
   Words flags = recipe.flags;
   Append(flags, config.flags);
   ASSIGN_OR_RETURN(const Libraries libraries, FindLibraries(target, config.compiler, flags));
@@ -103,8 +118,23 @@ Result<Artifact> Link(const Target& target, const Config& config, const Recipe& 
   Append(tail, archives);
   tail.emplace_back("-Wl,--end-group");
 
-  ASSIGN_OR_RETURN(const std::string script_text, ReadFile(script));
   Append(flags, recipe.link_flags);
+  return LinkPlan{command, tail, flags, script, driver, linker, archives};
+}
+
+}  // namespace
+
+Result<Words> LinkCommand(const Target& target, const Config& config, const Recipe& recipe,
+                          const std::vector<Path>& objects) {
+  ASSIGN_OR_RETURN(const LinkPlan plan, PlanLink(target, config, recipe));
+  return plan.CommandFor(objects);
+}
+
+Result<Artifact> Link(const Target& target, const Config& config, const Recipe& recipe,
+                      const std::vector<Path>& objects) {
+  ASSIGN_OR_RETURN(const LinkPlan plan, PlanLink(target, config, recipe));
+  const auto& [command, tail, flags, script, driver, linker, archives] = plan;
+  ASSIGN_OR_RETURN(const std::string script_text, ReadFile(script));
   std::string key;
   if (recipe.cache && NamesAllInputs(flags, script_text, objects)) {
     key = driver.identity + LinkerInstallation(driver, linker).identity + QuoteWords(command) +
@@ -116,10 +146,9 @@ Result<Artifact> Link(const Target& target, const Config& config, const Recipe& 
     if (const std::optional<Artifact> cached = FindArtifact(key)) return *cached;
   }
 
-  command.insert(command.end(), objects.begin(), objects.end());
-  Append(command, tail);
   ASSIGN_OR_RETURN(const TempDir scratch, TempDir::Create());
-  ASSIGN_OR_RETURN(Artifact image, RunTool(command, {}, scratch, recipe.time_limit));
+  ASSIGN_OR_RETURN(Artifact image,
+                   RunTool(plan.CommandFor(objects), {}, scratch, recipe.time_limit));
   if (image.built() && !key.empty()) RETURN_IF_ERROR(StoreArtifact(key, image));
   return image;
 }

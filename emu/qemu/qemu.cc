@@ -47,8 +47,8 @@ Result<QemuRun> RunUnderConsole(const Target& target, const Path& image, Seconds
   if (!FindProgram(kProgram))
     return Fail("{0} was not found. Install it: apt install {0}", kProgram);
   Words command = QemuCommand(target, image, Semihosting::kDebugger, command_line);
-  // With -icount, timers count instructions, and a run is the same every time.
-  Append(command, {"-S", "-gdb", "stdio", "-icount", "shift=5,sleep=off"});
+  Append(command, {"-S", "-gdb", "stdio"});
+  Append(command, QemuClockFlags());
   Append(command, log_options);
   QemuConsole console;
   const Dialogue dialogue = {
@@ -100,6 +100,8 @@ Words QemuCommand(const Target& target, const Path& image, Semihosting semihosti
                                              ReplaceAll(command_line, ",", ",,"))});
   return command;
 }
+
+Words QemuClockFlags() { return {"-icount", "shift=5,sleep=off"}; }
 
 Result<QemuRun> RunOnQemu(const Target& target, const Path& image, Seconds time_limit,
                           const std::vector<uint32_t>& probes) {

@@ -39,6 +39,9 @@ enum class Semihosting : uint8_t {
 Words QemuCommand(const Target& target, const Path& image, Semihosting semihosting,
                   const std::string& command_line = "program");
 
+// With these, timers count instructions, and a run is the same every time.
+Words QemuClockFlags();
+
 Result<QemuRun> RunOnQemu(const Target& target, const Path& image, Seconds time_limit,
                           const std::vector<uint32_t>& probes = {});
 

@@ -7,6 +7,7 @@
 #include <random>
 #include <thread>
 
+#include "base/hash.h"
 #include "base/interrupt.h"
 #include "base/parallel.h"
 #include "fuzz/campaign/corpus.h"
@@ -27,11 +28,43 @@ constexpr double kFullGain = 0.01;
 constexpr double kMinimizationShare = 0.05;
 constexpr Seconds kShortestMinimization{0.5};
 
+// By search.
+using JobCounts = std::map<std::string, uint64_t>;
+
+// The shards of a night must agree on this, so for them tonight's jobs do not count.
+Result<JobCounts> CountEarlierJobs(const CampaignStore& store, const RunRecord& run) {
+  JobCounts counts;
+  RETURN_IF_ERROR(
+      store.database().Run("SELECT search, count(*) FROM jobs JOIN runs ON run = id "
+                           "WHERE night <> ? OR shard = '1/1' GROUP BY search",
+                           {run.night}, [&](SqlRow& row) {
+                             const std::string search = row.Text();
+                             counts[search] = row.Count();
+                           }));
+  return counts;
+}
+
 // Runs jobs, each in a scratch folder that lasts as long as it does.
 class Jobs {
  public:
-  Jobs(const CampaignStore& store, const CampaignConfig& config, const RunOptions& options)
-      : store_(store), config_(config), options_(options) {}
+  Jobs(const CampaignStore& store, const CampaignConfig& config, const RunOptions& options,
+       JobCounts earlier_jobs = {})
+      : store_(store), config_(config), options_(options), earlier_jobs_(std::move(earlier_jobs)) {}
+
+  // The run's own seed plays no part, since each night must take up the last one's pass.
+  CombinationTurn Combination(const SearchConfig& search, uint64_t round) const {
+    const auto earlier = earlier_jobs_.find(search.name);
+    return CombinationOfRound(search.macros, Hash(search.name) + config_.seed.value_or(0),
+                              earlier == earlier_jobs_.end() ? 0 : earlier->second, round);
+  }
+
+  std::vector<uint64_t> PassLengths() const {
+    std::vector<uint64_t> lengths;
+    lengths.reserve(config_.searches.size());
+    for (const SearchConfig& search : config_.searches)
+      lengths.push_back(Combination(search, 0).pass.size());
+    return lengths;
+  }
 
   JobResult Replay(const std::string& signature) {
     return InScratch([&](const JobPlace& place) {
@@ -41,7 +74,10 @@ class Jobs {
 
   JobResult Slice(const SearchConfig& search, const Turn& turn) {
     return InScratch([&](const JobPlace& place) {
-      const auto run = [&] { return RunSlice(place, config_, search, turn, options_.runs); };
+      const auto run = [&] {
+        return RunSlice(place, config_, search, turn, Combination(search, turn.round),
+                        options_.runs);
+      };
       return search.guided() ? WithCorpus(place, search, run) : run();
     });
   }
@@ -93,6 +129,7 @@ class Jobs {
   const CampaignStore& store_;
   const CampaignConfig& config_;
   const RunOptions& options_;
+  const JobCounts earlier_jobs_;
   std::atomic<uint64_t> serial_ = 0;
 };
 
@@ -111,7 +148,7 @@ class Searching {
         recorder_(recorder),
         is_timed_(!options.runs),
         plan_(config.searches, {config.time, config.slice, options.workers, options.seed,
-                                options.shard, options.runs.has_value()}) {
+                                options.shard, options.runs.has_value(), jobs.PassLengths()}) {
     for (const SearchConfig& search : config.searches)
       minimized_sizes_.push_back(jobs.CorpusSize(search));
   }
@@ -168,6 +205,8 @@ class Searching {
     const std::scoped_lock lock(mutex_);
     if (failed) {
       plan_.Failed(turn, clock_.Elapsed());
+    } else if (result.skipped) {
+      plan_.Skipped(turn);
     } else {
       plan_.Succeeded(turn, stopwatch.Elapsed(), news ? 1 : gain);
     }
@@ -220,6 +259,7 @@ Result<Summary> RunCampaign(const CampaignFolder& folder, const CampaignConfig& 
   const CampaignStore& store = folder.store();
   ASSIGN_OR_RETURN(const RunRecord run, NewRun(store, config, options));
   RETURN_IF_ERROR(store.BeginRun(run, config.known_issues));
+  ASSIGN_OR_RETURN(const JobCounts earlier_jobs, CountEarlierJobs(store, run));
   ASSIGN_OR_RETURN(const Summary before, Summarize(store));
 
   Progress progress;
@@ -234,7 +274,7 @@ Result<Summary> RunCampaign(const CampaignFolder& folder, const CampaignConfig& 
       progress.Update(fmt::format("{:.0f} s: {}", clock.Elapsed().count(), recorder.Describe()));
     }
   });
-  Jobs jobs(store, config, options);
+  Jobs jobs(store, config, options, earlier_jobs);
   ParallelFor(before.findings.size(), options.workers, [&](size_t i) {
     if (!Interrupted()) recorder.Add(jobs.Replay(before.findings[i].finding.signature).record);
   });

@@ -7,6 +7,7 @@
 #include "base/toml.h"
 #include "reports/campaign/known_issues.h"
 #include "reports/campaign/store.h"
+#include "toolchain/macros.h"
 
 namespace ctxfuzz {
 namespace {
@@ -15,6 +16,8 @@ constexpr std::string_view kDefaultCampaign = "corpus/campaigns/default.toml";
 constexpr std::string_view kDefaultKnownIssues = "known-issues.toml";
 constexpr size_t kMaxSearches = 1000;
 constexpr size_t kMaxConfigs = 1000;
+constexpr size_t kMaxMacros = 32;
+constexpr size_t kMaxMacroValues = 8;
 
 enum class Type : uint8_t { kFlag, kText, kTexts, kPath, kPaths, kNameOrPath, kNamesOrPaths };
 
@@ -135,6 +138,35 @@ Words ValuesOf(TomlTable& table, const Key& key, const Path& folder) {
   return values;
 }
 
+Words ReadMacroValues(TomlTable& table, const std::string& name) {
+  Words settings;
+  for (const std::string& value : table.Values(name).value_or(Words())) {
+    const Result<MacroSettings> parsed = ParseMacroSettings({fmt::format("{}={}", name, value)});
+    if (!parsed.ok()) {
+      table.Reject(name, parsed.error().message);
+    } else if (parsed->front().name != name) {
+      table.Reject(name, "is not the name of a macro");
+    } else if (!HasWord(settings, parsed->front().text())) {
+      settings.push_back(parsed->front().text());
+    }
+  }
+  if (settings.empty() || settings.size() > kMaxMacroValues)
+    table.Reject(name, fmt::format("must have 1 to {} values", kMaxMacroValues));
+  return settings;
+}
+
+MacroChoices ReadMacros(TomlTable& kernel) {
+  MacroChoices macros;
+  std::vector<TomlTable> tables = kernel.Tables("macros");
+  for (TomlTable& table : tables) {
+    for (const std::string& name : table.Keys()) macros.push_back(ReadMacroValues(table, name));
+  }
+  if (tables.size() > 1) kernel.Reject("macros", "must be one table, [kernel.macros]");
+  if (macros.size() > kMaxMacros)
+    kernel.Reject("macros", fmt::format("the limit is {} macros", kMaxMacros));
+  return macros;
+}
+
 std::string Plain(std::string_view hint) {
   std::string name = Lowercase(hint.substr(0, 40));
   std::ranges::replace_if(
@@ -155,6 +187,7 @@ SearchConfig ReadSearch(TomlTable& table, const std::string& command, const Path
     }
   }
   Append(search.options, table.List("options").value_or(Words()));
+  if (command == "kernel") search.macros = ReadMacros(table);
   search.weight = static_cast<int>(table.Number("weight", 1, 1000).value_or(1));
   search.name = table.Text("name").value_or(search.name);
   if (!IsPlainName(search.name + "-cortex-m4f-1000") || search.name.empty()) {

@@ -9,6 +9,7 @@
 #include "arch/target.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "oracle/campaign/combinations.h"
 #include "reports/campaign/records.h"
 
 namespace ctxfuzz {
@@ -20,6 +21,7 @@ struct SearchConfig {
   Words options;        // Without the compilers, the budget and the seed.
   Words cc;             // Empty for a sample of the installed compilers, drawn anew for each job.
   int weight = 1;
+  MacroChoices macros;  // Of a kernel, sorted by name. Each job has one combination.
 
   // Whether it keeps a corpus, and reports coverage.
   bool guided() const { return command != "programs"; }

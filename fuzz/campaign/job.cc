@@ -105,9 +105,11 @@ Status MoveIfNamedBySymptom(const Json& report, const Path& folder, Occurrence& 
 }  // namespace
 
 JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const SearchConfig& search,
-                   const Turn& turn, std::optional<uint64_t> runs) {
+                   const Turn& turn, const CombinationTurn& macros, std::optional<uint64_t> runs) {
   const Path coverage = place.scratch / "coverage.json";
   Words arguments = CommandOf(place, search);
+  for (const std::string& macro : macros.pass[macros.index])
+    arguments.push_back("--macro=" + macro);
   arguments.push_back(fmt::format("--seed={}", turn.seed));
   arguments.push_back(runs ? fmt::format("--runs={}", *runs)
                            : fmt::format("--time={:.3f}s", turn.budget.count()));
@@ -120,6 +122,17 @@ JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const Se
   const Json report = RunChild(place, config, arguments, runs ? kLongestJob : turn.budget, job);
   const Status read = ReadJobOutput(report, place.scratch, job.record);
   JobRecord& record = job.record;
+  const auto combination = record.ledger.EntriesOf(Topic::kCombination);
+  job.skipped =
+      !search.macros.empty() && !combination.empty() && !combination[0].second.skipped.empty();
+  for (const Words& other : search.macros.empty() ? std::vector<Words>() : macros.pass)
+    record.ledger.Plan({Topic::kCombination, QuoteWords(other)});
+  if (job.skipped) {
+    // The ledger has the reason, and the notes have all that the compiler said.
+    record.notes.clear();
+    record.doubts.clear();
+    return job;
+  }
   // A job that was cut short is judged by the night's other jobs, unless it lost a finding.
   if (job.interrupted) record.doubts.clear();
   const bool lost_finding =

@@ -21,11 +21,12 @@ struct JobResult {
   JobRecord record;
   bool interrupted = false;  // By Ctrl-C. What it had done by then is in the record.
   bool died = false;         // It crashed or hung.
+  bool skipped = false;      // The kernel cannot be had with its combination of macros.
 };
 
 // A guided search reads and adds to `place.scratch`/corpus. `runs` takes the place of the budget.
 JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const SearchConfig& search,
-                   const Turn& turn, std::optional<uint64_t> runs);
+                   const Turn& turn, const CombinationTurn& macros, std::optional<uint64_t> runs);
 
 // Drops from `place.scratch`/corpus what adds no coverage. What `time` does not reach is kept.
 JobResult RunMinimization(const JobPlace& place, const CampaignConfig& config,

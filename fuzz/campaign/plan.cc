@@ -41,24 +41,29 @@ bool Plan::State::given_up() const { return successes == 0 && failures_in_a_row 
 Plan::Plan(const std::vector<SearchConfig>& searches, const PlanOptions& options)
     : options_(options) {
   const uint64_t shards = options.shard.count;
+  const auto turns = kTurnsPerSearch * static_cast<double>(searches.size());
+  options_.combinations.resize(searches.size(), 1);
   for (const SearchConfig& search : searches) {
     // Round r of search s belongs to shard (s + r) mod N.
     const uint64_t first_round =
         (options.shard.number - 1 + shards - states_.size() % shards) % shards;
-    states_.push_back({Hash(search.name), search.weight, first_round});
+    const uint64_t combinations = options_.combinations[states_.size()];
+    const Seconds share =
+        options.time * options.workers / turns / static_cast<double>(combinations);
+    states_.push_back({Hash(search.name), search.weight, first_round, combinations,
+                       std::min(options.slice, std::max(share, kShortestJob))});
   }
-  const auto turns = kTurnsPerSearch * static_cast<double>(searches.size());
-  options_.slice =
-      std::min(options.slice, std::max(options.time * options.workers / turns, kShortestJob));
 }
 
 bool Plan::Wanted(const State& state, Seconds now) const {
   if (state.given_up() || Broken()) return false;
+  if (state.successes == 0 && state.skips >= state.combinations) return false;
+  if (options_.one_round && state.combinations > 1) return state.next_round < state.combinations;
   const bool owed_first =
-      state.successes == 0 && std::cmp_equal(state.turns, state.failures_in_a_row);
+      state.successes == 0 && std::cmp_equal(state.turns - state.skips, state.failures_in_a_row);
   if (options_.one_round) return owed_first && state.next_round == 0;
   // A very short job might check nothing, and so make the night inconclusive.
-  const Seconds least = std::max(kShortestJob / 2, options_.slice / 4);
+  const Seconds least = std::max(kShortestJob / 2, state.slice / 4);
   return owed_first || std::max(now, state.rests_until) + least < options_.time;
 }
 
@@ -78,8 +83,8 @@ std::optional<Turn> Plan::Next(Seconds now) {
   const Turn turn = {static_cast<size_t>(best - states_.data()), best->next_round,
                      static_cast<uint32_t>(Random(options_.seed, best->key).Next() +
                                            best->next_round * 0x9e3779b1),
-                     std::min(options_.slice, left)};
-  if (!options_.one_round) best->next_round += options_.shard.count;
+                     std::min(best->slice, left)};
+  if (!options_.one_round || best->combinations > 1) best->next_round += options_.shard.count;
   ++best->turns;
   best->used += turn.budget.count() / best->share();
   return turn;
@@ -92,6 +97,8 @@ void Plan::Succeeded(const Turn& turn, Seconds taken, double gain) {
   state.failures_in_a_row = 0;
   ++state.successes;
 }
+
+void Plan::Skipped(const Turn& turn) { ++states_[turn.search].skips; }
 
 void Plan::Failed(const Turn& turn, Seconds now) {
   State& state = states_[turn.search];

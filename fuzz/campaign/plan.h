@@ -41,6 +41,9 @@ struct PlanOptions {
   uint64_t seed = 0;
   Shard shard;
   bool one_round = false;  // Each search gets one job in the whole campaign, whatever the time.
+  // By search, how many combinations of macros its pass has. Where this has none, it is 1. The
+  // search gets that many jobs in place of one, and shorter ones, so that a night has room for all.
+  std::vector<uint64_t> combinations;
 };
 
 class Plan {
@@ -55,6 +58,8 @@ class Plan {
 
   // `gain` is from 0, for nothing new, to 1.
   void Succeeded(const Turn& turn, Seconds taken, double gain);
+  // The job's combination of macros does not build, which says nothing of the others.
+  void Skipped(const Turn& turn);
   // The search pauses, twice as long after each failure in a row. One that fails three times and
   // has never worked is given up.
   void Failed(const Turn& turn, Seconds now);
@@ -67,10 +72,13 @@ class Plan {
     uint64_t key;  // Of its name, so that adding a search leaves the others' seeds alone.
     int weight;
     uint64_t next_round;
+    uint64_t combinations;
+    Seconds slice;
     double used = 0;  // Seconds, divided by its share at the time.
     double interest = 1;
     uint64_t turns = 0;
     uint64_t successes = 0;
+    uint64_t skips = 0;
     int failures_in_a_row = 0;
     Seconds rests_until{0};
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "oracle/campaign/combinations.h"
+
 namespace ctxfuzz {
 namespace {
 
@@ -34,6 +36,8 @@ void AddSearchLedgers(const std::map<std::string, Ledger>& searches, Ledger& nig
   Words policies;
   for (const auto& [name, ledger] : searches) {
     night.Merge(ledger);
+    if (const std::string untried = DescribeUntriedCombinations(ledger); !untried.empty())
+      night.AddGap(fmt::format("{}: {}", name, untried));
     if (!ledger.policy.empty() && !HasWord(policies, ledger.policy)) {
       policies.push_back(ledger.policy);
     }

@@ -96,11 +96,16 @@ Result<Words> HarnessIncludes() {
   return Words{"-I" + (resources / "guest/harness").string()};
 }
 
-Result<KernelBuild> BuildKernel(const KernelUnderTest& kernel, const Target& target,
-                                const Config& config, const BindingExtension& extension) {
+Config WithKernelAbi(const KernelUnderTest& kernel, Config config) {
+  config.flags.insert(config.flags.begin(), kernel.abi_flags.begin(), kernel.abi_flags.end());
+  return config;
+}
+
+Result<Recipe> KernelRecipe(const KernelUnderTest& kernel, KernelBuild& build) {
+  const Target& target = *build.target;
+  const Config& config = build.config;
   ASSIGN_OR_RETURN(const Path resources, ResourceDirectory());
   const Path guest = resources / "guest";
-  KernelBuild build = {&target, config, nullptr, kernel.traits};
   build.traits.reserved = ReservedRegisters(config.flags);
   Recipe recipe = kernel.own;
   for (Unit& unit : recipe.units) {
@@ -118,10 +123,17 @@ Result<KernelBuild> BuildKernel(const KernelUnderTest& kernel, const Target& tar
   if (const auto& monitors = kernel.traits.monitors; monitors && monitors->forbids_inlining) {
     for (Unit& unit : recipe.units) Append(unit.flags, {"-fno-inline", "-fno-lto"});
   }
+  Append(recipe.keep, kEntryPoints);
+  return recipe;
+}
 
-  for (const Words& names : {kEntryPoints, GuestSymbols(), extension.keep}) {
-    Append(recipe.keep, names);
-  }
+Result<KernelBuild> BuildKernel(const KernelUnderTest& kernel, const Target& target,
+                                const Config& config, const BindingExtension& extension) {
+  ASSIGN_OR_RETURN(const Path resources, ResourceDirectory());
+  const Path guest = resources / "guest";
+  KernelBuild build = {&target, config, nullptr, kernel.traits};
+  ASSIGN_OR_RETURN(Recipe recipe, KernelRecipe(kernel, build));
+  for (const Words& names : {GuestSymbols(), extension.keep}) Append(recipe.keep, names);
   ASSIGN_OR_RETURN(const TempDir scratch, TempDir::Create());
   if (!extension.source.empty()) RETURN_IF_ERROR(Extend(recipe.units.back(), extension, scratch));
 
@@ -133,9 +145,7 @@ Result<KernelBuild> BuildKernel(const KernelUnderTest& kernel, const Target& tar
   AddUnits(recipe, guest, {"harness/defaults.S", "runtime/start.S"}, flags);
   for (size_t i = binding; i < recipe.units.size(); ++i) recipe.units[i].harness = true;
 
-  Config with_abi = config;
-  with_abi.flags.insert(with_abi.flags.begin(), kernel.abi_flags.begin(), kernel.abi_flags.end());
-  ASSIGN_OR_RETURN(build.artifact, Build(target, with_abi, recipe));
+  ASSIGN_OR_RETURN(build.artifact, Build(target, WithKernelAbi(kernel, config), recipe));
   if (!build.artifact.built()) return build;
   ASSIGN_OR_RETURN(Image image, Image::Load(build.artifact.path));
   build.image = std::make_shared<const Image>(std::move(image));

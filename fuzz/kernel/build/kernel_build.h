@@ -60,6 +60,12 @@ struct BindingExtension {
 Result<KernelBuild> BuildKernel(const KernelUnderTest& kernel, const Target& target,
                                 const Config& config, const BindingExtension& extension = {});
 
+// The kernel's own units, without the harness, and with the binding last. It fills in what `build`
+// has to say of their flags.
+Result<Recipe> KernelRecipe(const KernelUnderTest& kernel, KernelBuild& build);
+// The configuration to build that with.
+Config WithKernelAbi(const KernelUnderTest& kernel, Config config);
+
 using TargetConfig = std::pair<const Target*, Config>;
 
 // Those that build. The others go to the ledger. It is an error if none does.

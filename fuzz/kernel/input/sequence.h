@@ -92,6 +92,10 @@ struct Clock {
   uint8_t ticks = 0;
   bool is_signed = false;
 
+  // In a counter of `size` bytes.
+  uint64_t CountIn(uint32_t size) const {
+    return (UINT64_MAX >> (64 - 8 * size) >> (is_signed ? 1 : 0)) - ticks;
+  }
   bool operator==(const Clock&) const = default;
 };
 

@@ -60,6 +60,8 @@ void IdleDriver::Idle() {
     run_.recorder.Log({TimelineEvent::Kind::kIdle, run_.state.step, kNoTask, "idle"});
   }
   if (run_.probe) run_.probe->OnIdle();
+  if (RunObserver* observer = run_.options.observer)
+    observer->OnRest(run_.state.oracle.scheduler(), {kNoTask});
   if (!run_.Passes(run_.state.oracle.OnIdle(run_.core())) || !run_.Rest(kNoTask)) return;
   if (interrupts_.AnyWaiting()) {
     ++run_.state.late_interrupts;

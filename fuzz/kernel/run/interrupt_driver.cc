@@ -231,6 +231,8 @@ void InterruptDriver::OnHandler(uint32_t pc) {
   if (pc != asks_pc_) {
     if (state.depth == 0) return;
     const auto& [call, number] = state.handlers[--state.depth];
+    if (RunObserver* observer = run_.options.observer; observer != nullptr && call)
+      observer->OnHandlerReturn(*call, machine.Get(0));
     if (call) run_.state.oracle.OnHandlerReturn(run_.core(), number, *call, machine.Get(0));
     return;
   }

@@ -195,8 +195,7 @@ std::optional<Failure> KernelRunner::RunScripts(const Sequence& sequence,
 void KernelRunner::SetClock(const Clock& clock) {
   if (!run_.guest.tick_counter) return;
   const Symbol& counter = *run_.guest.tick_counter;
-  const uint64_t wrap = clock.is_signed ? uint64_t{1} << (8 * counter.size - 1) : 0;
-  const uint64_t ticks = wrap - 1 - clock.ticks;
+  const uint64_t ticks = clock.CountIn(counter.size);
   if (uint8_t* memory = run_.machine->Ram(counter.address, counter.size)) {
     std::memcpy(memory, &ticks, counter.size);
   }

@@ -85,6 +85,11 @@ bool TaskDriver::Arrive(TaskId task, bool in_script) {
                        .call = call,
                        .result = result});
   }
+  if (RunObserver* observer = run_.options.observer) {
+    observer->OnRest(oracle.scheduler(),
+                     {task, from == From::kStart,
+                      from == From::kCall ? std::optional(call) : std::nullopt, returned});
+  }
   run_.recorder.counts.switches += task != oracle.running(run_.core());
 
   const uint32_t canary[] = {run_.guest.mailboxes + Index(task) * uint32_t{sizeof mailbox},

@@ -35,12 +35,25 @@ struct TimelineEvent {
   uint64_t raised = 0;  // For an interrupt: the machine's time when it became pending.
 };
 
+class Scheduler;
+
+// The kernel has come to rest.
+struct RestEntry {
+  TaskId task;                 // kNoTask when it is idle.
+  bool starts = false;         // The task comes from its entry point.
+  std::optional<Call> call{};  // That the task is back from.
+  uint32_t returned = 0;
+};
+
 // Sees each instruction, access and exception, and each event of the timeline. It changes nothing.
 class RunObserver : public Observer {
  public:
   // Before booting.
   virtual void OnOpen(Machine& machine, const StackLayout& stacks) = 0;
   virtual void OnEvent(const TimelineEvent& event) = 0;
+  // Before `scheduler` has judged it.
+  virtual void OnRest(const Scheduler& /*scheduler*/, const RestEntry& /*rest*/) {}
+  virtual void OnHandlerReturn(const Call& /*call*/, uint32_t /*returned*/) {}
 };
 
 // A task's part of a sequence, compiled to direct calls. See triage/straight_line.h.

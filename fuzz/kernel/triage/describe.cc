@@ -159,6 +159,10 @@ Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelB
   if (failure.kind == FindingKind::kSchedule && traced && traced->SameAs(failure))
     AddStory(*runner, timeline, failure, finding);
   finding.extra = failure.extra;
+  if (!kernel.own.units.empty() && !kernel.own.units[0].macros.empty()) {
+    finding.extra["macros"] = QuoteWords(MacroTexts(kernel.own.units[0].macros));
+    finding.details.push_back({"macros", {finding.extra["macros"]}});
+  }
   description.files.insert(failure.files.begin(), failure.files.end());
   description.files["sequence.txt"] = SequenceFile(failing_run.sequence, timeline, failure);
   failure.pc = BlamedInstruction(image, trace, failure);

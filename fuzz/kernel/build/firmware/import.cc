@@ -10,10 +10,12 @@
 #include "fuzz/kernel/build/firmware/closure.h"
 #include "fuzz/kernel/build/firmware/compile_commands.h"
 #include "fuzz/kernel/build/firmware/firmware_target.h"
+#include "fuzz/kernel/build/firmware/macro_effects.h"
 #include "fuzz/kernel/build/firmware/policy_file.h"
 #include "fuzz/kernel/build/firmware/stand_ins.h"
 #include "fuzz/kernel/build/firmware/unlinked_files.h"
 #include "toolchain/accepted_flags.h"
+#include "toolchain/tool.h"
 
 namespace ctxfuzz {
 namespace {
@@ -118,8 +120,10 @@ Result<std::vector<FirmwareFile>> ReadCandidates(const KernelRequest& request,
   if (files.size() > kMostCandidates) {
     return Fail("there are more than {} files. Pick the kernel's with --filter", kMostCandidates);
   }
+  ASSIGN_OR_RETURN(const MacroSettings macros, ParseMacroSettings(request.macros));
   for (FirmwareFile& file : files) {
     Append(file.unit.flags, request.flags);
+    file.unit.macros = macros;
     // An assembler looks for .include files in the folder where it runs.
     if (file.is_assembly() && !file.directory.empty())
       Append(file.unit.flags, {"-I", file.directory});
@@ -154,7 +158,8 @@ Result<Unit> CompileBinding(const Probe& probe, const Path& source, std::vector<
   std::string diagnostics;
   for (const FirmwareFile& file : files) {
     const bool own = file.unit.source == source;
-    Unit unit = own ? file.unit : Unit{source, file.unit.flags};
+    Unit unit = own ? file.unit
+                    : Unit{.source = source, .flags = file.unit.flags, .macros = file.unit.macros};
     std::erase_if(unit.flags, [&](const std::string& flag) {
       return !unit.is_cxx() && (flag.starts_with("-std=") || flag == "-ansi");
     });
@@ -284,6 +289,36 @@ Result<KernelBuild> FirstBuild(const Target& target, const Config& own, const Wo
   return FirstBuild(target, own, rest, imported);
 }
 
+CompileUnit CompilerOf(const Probe& probe) {
+  return [&probe](const Unit& unit, const Words& more) { return probe.Object(unit, more); };
+}
+
+// What stands in the way of one combination of macros is no error, since another may work.
+Result<ImportedKernel> SkipOrFail(const MacroSettings& macros, const Error& error,
+                                  const std::string& reason) {
+  if (macros.empty()) return error;
+  ImportedKernel imported = {.notes = {error.message}, .skipped = true};
+  imported.ledger.Require(CombinationItem(macros));
+  imported.ledger.Skip(CombinationItem(macros), reason);
+  return imported;
+}
+
+Result<ImportedKernel> CheckMacros(const Probe& probe, const std::vector<FirmwareFile>& files,
+                                   ImportedKernel imported) {
+  const std::vector<Unit>& kernel = imported.kernel.own.units;
+  const MacroSettings& macros = kernel.front().macros;
+  if (macros.empty()) return imported;
+  // With other values, more of the firmware's files may belong to the kernel.
+  std::vector<Unit> units = kernel;
+  for (const FirmwareFile& file : files) units.push_back(file.unit);
+  RETURN_IF_ERROR(CheckMacrosAreUsed(units, CompilerOf(probe)));
+  ASSIGN_OR_RETURN(const std::string obstacle,
+                   CheckMacrosTakeEffect(kernel, CompilerOf(probe), imported.ledger));
+  if (!obstacle.empty()) return SkipOrFail(macros, {obstacle}, obstacle);
+  imported.ledger.Require(CombinationItem(macros));
+  return imported;
+}
+
 Policy DetectPolicy(const Closure& closure, const std::vector<ObjectSymbols>& objects) {
   const auto defined = [&](const std::string& name) {
     return std::ranges::any_of(closure.members, [&](size_t i) { return objects[i].Defines(name); });
@@ -328,7 +363,11 @@ Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& prog
     objects[i].chosen = !request.filter.empty() || i + request.sources.size() >= files.size();
   });
   ObjectSymbols binding;
-  RETURN_IF_ERROR(CompileBinding(probe, binding_path, files, binding));
+  const MacroSettings& macros = typical.unit.macros;
+  if (const Result<Unit> unit = CompileBinding(probe, binding_path, files, binding); !unit.ok()) {
+    return SkipOrFail(macros, unit.error(),
+                      "it does not build: " + FirstError(unit.error().message));
+  }
   // Now that the kernel's files are known, take their flags, which the application's may not match.
   std::vector<FirmwareFile> members;
   for (const size_t i : FindClosure(binding, objects).members) members.push_back(files[i]);
@@ -368,11 +407,14 @@ Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& prog
   RecordEnumAbi(typical, imported.choices, imported.ledger);
 
   ASSIGN_OR_RETURN(const KernelBuild first, FirstBuild(*target, own, undefined, imported));
-  if (first.image != nullptr) return imported;
+  if (first.image != nullptr) return CheckMacros(probe, files, std::move(imported));
   // What is missing may be misspelt, or in a file that would not compile.
   warnings.emplace_back("If a symbol is missing, widen --filter or add its file with --source");
-  return Fail("the kernel does not build with {}:\n{}\n{}", own.label,
-              Trim(first.artifact.diagnostics.substr(0, 1500)), Join(warnings, "\n"));
+  const Error error = Fail("the kernel does not build with {}:\n{}\n{}", own.label,
+                           Trim(first.artifact.diagnostics.substr(0, 1500)), Join(warnings, "\n"));
+  Words reasons = FilesLeftOut(files);
+  reasons.insert(reasons.begin(), "it does not build: " + first.artifact.Reason());
+  return SkipOrFail(macros, error, Join(reasons, "; "));
 }
 
 }  // namespace ctxfuzz

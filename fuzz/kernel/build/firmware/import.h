@@ -19,6 +19,7 @@ struct KernelRequest {
   size_t builds = 0;
   uint64_t seed = 0;
   int jobs = 1;
+  Words macros;  // NAME=VALUE, to win over the kernel's own headers.
 };
 
 struct ImportedKernel {
@@ -27,6 +28,8 @@ struct ImportedKernel {
   std::vector<TargetConfig> choices;
   Words notes;
   Ledger ledger;  // The policy, and what was left out or stood in for.
+  // The kernel cannot be had with the macros that were asked for. The ledger says why.
+  bool skipped = false;
 };
 
 Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& progress);
