@@ -69,6 +69,8 @@ Command KernelCommand() {
        {"--mutants", kNumber, "N", "How many of those to try. Default: 200"},
        {"--mutate", kText, "REGEX", "Try only mutants whose ids match, such as '^queue.c:'"},
        {"--equivalent", kText, "FILE", "The ids of mutants that you found to change nothing"}});
+  options.push_back(
+      {"--strict", Option::Kind::kFlag, "", "Report the known bugs that the policy waives, too"});
   return {.name = "kernel",
           .summary = "Fuzz your own kernel, as your firmware builds it",
           .examples =

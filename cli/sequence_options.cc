@@ -145,6 +145,7 @@ Result<int> FuzzKernel(const KernelUnderTest& given, const std::vector<TargetCon
     if (*bits < 2 || *bits > 8) return Fail("--priority-bits takes 2 to 8");
     kernel.traits.priority_bits = static_cast<int>(*bits);
   }
+  if (arguments.Has("--strict")) kernel.traits.policy.waivers = 0;
   RETURN_IF_ERROR(AddMonitors(arguments, kernel.traits));
   if (kernel.own.units.empty() && !PreprocessorFlags(arguments).empty()) {
     report.ledger.AddGap("-I and -D were not used, since they apply only to the files of --port");

@@ -114,6 +114,7 @@ void Ledger::AddGap(const std::string& sentence) { AddOnce(gaps_, sentence); }
 void Ledger::AddDoubt(const std::string& sentence) { AddOnce(doubts_, sentence); }
 
 void Ledger::Merge(const Ledger& other) {
+  for (const auto& [name, times] : other.waivers) waivers[name] += times;
   for (const auto& [item, theirs] : other.entries_) {
     LedgerEntry& entry = entries_[item];
     entry.required |= theirs.required;

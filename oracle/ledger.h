@@ -96,7 +96,8 @@ class Ledger {
   std::vector<std::pair<Item, LedgerEntry>> EntriesOf(Topic topic) const;
   uint64_t ChecksOf(const Item& item) const;
 
-  std::string policy;  // The scheduling rules that were applied.
+  std::string policy;                       // The scheduling rules that were applied.
+  std::map<std::string, uint64_t> waivers;  // The known bugs that it let pass, and how often.
   std::optional<CodeCoverage> coverage;
 
  private:

@@ -86,6 +86,10 @@ std::vector<Detail> DescribeEvidence(const Ledger& ledger) {
                         Share(code->functions_run, code->functions, "function"));
   }
   add("policy", ledger.policy);
+  Words waivers;
+  for (const auto& [name, times] : ledger.waivers)
+    waivers.push_back(name + " " + WithCommas(times));
+  add("waived", Join(waivers, ", "));
   if (const Words gaps = ledger.Gaps(); !gaps.empty()) details.push_back({"gaps", gaps});
   return details;
 }
@@ -140,6 +144,7 @@ Json EvidenceToJson(const Ledger& ledger) {
                         {"functions_run", code->functions_run}};
   }
   if (!ledger.policy.empty()) json["policy"] = ledger.policy;
+  if (!ledger.waivers.empty()) json["waivers"] = ledger.waivers;
   return json;
 }
 
@@ -173,6 +178,9 @@ Ledger EvidenceFromJson(const Json& json) {
                        JsonNumber(code, "functions"), JsonNumber(code, "functions_run")};
   }
   ledger.policy = JsonText(json, "policy");
+  const Json& waivers = JsonMember(json, "waivers");
+  for (const auto& entry : waivers.items())
+    ledger.waivers[entry.key()] = JsonNumber(waivers, entry.key());
   return ledger;
 }
 

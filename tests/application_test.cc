@@ -95,6 +95,17 @@ TEST_F(Application, ItHasOnlyTheCallsThatTheFindingUses) {
     EXPECT_THAT(source, Not(HasSubstr(word)));
 }
 
+TEST_F(Application, ItFollowsQueuesAndTheCallbacksOfTimers) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"queue-copies-whole-words", "queue_send 1 0\nqueue_receive 1 0\n"},
+      {"timer-one-for-each-tick", "timer_start 0 1 give\ntimer_start 2 1 nothing\ndelay 2\n"}};
+  for (const auto& [fault, sequence] : cases) {
+    scratch_.Write("steps.txt", sequence);
+    Find({"switch", "--fault", fault, "--sequence=steps.txt"});
+    ExpectConfirmed();
+  }
+}
+
 TEST_F(Application, WhatCannotBeConfirmedSaysWhy) {
   FindInToy({"-DMISALIGN", "--runs=50"});
   const Invocation run = Confirm();

@@ -105,16 +105,18 @@ TEST_F(Kernel, APeripheralIsToleratedAndListed) {
 }
 
 TEST_F(Kernel, MallocAndLiteralsOfInlineAssemblySurviveLto) {
-  Edit("bindings/reference.c", "void cf_start(void) { cf_create_first_task(); }", R"c(
+  Edit("bindings/reference.c", "void cf_start(void) {", R"c(
       void* volatile block;
+      static void start(void);
       #define PADDING(name) __attribute__((used)) void name(void) { __asm__(".space 5000"); }
       PADDING(before)
       void cf_start(void) {
         block = __builtin_malloc(8);
         __asm__ volatile("ldr r3, =block" ::: "r3");
-        cf_create_first_task();
+        start();
       }
-      PADDING(after))c");
+      PADDING(after)
+      static void start(void) {)c");
   Describe("-mcpu=cortex-m3 -ffunction-sections");
   const Invocation run = Fuzz({"--cc", kGccO2 + " -flto", "--no-straight-line"});
   EXPECT_EQ(run.status, 0) << run.out << run.err;

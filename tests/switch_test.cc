@@ -137,7 +137,7 @@ TEST(Switch, BlameNamesTheFlagAndMutingGoesOn) {
 TEST(Switch, TakesAPreemptivePortAndSweepsIt) {
   const Scratch scratch;
   const Invocation clean = Switch(
-      scratch, {"--port", SourcePath("guest/ports/preemptive_v7m.S"), "--sweep", "--json"}, "2");
+      scratch, {"--port", SourcePath("guest/ports/preemptive_v7m.S"), "--sweep", "--json"}, "8");
   EXPECT_EQ(clean.status, 0) << clean.err;
   const auto stats = clean.Json()["stats"];
   EXPECT_GT(stats["interruptible_instructions"], 200);

@@ -46,6 +46,21 @@ TEST(Build, EveryCompilerLinksTheCLibraryWithAndWithoutLto) {
   }
 }
 
+TEST(Build, WhatClangOutlinesIsNoExternalFunction) {
+  const Scratch scratch;
+  const Recipe recipe = {.units = {{scratch.Write("a.c", R"(
+      volatile int a, b, c;
+      #define F(name, k) void name(void) { c = k; a = b + 1; b = a ^ c; c = a * b; a = c - b; }
+      F(f, 1) F(g, 2) F(h, 3)
+      void Reset_Handler(void) { for (;;) {} })")}},
+                         .keep = {"f", "g", "h"}};
+  const Image image = Must(Image::Load(BuildWith("clang-19 -Oz", recipe).path));
+  ASSERT_TRUE(image.Find("OUTLINED_FUNCTION_0"));
+  EXPECT_THAT(image.ExternalCFunctions(), testing::Contains(image.Find("f")->address));
+  EXPECT_THAT(image.ExternalCFunctions(),
+              testing::Not(testing::Contains(image.Find("OUTLINED_FUNCTION_0")->address)));
+}
+
 TEST(Build, TheLibrariesMatchTheFloatAbi) {
   const Target& target = *Must(FindTarget("cortex-m4f"));
   const Compiler gcc = Must(ProbeCompiler({"arm-none-eabi-gcc"}));

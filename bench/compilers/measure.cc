@@ -132,6 +132,7 @@ class BuildMeasurer {
       return ReferenceKernel(false);
     }
     KernelUnderTest kernel = kernel_;
+    kernel.traits.core_only = true;
     kernel.traits.many_tasks = !kernel.traits.reference && scenario.tasks > CF_KERNEL_TASKS;
     return kernel;
   }

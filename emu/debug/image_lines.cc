@@ -114,7 +114,9 @@ std::vector<uint32_t> Image::ExternalCFunctions() const {
   if (file_ == nullptr) return entries;
   const auto collect = [](Dwarf_Die* function, void* data) -> int {
     Dwarf_Addr entry = 0;
+    // Clang describes the pieces that its outliner makes as external, and as artificial.
     if (dwarf_hasattr_integrate(function, DW_AT_external) != 0 &&
+        dwarf_hasattr_integrate(function, DW_AT_artificial) == 0 &&
         dwarf_lowpc(function, &entry) == 0 && entry > 1) {
       static_cast<std::vector<uint32_t>*>(data)->push_back(entry & ~Dwarf_Addr{1});
     }

@@ -14,6 +14,7 @@ struct app_outcome {
   int task;
   uint32_t result;
   enum app_verdict verdict;
+  int callbacks; /* Of timers, so far. */
 };
 extern const struct app_outcome app_outcomes[];
 
@@ -45,6 +46,7 @@ static void app_high_handler(void);
 #define APP_IDLE_CYCLES 100000
 
 static volatile int app_checks;
+static volatile int app_callbacks;
 static uint64_t app_stacks[APP_TASKS][APP_STACK_SIZE / 8];
 extern uint32_t app_end_of_data[] __asm__("end");
 
@@ -130,6 +132,11 @@ static void app_check(int task, uint32_t result) {
       break;
     }
   }
+  if (row->check != 0 && row->callbacks != app_callbacks) {
+    app_try_next_delay();
+    app_print_number("the number of timers' callbacks is ", (uint32_t)app_callbacks);
+    app_exit(0, ", unlike in the finding\nthe bug does not show\n");
+  }
   if (row->check != 0 && row->verdict == APP_EXPECTED) {
     app_set_alarm(APP_IDLE_CYCLES);
     return;
@@ -188,7 +195,8 @@ static void app_alarm(void) {
   app_when_idle();
 }
 
-/* A task that is unprivileged faults at its first check. It is then given privilege, and goes on. */
+/* A task that is unprivileged faults at its first check. It is then given privilege, and goes on.
+ */
 static void app_fault(void) {
   uint32_t control;
   __asm__ volatile("mrs %0, control" : "=r"(control));

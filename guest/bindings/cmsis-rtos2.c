@@ -4,6 +4,7 @@
 
 #include "cmsis_os2.h"
 #include "ctxfuzz_binding.h"
+#include "ctxfuzz_contents.h"
 
 #if __has_include("FreeRTOS.h") && __has_include("FreeRTOSConfig.h")
 
@@ -24,7 +25,17 @@ typedef StaticSemaphore_t MutexBlock;
 
 #include "RTX_Config.h"
 #include "rtx_os.h"
-#define SETTINGS .slice_ticks = OS_ROBIN_ENABLE ? OS_ROBIN_TIMEOUT : 0
+#define IS_RTX 1
+/* The timer thread must outrank all others, and have room for each timer's callback. */
+#define HAS_TIMERS                                                                       \
+  (CF_HAS(TIMER) && OS_TIMER_THREAD_STACK_SIZE != 0 && OS_TIMER_CB_QUEUE >= CF_TIMERS && \
+   OS_TIMER_THREAD_PRIO > 12)
+#if HAS_TIMERS
+#define MOST_URGENT (OS_TIMER_THREAD_PRIO - 1)
+#endif
+#define SETTINGS                                                                      \
+  .slice_ticks = OS_ROBIN_ENABLE ? OS_ROBIN_TIMEOUT : 0, .deletes_in_use = CF_OF_ALL, \
+  .byte_pool_never_waits = 1, .sleeps = CF_HAS(TASKS)
 #define CONTROL_BLOCKS(name, kind, type, count) \
   static type name[count] __attribute__((section(".bss.os." kind ".cb")))
 typedef osRtxThread_t ThreadBlock;
@@ -35,27 +46,86 @@ typedef osRtxMutex_t MutexBlock;
 #define SETTINGS
 #endif
 
+/* Wrappers around other kernels keep to the rest of the API only roughly, each in its own way. */
+#ifndef IS_RTX
+#define IS_RTX 0
+#endif
+#ifndef MOST_URGENT
+#define MOST_URGENT osPriorityRealtime7
+#endif
+#define HAS_SPECIAL_OBJECTS (IS_RTX && CF_HAS(OBJECTS))
+#define ALL_SEMAPHORES (CF_SEMAPHORES + HAS_SPECIAL_OBJECTS)
+#define ALL_MUTEXES (CF_MUTEXES + 2 * HAS_SPECIAL_OBJECTS)
+
 #ifdef CONTROL_BLOCKS
 CONTROL_BLOCKS(thread_blocks, "thread", ThreadBlock, CF_KERNEL_TASKS);
-CONTROL_BLOCKS(semaphore_blocks, "semaphore", SemaphoreBlock, CF_SEMAPHORES);
-CONTROL_BLOCKS(mutex_blocks, "mutex", MutexBlock, CF_MUTEXES);
-#define BLOCK(block) .cb_mem = &block, .cb_size = sizeof block
+CONTROL_BLOCKS(semaphore_blocks, "semaphore", SemaphoreBlock, ALL_SEMAPHORES);
+CONTROL_BLOCKS(mutex_blocks, "mutex", MutexBlock, ALL_MUTEXES);
+#define BLOCK(block) .name = name, .cb_mem = &block, .cb_size = sizeof block
 #else
 #define BLOCK(block) .cb_mem = NULL
 #endif
 
+static const char name[] = "t";
+#if IS_RTX
+#define IS_NAMED(function, object) (function(object) == name)
+
+/* If each object that asked for the kernel's memory at the start got it, one that is deleted and
+   made anew must not take more. The heap's second word counts the bytes in use. */
+static uint32_t heap_used_at_start = UINT32_MAX;
+static int heap_ran_out;
+
+static uint32_t heap_used(void) {
+  return osRtxInfo.mem.common == NULL ? 0 : ((const volatile uint32_t*)osRtxInfo.mem.common)[1];
+}
+
+static int leaks_nothing(int made) { return made && heap_used() <= heap_used_at_start; }
+
+static void* from_heap(void* object) {
+  heap_ran_out |= object == NULL;
+  return object;
+}
+#else
+#define IS_NAMED(function, object) ((object) != NULL)
+#define from_heap(object) (object)
+#endif
+
 const struct cf_binding cf_binding = {.least_urgent = osPriorityLow,
-                                      .most_urgent = osPriorityRealtime7,
+                                      .most_urgent = MOST_URGENT,
                                       .semaphore_limit = 1000,
                                       .application_starts_tick = CF_APPLICATION_STARTS_TICK,
+                                      .bounded_semaphore = HAS_SPECIAL_OBJECTS,
+                                      .recursive_mutex = HAS_SPECIAL_OBJECTS,
+                                      .mutex_without_inheritance = HAS_SPECIAL_OBJECTS,
                                       SETTINGS};
 
 static osThreadId_t threads[CF_KERNEL_TASKS];
-static osSemaphoreId_t semaphores[CF_SEMAPHORES];
+static osSemaphoreId_t semaphores[ALL_SEMAPHORES];
+
+static int make_semaphore(uint32_t i) {
+  const osSemaphoreAttr_t attributes = {BLOCK(semaphore_blocks[i])};
+  const uint32_t limit =
+      i == CF_BOUNDED_SEMAPHORE ? CF_BOUNDED_SEMAPHORE_LIMIT : cf_binding.semaphore_limit;
+  semaphores[i] = IS_RTX && i % 2 == 1 ? from_heap(osSemaphoreNew(limit, 0, NULL)) : NULL;
+  if (semaphores[i] != NULL) return 1;
+  semaphores[i] = osSemaphoreNew(limit, 0, &attributes);
+  return IS_NAMED(osSemaphoreGetName, semaphores[i]);
+}
 
 /* CF_FOREVER is osWaitForever. */
 #ifndef WITHOUT_MUTEXES
-static osMutexId_t mutexes[CF_MUTEXES];
+static osMutexId_t mutexes[ALL_MUTEXES];
+
+static int make_mutex(uint32_t i) {
+  const osMutexAttr_t attributes = {
+      .attr_bits = (i == CF_MUTEX_WITHOUT_INHERITANCE ? 0 : osMutexPrioInherit) |
+                   (i == CF_RECURSIVE_MUTEX ? osMutexRecursive : 0),
+      BLOCK(mutex_blocks[i])};
+  const osMutexAttr_t without_memory = {.name = name, .attr_bits = attributes.attr_bits};
+  mutexes[i] = IS_RTX && i % 2 == 1 ? from_heap(osMutexNew(&without_memory)) : NULL;
+  if (mutexes[i] == NULL) mutexes[i] = osMutexNew(&attributes);
+  return IS_NAMED(osMutexGetName, mutexes[i]);
+}
 
 int cf_mutex_lock(uint32_t mutex, uint32_t ticks) {
   return osMutexAcquire(mutexes[mutex], ticks) == osOK;
@@ -63,30 +133,45 @@ int cf_mutex_lock(uint32_t mutex, uint32_t ticks) {
 int cf_mutex_unlock(uint32_t mutex) { return osMutexRelease(mutexes[mutex]) == osOK; }
 #endif
 
+#if IS_RTX
+#include "rtx_objects.h"
+#include "rtx_tasks.h"
+#endif
+
+#if IS_RTX
+void cf_started(void) {
+  if (!heap_ran_out) heap_used_at_start = heap_used();
+}
+#endif
+
 void cf_start(void) {
-  int i;
+  uint32_t i;
   (void)osKernelInitialize();
-  for (i = 0; i < CF_SEMAPHORES; ++i) {
-    const osSemaphoreAttr_t attributes = {BLOCK(semaphore_blocks[i])};
-    semaphores[i] = osSemaphoreNew(cf_binding.semaphore_limit, 0, &attributes);
-    if (semaphores[i] == NULL) cf_assertion_failed();
+  for (i = 0; i < ALL_SEMAPHORES; ++i) {
+    if (!make_semaphore(i)) cf_assertion_failed();
   }
 #ifndef WITHOUT_MUTEXES
-  for (i = 0; i < CF_MUTEXES; ++i) {
-    const osMutexAttr_t attributes = {.attr_bits = osMutexPrioInherit, BLOCK(mutex_blocks[i])};
-    mutexes[i] = osMutexNew(&attributes);
-    if (mutexes[i] == NULL) cf_assertion_failed();
+  for (i = 0; i < ALL_MUTEXES; ++i) {
+    if (!make_mutex(i)) cf_assertion_failed();
   }
+#endif
+#if IS_RTX
+  if (!make_objects()) cf_assertion_failed();
 #endif
   cf_create_first_task();
   (void)osKernelStart();
 }
 
 int cf_create(uint32_t id, int32_t priority, void (*entry)(void), void* stack, uint32_t size) {
-  const osThreadAttr_t attributes = {.priority = (osPriority_t)priority,
+  const osThreadAttr_t attributes = {.attr_bits = IS_RTX && CF_HAS(TASKS) ? osThreadJoinable : 0,
+                                     .priority = (osPriority_t)priority,
                                      .stack_mem = stack,
                                      .stack_size = size,
                                      BLOCK(thread_blocks[id])};
+#if IS_RTX && CF_HAS(TASKS)
+  /* Frees the last thread of this id, unless a join has. */
+  if (threads[id] != NULL) (void)osThreadDetach(threads[id]);
+#endif
   threads[id] = osThreadNew((osThreadFunc_t)entry, NULL, &attributes);
   return threads[id] != NULL;
 }
@@ -120,5 +205,26 @@ uint32_t cf_semaphore_count(uint32_t semaphore) {
 }
 int cf_give_from_isr(uint32_t semaphore) { return cf_give(semaphore); }
 
+#if IS_RTX
+/* With each of the two pairs of calls in turn. */
+static uint32_t locks;
+
+void cf_scheduler_lock(void) {
+  if (locks % 2 == 1) {
+    if (osKernelRestoreLock(1) != 1 || osKernelGetState() != osKernelLocked) cf_assertion_failed();
+  } else {
+    if (osKernelLock() != 0) cf_assertion_failed();
+  }
+}
+
+void cf_scheduler_unlock(void) {
+  if (locks++ % 2 == 1) {
+    if (osKernelRestoreLock(0) != 0) cf_assertion_failed();
+  } else {
+    if (osKernelUnlock() != 1) cf_assertion_failed();
+  }
+}
+#else
 void cf_scheduler_lock(void) { (void)osKernelLock(); }
 void cf_scheduler_unlock(void) { (void)osKernelUnlock(); }
+#endif

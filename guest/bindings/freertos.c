@@ -1,6 +1,8 @@
 /* The binding of FreeRTOS. It offers what FreeRTOSConfig.h includes. */
+#define CF_FREERTOS_SLEEPS (configUSE_TICKLESS_IDLE && CF_HAS(TASKS))
 #include "freertos_support.h"
 /* After FreeRTOS.h. */
+#include "ctxfuzz_contents.h"
 #include "semphr.h"
 
 #if !INCLUDE_vTaskDelay
@@ -9,74 +11,172 @@
 
 #define SEMAPHORE_LIMIT (configUSE_COUNTING_SEMAPHORES ? 1000 : 1)
 
+#define HAS_RECURSIVE_MUTEX (CF_HAS(OBJECTS) && configUSE_MUTEXES && configUSE_RECURSIVE_MUTEXES)
+#define HAS_BOUNDED_SEMAPHORE (CF_HAS(OBJECTS) && configUSE_COUNTING_SEMAPHORES)
+#define IS_AT_LEAST(major, minor) \
+  (tskKERNEL_VERSION_MAJOR * 100 + tskKERNEL_VERSION_MINOR >= major * 100 + minor)
+
+/* The timer task must outrank all others, and have room for what handlers ask of it. */
+#if CF_HAS(TIMER) && configUSE_TIMERS && configUSE_PREEMPTION && configMAX_PRIORITIES > 3
+#if configTIMER_QUEUE_LENGTH > 4 && \
+    (INCLUDE_vTaskPrioritySet || configTIMER_TASK_PRIORITY == configMAX_PRIORITIES - 1)
+#define HAS_TIMERS 1
+#endif
+#endif
+#ifndef HAS_TIMERS
+#define HAS_TIMERS 0
+#endif
+
+/* With both kinds of allocation, objects take turns. */
+#define IS_STATIC(i) ((i) % 2 == 0 || !configSUPPORT_DYNAMIC_ALLOCATION)
+#define HAS_STATIC_BUFFERS (configSUPPORT_STATIC_ALLOCATION && IS_AT_LEAST(11, 0))
+#if configSUPPORT_STATIC_ALLOCATION && configSUPPORT_DYNAMIC_ALLOCATION
+#define NEW(i, statically, dynamically) (IS_STATIC(i) ? (statically) : (dynamically))
+#elif configSUPPORT_STATIC_ALLOCATION
+#define NEW(i, statically, dynamically) (statically)
+#else
+#define NEW(i, statically, dynamically) (dynamically)
+#endif
+
+/* Runs a statement of a handler's that sets `woken`. */
+#define IN_HANDLER(statement)   \
+  do {                          \
+    BaseType_t woken = pdFALSE; \
+    statement;                  \
+    portYIELD_FROM_ISR(woken);  \
+  } while (0)
+
 const struct cf_binding cf_binding = {
     .least_urgent = tskIDLE_PRIORITY + 1,
-    .most_urgent = configMAX_PRIORITIES - 1,
+    .most_urgent = configMAX_PRIORITIES - 1 - HAS_TIMERS,
     .semaphore_limit = SEMAPHORE_LIMIT,
     .application_starts_tick = CF_APPLICATION_STARTS_TICK,
+    .bounded_semaphore = HAS_BOUNDED_SEMAPHORE,
+    .recursive_mutex = HAS_RECURSIVE_MUTEX,
+    .deletes_in_use = CF_OF_FLAGS,
+    .timer_task_sets_flags = 1,
+    .byte_pool_never_waits = 1,
+#ifdef configMESSAGE_BUFFER_LENGTH_TYPE
+    .message_overhead = sizeof(configMESSAGE_BUFFER_LENGTH_TYPE),
+#endif
+    .sleeps = CF_FREERTOS_SLEEPS,
     CF_FREERTOS_SETTINGS,
 };
 
 static TaskHandle_t tasks[CF_KERNEL_TASKS];
-static SemaphoreHandle_t semaphores[CF_SEMAPHORES];
-
-#if configSUPPORT_STATIC_ALLOCATION
-static StaticSemaphore_t queue_memory[CF_SEMAPHORES + CF_MUTEXES];
-#define NEW_COUNTING(i) xSemaphoreCreateCountingStatic(SEMAPHORE_LIMIT, 0, &queue_memory[i])
-#define NEW_BINARY(i) xSemaphoreCreateBinaryStatic(&queue_memory[i])
-#define NEW_MUTEX(i) xSemaphoreCreateMutexStatic(&queue_memory[CF_SEMAPHORES + i])
-#else
-#define NEW_COUNTING(i) xSemaphoreCreateCounting(SEMAPHORE_LIMIT, 0)
-#define NEW_BINARY(i) xSemaphoreCreateBinary()
-#define NEW_MUTEX(i) xSemaphoreCreateMutex()
-#endif
+static SemaphoreHandle_t semaphores[CF_SEMAPHORES + 1];
 
 static TickType_t timeout(uint32_t ticks) {
   return ticks == CF_FOREVER ? portMAX_DELAY : (TickType_t)ticks;
 }
 
+/* An object that is deleted and made anew must take no more blocks than it had. */
+static uint32_t blocks_at_start;
+static int leaks_nothing(int made) { return made && allocated[CF_KERNEL_TASKS] <= blocks_at_start; }
+
+static int make_semaphore(uint32_t i) {
+#if configSUPPORT_STATIC_ALLOCATION
+  static StaticSemaphore_t memory[CF_SEMAPHORES + 1];
+#endif
+#if configUSE_COUNTING_SEMAPHORES
+  const UBaseType_t limit =
+      i == CF_BOUNDED_SEMAPHORE ? CF_BOUNDED_SEMAPHORE_LIMIT : SEMAPHORE_LIMIT;
+  semaphores[i] = NEW(i, xSemaphoreCreateCountingStatic(limit, 0, &memory[i]),
+                      xSemaphoreCreateCounting(limit, 0));
+#else
+  semaphores[i] = NEW(i, xSemaphoreCreateBinaryStatic(&memory[i]), xSemaphoreCreateBinary());
+#endif
+  return semaphores[i] != NULL;
+}
+
 #if configUSE_MUTEXES
-static SemaphoreHandle_t mutexes[CF_MUTEXES];
+static SemaphoreHandle_t mutexes[CF_MUTEXES + 1];
+
+static int make_mutex(uint32_t i) {
+#if configSUPPORT_STATIC_ALLOCATION
+  static StaticSemaphore_t memory[CF_MUTEXES + 1];
+#endif
+#if HAS_RECURSIVE_MUTEX
+  if (i == CF_RECURSIVE_MUTEX) {
+    mutexes[i] =
+        NEW(i, xSemaphoreCreateRecursiveMutexStatic(&memory[i]), xSemaphoreCreateRecursiveMutex());
+    return mutexes[i] != NULL;
+  }
+#endif
+  mutexes[i] = NEW(i, xSemaphoreCreateMutexStatic(&memory[i]), xSemaphoreCreateMutex());
+  return mutexes[i] != NULL;
+}
 
 int cf_mutex_lock(uint32_t mutex, uint32_t ticks) {
+#if HAS_RECURSIVE_MUTEX
+  if (mutex == CF_RECURSIVE_MUTEX)
+    return xSemaphoreTakeRecursive(mutexes[mutex], timeout(ticks)) == pdTRUE;
+#endif
   return xSemaphoreTake(mutexes[mutex], timeout(ticks)) == pdTRUE;
 }
-int cf_mutex_unlock(uint32_t mutex) { return xSemaphoreGive(mutexes[mutex]) == pdTRUE; }
+
+int cf_mutex_unlock(uint32_t mutex) {
+#if HAS_RECURSIVE_MUTEX
+  if (mutex == CF_RECURSIVE_MUTEX) return xSemaphoreGiveRecursive(mutexes[mutex]) == pdTRUE;
+#endif
+  return xSemaphoreGive(mutexes[mutex]) == pdTRUE;
+}
 #endif
 
+#include "freertos_buffers.h"
+#include "freertos_signals.h"
+#include "freertos_tasks.h"
+
+void cf_started(void) {
+  blocks_at_start = allocated[CF_KERNEL_TASKS];
+#if HAS_TIMERS && INCLUDE_vTaskPrioritySet
+  vTaskPrioritySet(xTimerGetTimerDaemonTaskHandle(), configMAX_PRIORITIES - 1);
+#endif
+}
+
 void cf_start(void) {
-  int i;
-  for (i = 0; i < CF_SEMAPHORES; ++i) {
-#if configUSE_COUNTING_SEMAPHORES
-    semaphores[i] = NEW_COUNTING(i);
-#else
-    semaphores[i] = NEW_BINARY(i);
-#endif
-  }
+  uint32_t i;
+  for (i = 0; i < CF_SEMAPHORES + HAS_BOUNDED_SEMAPHORE; ++i) (void)make_semaphore(i);
 #if configUSE_MUTEXES
-  for (i = 0; i < CF_MUTEXES; ++i) mutexes[i] = NEW_MUTEX(i);
+  for (i = 0; i < CF_MUTEXES + HAS_RECURSIVE_MUTEX; ++i) (void)make_mutex(i);
 #endif
+  make_buffers();
+  make_signals();
   cf_create_first_task();
   vTaskStartScheduler();
 }
 
-int cf_create(uint32_t id, int32_t priority, void (*entry)(void), void* stack, uint32_t size) {
 #if configSUPPORT_STATIC_ALLOCATION
-  static StaticTask_t task_memory[CF_KERNEL_TASKS];
-  tasks[id] = xTaskCreateStatic((TaskFunction_t)entry, "", size / sizeof(StackType_t), NULL,
-                                (UBaseType_t)priority, stack, &task_memory[id]);
+static int create_statically(uint32_t id, UBaseType_t priority, TaskFunction_t entry, void* stack,
+                             uint32_t size) {
+  static StaticTask_t memory[CF_KERNEL_TASKS];
+  tasks[id] =
+      xTaskCreateStatic(entry, "t", size / sizeof(StackType_t), NULL, priority, stack, &memory[id]);
   return tasks[id] != NULL;
-#else
+}
+#endif
+
+#if configSUPPORT_DYNAMIC_ALLOCATION
+static int create_dynamically(uint32_t id, UBaseType_t priority, TaskFunction_t entry, void* stack,
+                              uint32_t size) {
   BaseType_t created;
   /* No other task may take the offer. */
   vTaskSuspendAll();
+  if (allocated[id] != 0) cf_assertion_failed(); /* The last task of this id was never freed. */
+  allocating_for = id;
   offered_stack = stack;
   offered_size = size;
-  created = xTaskCreate((TaskFunction_t)entry, "", size / sizeof(StackType_t), NULL,
-                        (UBaseType_t)priority, &tasks[id]);
+  created = xTaskCreate(entry, "t", size / sizeof(StackType_t), NULL, priority, &tasks[id]);
+  allocating_for = CF_KERNEL_TASKS;
   (void)xTaskResumeAll();
   return created == pdPASS;
+}
 #endif
+
+int cf_create(uint32_t id, int32_t priority, void (*entry)(void), void* stack, uint32_t size) {
+  return NEW(CF_HAS(TASKS) ? id : 0,
+             create_statically(id, (UBaseType_t)priority, (TaskFunction_t)entry, stack, size),
+             create_dynamically(id, (UBaseType_t)priority, (TaskFunction_t)entry, stack, size));
 }
 
 void cf_yield(void) { taskYIELD(); }
@@ -97,9 +197,8 @@ uint32_t cf_semaphore_count(uint32_t semaphore) {
 }
 
 int cf_give_from_isr(uint32_t semaphore) {
-  BaseType_t woken = pdFALSE;
-  const BaseType_t given = xSemaphoreGiveFromISR(semaphores[semaphore], &woken);
-  portYIELD_FROM_ISR(woken);
+  BaseType_t given;
+  IN_HANDLER(given = xSemaphoreGiveFromISR(semaphores[semaphore], &woken));
   return given == pdTRUE;
 }
 

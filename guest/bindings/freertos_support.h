@@ -44,28 +44,39 @@ CF_HANDLER(SysTick_Handler, xPortSysTickHandler);
 static void* offered_stack;
 static size_t offered_size;
 
+/* The blocks that are allocated: for each task, and last for all else. */
+static uint32_t allocated[CF_KERNEL_TASKS + 1];
+static uint32_t allocating_for = CF_KERNEL_TASKS;
+
+/* Each block has its owner before it, and starts out as rubbish. */
 void* pvPortMalloc(size_t size) {
-  void* memory;
+  uint32_t* memory;
   vTaskSuspendAll();
   if (offered_stack != NULL && size == offered_size) {
     memory = offered_stack;
     offered_stack = NULL;
-  } else {
-    memory = malloc(size);
+  } else if ((memory = malloc(size + 8)) != NULL) {
+    ++allocated[memory[0] = allocating_for];
+    memory += 2;
+    for (size = size < 128 ? size / 4 : 32; size > 0; --size) memory[size - 1] = 0xcdcdcdcd;
   }
   (void)xTaskResumeAll();
   return memory;
 }
 
 void vPortFree(void* memory) {
-  if (cf_is_task_stack(memory)) return;
+  uint32_t* const block = (uint32_t*)memory - 2;
+  if (memory == NULL || cf_is_task_stack(memory)) return;
   vTaskSuspendAll();
-  free(memory);
+  /* Otherwise it was never allocated, or has been freed. */
+  if (block[0] > CF_KERNEL_TASKS || allocated[block[0]]-- == 0) cf_assertion_failed();
+  block[0] = UINT32_MAX;
+  free(block);
   (void)xTaskResumeAll();
 }
 
-#if configUSE_TICKLESS_IDLE
-/* ctxfuzz gives every tick itself, so none can be slept through. */
+#if configUSE_TICKLESS_IDLE && !CF_FREERTOS_SLEEPS
+/* The port's own would reprogram SysTick, and ctxfuzz gives every tick itself. */
 void vPortSuppressTicksAndSleep(TickType_t ticks) { (void)ticks; }
 #endif
 

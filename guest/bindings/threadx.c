@@ -1,5 +1,6 @@
 /* The binding of ThreadX, which has no public scheduler lock. */
 #include "ctxfuzz_binding.h"
+#include "ctxfuzz_contents.h"
 #include "tx_api.h"
 
 #define SLICE_TICKS 3
@@ -20,11 +21,67 @@ const struct cf_binding cf_binding = {
     .max_call_priority = CEILING,
     .tick_counter = "_tx_timer_system_clock",
     .application_starts_tick = 1, /* In the board's _tx_initialize_low_level. */
+    .bounded_semaphore = CF_HAS(OBJECTS),
+    .recursive_mutex = CF_HAS(OBJECTS),
+    .mutex_without_inheritance = CF_HAS(OBJECTS),
+    .deletes_in_use = CF_OF_ALL,
 };
 
 static TX_THREAD threads[CF_KERNEL_TASKS];
-static TX_SEMAPHORE semaphores[CF_SEMAPHORES];
-static TX_MUTEX mutexes[CF_MUTEXES];
+static TX_SEMAPHORE semaphores[CF_SEMAPHORES + CF_HAS(OBJECTS)];
+static TX_MUTEX mutexes[CF_MUTEXES + 2 * CF_HAS(OBJECTS)];
+
+#define COUNT(array) (sizeof array / sizeof array[0])
+
+/* A control block need not start out as zeros. */
+static void* spoilt(void* block, uint32_t size) {
+  volatile uint32_t* const words = (volatile uint32_t*)block;
+  for (size /= 4; size > 0; --size) words[size - 1] = 0xcdcdcdcd;
+  return block;
+}
+#define SPOILT(block) spoilt(&block, sizeof block)
+
+/* A put, a send or a set that succeeds must call back the function that its object was given. */
+#if CF_HAS(OBJECTS) && !defined(TX_DISABLE_NOTIFY_CALLBACKS)
+static volatile uint32_t notified;
+
+static VOID on_change(VOID* object) {
+  TX_INTERRUPT_SAVE_AREA(void) object;
+  TX_DISABLE
+  notified = notified + 1;
+  TX_RESTORE
+}
+
+#define CALLS_BACK(function, type, object) \
+  (function(object, (VOID(*)(type*))on_change) == TX_SUCCESS)
+
+static int is_notified(uint32_t before, UINT status) {
+  if (status == TX_SUCCESS && notified == before) cf_assertion_failed();
+  return status == TX_SUCCESS;
+}
+
+#define RETURN_NOTIFYING(call)        \
+  do {                                \
+    const uint32_t before = notified; \
+    return is_notified(before, call); \
+  } while (0)
+#else
+#define CALLS_BACK(function, type, object) 1
+#define RETURN_NOTIFYING(call) return (call) == TX_SUCCESS
+#endif
+
+static int make_semaphore(uint32_t i) {
+  return tx_semaphore_create(SPOILT(semaphores[i]), TX_NULL, 0) == TX_SUCCESS &&
+         CALLS_BACK(tx_semaphore_put_notify, TX_SEMAPHORE, &semaphores[i]);
+}
+
+static int make_mutex(uint32_t i) {
+  const UINT inherits = i == CF_MUTEX_WITHOUT_INHERITANCE ? TX_NO_INHERIT : TX_INHERIT;
+  return tx_mutex_create(SPOILT(mutexes[i]), TX_NULL, inherits) == TX_SUCCESS;
+}
+
+#include "threadx_objects.h"
+#include "threadx_tasks.h"
 
 /* Each board has its own. PendSV must be the least urgent, and SysTick more urgent than it, since
    ThreadX idles inside PendSV. */
@@ -35,16 +92,20 @@ __attribute__((weak)) VOID _tx_initialize_low_level(VOID) {
 }
 
 VOID tx_application_define(VOID* unused_memory) {
-  int i;
+  uint32_t i;
   (void)unused_memory;
-  for (i = 0; i < CF_SEMAPHORES; ++i) (void)tx_semaphore_create(&semaphores[i], TX_NULL, 0);
-  for (i = 0; i < CF_MUTEXES; ++i) (void)tx_mutex_create(&mutexes[i], TX_NULL, TX_INHERIT);
+  for (i = 0; i < COUNT(semaphores); ++i) (void)make_semaphore(i);
+  for (i = 0; i < COUNT(mutexes); ++i) (void)make_mutex(i);
+  make_objects();
   cf_create_first_task();
 }
 
 void cf_start(void) { tx_kernel_enter(); }
 
 int cf_create(uint32_t id, int32_t priority, void (*entry)(void), void* stack, uint32_t size) {
+#if CF_HAS(TASKS)
+  if (can_restart(id, size)) return restart(&threads[id], (UINT)priority);
+#endif
   if (threads[id].tx_thread_id != 0) (void)tx_thread_delete(&threads[id]);
   return tx_thread_create(&threads[id], TX_NULL, (VOID(*)(ULONG))entry, 0, stack, size,
                           (UINT)priority, (UINT)priority, SLICE_TICKS, TX_AUTO_START) == TX_SUCCESS;
@@ -66,7 +127,14 @@ void cf_set_priority(uint32_t id, int32_t priority) {
 int cf_take(uint32_t semaphore, uint32_t ticks) {
   return tx_semaphore_get(&semaphores[semaphore], ticks) == TX_SUCCESS;
 }
-int cf_give(uint32_t semaphore) { return tx_semaphore_put(&semaphores[semaphore]) == TX_SUCCESS; }
+int cf_give(uint32_t semaphore) {
+#if CF_HAS(OBJECTS)
+  if (semaphore == CF_BOUNDED_SEMAPHORE) {
+    RETURN_NOTIFYING(tx_semaphore_ceiling_put(&semaphores[semaphore], CF_BOUNDED_SEMAPHORE_LIMIT));
+  }
+#endif
+  RETURN_NOTIFYING(tx_semaphore_put(&semaphores[semaphore]));
+}
 int cf_give_from_isr(uint32_t semaphore) { return cf_give(semaphore); }
 
 /* From the control block, since a build may leave tx_semaphore_info_get out. */

@@ -1,6 +1,7 @@
 /* What a binding gives ctxfuzz: a description of the kernel, and one function for each operation.
-   docs/reference/bindings.md is the manual. Tasks, semaphores and mutexes go by small numbers, priorities
-   by the kernel's own. A function that returns int gives 1 for success and 0 for failure. */
+   docs/reference/bindings.md is the manual. Tasks, semaphores and mutexes go by small numbers,
+   priorities by the kernel's own. A function that returns int gives 1 for success and 0 for
+   failure. */
 #ifndef CTXFUZZ_BINDING_H_
 #define CTXFUZZ_BINDING_H_
 
@@ -13,6 +14,56 @@
 #define CF_SEMAPHORES 3
 #define CF_MUTEXES 3
 #define CF_FOREVER 0xffffffffu
+
+/* Special semaphores and mutexes, for a binding that says in cf_binding that it has them. */
+#define CF_BOUNDED_SEMAPHORE 3
+#define CF_BOUNDED_SEMAPHORE_LIMIT 2
+#define CF_RECURSIVE_MUTEX 3
+#define CF_MUTEX_WITHOUT_INHERITANCE 4
+
+#define CF_QUEUES 3
+#define CF_LONGEST_QUEUE 4
+#define CF_QUEUE_LENGTH(queue) ((queue) == 0 ? 2u : (queue) == 1 ? 1u : CF_LONGEST_QUEUE)
+#define CF_FLAG_GROUPS 2
+#define CF_TIMERS 3
+#define CF_TIMER_IS_PERIODIC(timer) ((timer) % 2 == 1)
+#define CF_BLOCKS 6         /* What is allocated from a pool goes by a number below this. */
+#define CF_BLOCKS_IN_POOL 2 /* Of the block pool. */
+#define CF_WHOLE_POOL 5     /* In the byte pool, this one leaves no room for any other. */
+#define CF_STREAMS 2
+#define CF_MESSAGE_BUFFER 1 /* The other is a stream of bytes. */
+#define CF_STREAM_SIZE(stream) ((stream) == CF_MESSAGE_BUFFER ? 20u : 10u)
+
+/* The bits of a wait's mode. */
+#define CF_WAIT_FOR_ALL 1
+#define CF_CLEAR_ON_EXIT 2
+
+enum { CF_NOTIFY_SET, CF_NOTIFY_OVERWRITE, CF_NOTIFY_IF_READ, CF_NOTIFY_INCREMENT, CF_NOTIFY_NONE };
+enum { CF_CLEARS_ON_EXIT, CF_CLEARS_ON_ENTRY, CF_CLEARS_NEVER };
+
+/* For deletes_in_use. */
+#define CF_OF_SEMAPHORES 0x02
+#define CF_OF_MUTEXES 0x04
+#define CF_OF_QUEUES 0x08
+#define CF_OF_FLAGS 0x10
+#define CF_OF_POOLS 0xc0
+#define CF_OF_ALL 0xde
+
+/* Put `#if CF_HAS(QUEUE)` around a family's functions, and ctxfuzz leaves that part out if the
+   firmware lacks what it needs. */
+#define CF_HAS(part) ((CF_PARTS & CF_PART_##part) != 0)
+#define CF_PART_QUEUE 0x001
+#define CF_PART_FLAGS 0x002
+#define CF_PART_NOTIFY 0x004
+#define CF_PART_TIMER 0x008
+#define CF_PART_POOL 0x010
+#define CF_PART_BYTE_POOL 0x020
+#define CF_PART_STREAM 0x040
+#define CF_PART_TASKS 0x080
+#define CF_PART_OBJECTS 0x100
+#ifndef CF_PARTS
+#define CF_PARTS 0x1ff
+#endif
 
 /* For the built-in bindings of kernels that normally start SysTick themselves. */
 #ifndef CF_APPLICATION_STARTS_TICK
@@ -37,6 +88,15 @@ struct cf_binding {
   char tick_counter[32];      /* A variable to set, so that time can start just short of a wrap. */
   /* 1 if the kernel does not start SysTick itself. Ticks then come whether or not it runs. */
   uint32_t application_starts_tick;
+  /* 1 for each of the special semaphores and mutexes that cf_start makes. */
+  uint32_t bounded_semaphore;
+  uint32_t recursive_mutex;
+  uint32_t mutex_without_inheritance;
+  uint32_t deletes_in_use;        /* The objects that may be deleted while tasks wait for them. */
+  uint32_t timer_task_sets_flags; /* 1 if handlers leave that to it. */
+  uint32_t byte_pool_never_waits;
+  uint32_t message_overhead; /* The bytes that a message buffer adds to each. 0 for 4. */
+  uint32_t sleeps;           /* 1 if the idle kernel calls cf_sleep. */
 };
 extern const struct cf_binding cf_binding;
 
@@ -61,10 +121,114 @@ int cf_mutex_lock(uint32_t mutex, uint32_t ticks);
 int cf_mutex_unlock(uint32_t mutex);
 void cf_scheduler_lock(void);
 void cf_scheduler_unlock(void);
+void cf_started(void); /* The first task calls this before all else. */
+
+/* Each cf_..._delete makes the object anew. ctxfuzz_contents.h has what messages are made of. */
+int cf_take_from_isr(uint32_t semaphore);
+void cf_semaphore_prioritize(uint32_t semaphore);
+void cf_semaphore_prioritize_from_isr(uint32_t semaphore);
+int cf_semaphore_delete(uint32_t semaphore);
+void cf_mutex_prioritize(uint32_t mutex);
+int cf_mutex_delete(uint32_t mutex);
+uint32_t cf_mutex_owner(uint32_t mutex);
+
+int cf_terminate(uint32_t id);
+int cf_join(uint32_t id);
+int cf_abort_wait(uint32_t id);
+int cf_abort_wait_from_isr(uint32_t id);
+int cf_delay_until(uint32_t ticks, uint32_t start);
+void cf_threshold_raise(int32_t priority);
+void cf_threshold_restore(void);
+void cf_catch_up(uint32_t ticks);
+uint32_t cf_tick_count(void);
+uint32_t cf_tick_count_from_isr(void);
+int32_t cf_get_priority(uint32_t id);
+int cf_is_ready(uint32_t id);
+
+int cf_queue_send(uint32_t queue, uint32_t message, uint32_t ticks);
+int cf_queue_send_from_isr(uint32_t queue, uint32_t message);
+int cf_queue_send_to_front(uint32_t queue, uint32_t message, uint32_t ticks);
+int cf_queue_send_to_front_from_isr(uint32_t queue, uint32_t message);
+int cf_queue_send_urgent(uint32_t queue, uint32_t message, uint32_t ticks);
+int cf_queue_send_urgent_from_isr(uint32_t queue, uint32_t message);
+int cf_queue_overwrite(uint32_t queue, uint32_t message);
+int cf_queue_overwrite_from_isr(uint32_t queue, uint32_t message);
+uint32_t cf_queue_receive(uint32_t queue, uint32_t ticks);
+uint32_t cf_queue_receive_from_isr(uint32_t queue);
+uint32_t cf_queue_peek(uint32_t queue, uint32_t ticks);
+uint32_t cf_queue_peek_from_isr(uint32_t queue);
+int cf_queue_reset(uint32_t queue);
+uint32_t cf_queue_count(uint32_t queue);
+uint32_t cf_queue_count_from_isr(uint32_t queue);
+uint32_t cf_queue_space(uint32_t queue);
+void cf_queue_prioritize(uint32_t queue);
+void cf_queue_prioritize_from_isr(uint32_t queue);
+int cf_queue_delete(uint32_t queue);
+
+void cf_flags_set(uint32_t group, uint32_t bits);
+void cf_flags_set_from_isr(uint32_t group, uint32_t bits);
+void cf_flags_clear(uint32_t group, uint32_t bits);
+void cf_flags_clear_from_isr(uint32_t group, uint32_t bits);
+uint32_t cf_flags_get(uint32_t group);
+uint32_t cf_flags_get_from_isr(uint32_t group);
+uint32_t cf_flags_wait(uint32_t group, uint32_t bits, uint32_t mode, uint32_t ticks);
+uint32_t cf_flags_wait_from_isr(uint32_t group, uint32_t bits, uint32_t mode);
+uint32_t cf_flags_sync(uint32_t group, uint32_t bits, uint32_t awaited, uint32_t ticks);
+int cf_flags_delete(uint32_t group);
+
+void cf_notify_give(uint32_t id);
+void cf_notify_give_from_isr(uint32_t id);
+uint32_t cf_notify(uint32_t id, uint32_t action, uint32_t bits);
+uint32_t cf_notify_from_isr(uint32_t id, uint32_t action, uint32_t bits);
+uint32_t cf_notify_take(uint32_t clears, uint32_t ticks);
+uint32_t cf_notify_wait(uint32_t bits, uint32_t when, uint32_t ticks);
+int cf_notify_clear(uint32_t id);
+uint32_t cf_notify_clear_bits(uint32_t id, uint32_t bits);
+void cf_notify_flags_set(uint32_t id, uint32_t bits);
+void cf_notify_flags_set_from_isr(uint32_t id, uint32_t bits);
+uint32_t cf_notify_flags_wait(uint32_t bits, uint32_t mode, uint32_t ticks);
+uint32_t cf_notify_flags_clear(uint32_t bits);
+
+int cf_timer_start(uint32_t timer, uint32_t period);
+int cf_timer_start_from_isr(uint32_t timer, uint32_t period);
+int cf_timer_reset(uint32_t timer, uint32_t period);
+int cf_timer_reset_from_isr(uint32_t timer, uint32_t period);
+void cf_timer_stop(uint32_t timer);
+void cf_timer_stop_from_isr(uint32_t timer);
+int cf_timer_is_active(uint32_t timer);
+int cf_timer_delete(uint32_t timer);
+
+uint32_t cf_pool_allocate(uint32_t block, uint32_t ticks);
+uint32_t cf_pool_allocate_from_isr(uint32_t block);
+uint32_t cf_pool_free(uint32_t block);
+uint32_t cf_pool_free_from_isr(uint32_t block);
+uint32_t cf_pool_count(void);
+void cf_pool_prioritize(void);
+void cf_pool_prioritize_from_isr(void);
+int cf_pool_delete(void);
+uint32_t cf_byte_pool_allocate(uint32_t block, uint32_t ticks);
+uint32_t cf_byte_pool_free(uint32_t block);
+void cf_byte_pool_prioritize(void);
+void cf_byte_pool_prioritize_from_isr(void);
+int cf_byte_pool_delete(void);
+
+uint32_t cf_stream_send(uint32_t stream, uint32_t size, uint32_t position, uint32_t ticks);
+uint32_t cf_stream_send_from_isr(uint32_t stream, uint32_t size, uint32_t position);
+uint32_t cf_stream_receive(uint32_t stream, uint32_t size, uint32_t position, uint32_t ticks);
+uint32_t cf_stream_receive_from_isr(uint32_t stream, uint32_t size, uint32_t position);
+uint32_t cf_stream_count(uint32_t stream);
+uint32_t cf_stream_space(uint32_t stream);
+int cf_stream_reset(uint32_t stream);
+int cf_stream_reset_from_isr(uint32_t stream);
+int cf_stream_set_trigger(uint32_t stream, uint32_t level);
+int cf_stream_delete(uint32_t stream);
 
 /* ctxfuzz provides these. */
 void cf_create_first_task(void);
 int cf_is_task_stack(const void* memory);
+void cf_timer_fired(uint32_t timer); /* For each timer's callback to call. */
+/* For a kernel that is idle, and would sleep for so many ticks. Returns how many have passed. */
+uint32_t cf_sleep(uint32_t ticks);
 void cf_assertion_failed(void) __attribute__((noreturn));
 
 #endif

@@ -2,6 +2,7 @@
    that a handler written in C might. */
 #include "asm.h"
 #include "layout.h"
+#include "mailbox.h"
 
 #if __ARM_ARCH_PROFILE == 'M'
     function IRQ_Handler
@@ -22,6 +23,17 @@
 2:  pop {r4, pc}
     end_function irqDispatch
 #endif
+
+/* A timer's callback is served like a line, whose number follows those of the real ones. */
+    function cf_timer_fired
+    adds r0, #CF_LINE_OF_FIRST_TIMER
+    b cf_handle_line
+    end_function cf_timer_fired
+
+/* The host replaces r0. */
+    function cf_sleep
+    bx lr
+    end_function cf_sleep
 
 /* r0 is the line. The call frame information leads a debugger on to the interrupted code. */
     .cfi_sections .debug_frame

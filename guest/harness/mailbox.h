@@ -28,6 +28,7 @@
 #define CF_LINE_HIGH 1
 #define CF_LINE_URGENT 2
 #define CF_LINE_TICK 3
+#define CF_LINE_OF_FIRST_TIMER 252 /* Beyond any that the kernel could enable by itself. */
 
 /* Values of mistake. */
 #define CF_CREATE_FAILED 1

@@ -30,7 +30,7 @@ struct Task {
   uint32_t state;
   uint32_t priority; /* With any that it inherits. */
   uint32_t base;
-  uint32_t sliceUsed;
+  int32_t sliceUsed;
   uint32_t suspendAfterWait;
   uint32_t succeeded; /* How its last wait ended. */
   uint32_t wakeTick;
@@ -38,7 +38,8 @@ struct Task {
   Queue* waitingIn;
   Mutex* wanted;
   Mutex* held;
-  uint32_t unused[3]; /* To a power of two. */
+  const void* request; /* What it waits with, for the objects that need to know. */
+  uint32_t unused[2];  /* To a power of two. */
 };
 
 typedef struct {

@@ -70,3 +70,5 @@ int cf_give_from_isr(uint32_t semaphore) { return 0; }
 
 /* void cf_scheduler_lock(void) {} */
 /* void cf_scheduler_unlock(void) {} */
+
+/* Queues, flags, notifications, timers, pools, streams and more: see docs/reference/bindings.md. */

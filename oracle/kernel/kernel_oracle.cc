@@ -15,6 +15,10 @@ const char* NameOf(ScheduleError::Rule rule) {
       return "idle";
     case ScheduleError::Rule::kLockBroken:
       return "lock";
+    case ScheduleError::Rule::kTimer:
+      return "timer";
+    case ScheduleError::Rule::kSleep:
+      return "sleep";
   }
   return "";
 }
@@ -24,7 +28,7 @@ const char* NameOf(ScheduleError::Rule rule) {
 KernelOracle::KernelOracle(const KernelContract& contract)
     : contract_(&contract),
       scheduler_(contract.policy, contract.first_urgency),
-      usage_{.preemptive = contract.preemptive, .semaphore_limit = contract.semaphore_limit},
+      usage_{.preemptive = contract.preemptive, .limits = contract.limits},
       calls_(contract.reserved),
       interrupts_(contract.reserved),
       switches_(contract.reserved),
@@ -98,6 +102,11 @@ std::optional<Failure> KernelOracle::OnArrival(const ArrivalEvent& event) {
 std::optional<Failure> KernelOracle::OnIdle(Core core) {
   running_[Index(core)] = kNoTask;
   const std::optional<ScheduleError> error = scheduler_.Idle();
+  return error ? std::optional(ScheduleFailure(*error)) : std::nullopt;
+}
+
+std::optional<Failure> KernelOracle::OnSleep(uint32_t ticks) {
+  const std::optional<ScheduleError> error = scheduler_.MaySleep(ticks);
   return error ? std::optional(ScheduleFailure(*error)) : std::nullopt;
 }
 

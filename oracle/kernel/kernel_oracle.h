@@ -25,7 +25,7 @@ struct KernelContract {
   // In thread mode, sp is always in the stack of the task that was last given the processor.
   bool stays_on_task_stacks = false;
   RegisterMask reserved = 0;
-  uint32_t semaphore_limit = 0;
+  UsageLimits limits{};
   StackLayout stacks{};
   std::optional<ConcreteKernel> concrete{};  // The reference kernel's data.
 };
@@ -78,6 +78,9 @@ class KernelOracle {
   void OnCall(Core core, const Call& call);
   std::optional<Failure> OnArrival(const ArrivalEvent& event);
   std::optional<Failure> OnIdle(Core core);
+  // After that, the kernel may mean to sleep through so many ticks.
+  std::optional<Failure> OnSleep(uint32_t ticks);
+  void SetTime(uint32_t ticks) { scheduler_.SetTime(ticks); }
   // What holds whenever the kernel has done all that it was asked. It follows each of those two.
   std::optional<Failure> OnRest(const RestEvent& event);
 
@@ -93,6 +96,8 @@ class KernelOracle {
   TaskSet TakeFreed(bool idle);
   // How many interrupts the task has come back from with no exception return.
   size_t TakeUnfollowed(TaskId task);
+
+  KnownBugSet TakeWaived() { return scheduler_.TakeWaived(); }
 
   // Whether the kernel would be right to be idle now.
   bool NothingIsReady() const;

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "base/text.h"
+#include "oracle/scheduler/objects/operation_rule.h"
+
 namespace ctxfuzz {
 namespace {
 
@@ -16,30 +19,9 @@ TaskId Rightful(const State& state, bool ties_open) {
 
 std::string Boost(const State& state, TaskId id) {
   if (state[id].urgency.low <= state[id].base) return "";
+  if (state[id].has_threshold)
+    return fmt::format(", with task {} holding a preemption threshold", Index(id));
   return fmt::format(", with task {} inheriting a priority through a mutex", Index(id));
-}
-
-const char* ResultRequirement(Opcode code) {
-  switch (code) {
-    case Opcode::kTake:
-      return "A take succeeds if, and only if, the semaphore has a count for the caller before its "
-             "timeout ends.";
-    case Opcode::kGive:
-      return "A give succeeds unless the semaphore is at its limit.";
-    case Opcode::kLockMutex:
-      return "A lock succeeds if, and only if, the mutex is free for the caller before its timeout "
-             "ends.";
-    case Opcode::kUnlockMutex:
-      return "The task that holds a mutex can unlock it.";
-    case Opcode::kSemaphoreCount:
-      return "A semaphore's count is the number of gives, less the takes that succeeded.";
-    case Opcode::kCreate:
-      return "A task can be created with a valid priority and a stack of its own.";
-    case Opcode::kDelay:
-      return "Under this policy, a delay of zero is an error.";
-    default:
-      return "A call's result must be the one that the state of its object calls for.";
-  }
 }
 
 constexpr char kLockRequirement[] = "While a task holds the scheduler lock, no other task runs.";
@@ -73,18 +55,42 @@ ScheduleError ExplainNotReady(const State& state, const Calls& calls, TaskId ran
 
 ScheduleError ExplainWrongResult(const Call& call, TaskId id, CallResult actual,
                                  std::optional<CallResult> expected) {
+  if (call.code == Opcode::kTimerCallback) {
+    return {kTimer, "a timer called back when it was not due",
+            fmt::format("timer {} is stopped, or its period has not ended", call.object), kNoTask,
+            kCallbackRequirement};
+  }
+  const Returns returns = OperationOf(call.code).returns;
   const bool failed = actual == CallResult::kFailed;
   std::string title = fmt::format("a call {} that should have {}", failed ? "failed" : "succeeded",
                                   failed ? "succeeded" : "failed");
-  if (OperationOf(call.code).returns == Returns::kCount) {
-    title = fmt::format("a call returned {}{}", static_cast<int>(actual),
-                        actual == CallResult::kTooLarge ? " or more" : "");
-    if (expected) title += fmt::format(" instead of {}", static_cast<int>(*expected));
+  if (returns != Returns::kStatus &&
+      (returns != Returns::kMemory || actual == CallResult::kTooLarge)) {
+    title = "a call returned " + Describe(call.code, actual);
+    if (expected) title += " instead of " + Describe(call.code, *expected);
   }
   return {kWrongResult, title,
           fmt::format("{}: {}", id == kNoTask ? "a handler" : fmt::format("task {}", Index(id)),
                       call.code == Opcode::kCreate ? "create a task" : Describe(call, 0)),
-          id, ResultRequirement(call.code)};
+          id, RuleOf(call.code).requirement};
+}
+
+ScheduleError ExplainEqualPreemption(TaskId preempted, TaskId ran) {
+  return {kWrongTask, fmt::format("task {} ran instead of task {}", Index(ran), Index(preempted)),
+          fmt::format("task {} is as urgent, and has not given up the processor", Index(preempted)),
+          preempted, "Without time slices, a task is not preempted by one of its own priority."};
+}
+
+ScheduleError ExplainMissedCallback(int timer) {
+  return {kTimer, "a timer did not call back",
+          fmt::format("the period of timer {} has ended", timer), kNoTask, kCallbackRequirement};
+}
+
+ScheduleError ExplainLongSleep(uint32_t ticks, uint32_t deadline) {
+  return {kSleep, "the kernel means to sleep past a deadline",
+          fmt::format("it asks for {}, and a wait or a timer ends after {}", Plural(ticks, "tick"),
+                      deadline),
+          kNoTask, "A tickless sleep ends no later than the next timeout."};
 }
 
 ScheduleError ExplainWrongTask(const State& state, TaskId ran, bool ties_open) {

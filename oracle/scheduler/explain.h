@@ -11,6 +11,9 @@ ScheduleError ExplainNotReady(const State& state, const Calls& calls, TaskId ran
 ScheduleError ExplainWrongResult(const Call& call, TaskId id, CallResult actual,
                                  std::optional<CallResult> expected);
 ScheduleError ExplainWrongTask(const State& state, TaskId ran, bool ties_open);
+ScheduleError ExplainEqualPreemption(TaskId preempted, TaskId ran);
+ScheduleError ExplainMissedCallback(int timer);
+ScheduleError ExplainLongSleep(uint32_t ticks, uint32_t deadline);
 ScheduleError ExplainIdle(const State& state, const Calls& calls);
 
 }  // namespace ctxfuzz

@@ -6,6 +6,7 @@
 
 #include "oracle/scheduler/explain.h"
 #include "oracle/scheduler/objects/operation_rule.h"
+#include "oracle/scheduler/state/known_bugs.h"
 
 namespace ctxfuzz {
 namespace {
@@ -23,6 +24,13 @@ TaskSet DueTasks(const State& state) {
 void ApplyTick(Rules& rules, State& state) {
   --state.pending_ticks;
   RuleOf(Opcode::kTick).apply(rules, {Opcode::kTick});
+}
+
+// kTimers if there is none.
+int OwedTimer(const State& state) {
+  int timer = 0;
+  while (timer < kTimers && state.timers[timer].owed == 0) ++timer;
+  return timer;
 }
 
 bool HasStep(const State& state, TaskId id) {
@@ -47,6 +55,13 @@ bool SurelyMostUrgent(const State& state, TaskId id) {
   return true;
 }
 
+// Whether `next` would take the processor from an equal that has not given it up.
+bool TakesTurn(const State& state, TaskId running, TaskId next) {
+  return state[running].status == kReady && state[next].status == kReady && !state.turn_over &&
+         state.stale == Stale::kNo && state[next].urgency.high == state[running].urgency.low &&
+         state[next].urgency.low == state[running].urgency.high;
+}
+
 void BlurSlices(State& state) {
   for (AbstractTask& task : state.tasks) {
     task.slice_used = 0;
@@ -63,16 +78,39 @@ Scheduler::Scheduler(const Policy& policy, Urgency first) : policy_(&policy), st
   RuleOf(Opcode::kCreate).apply(rules, {Opcode::kCreate, TaskId{0}, first});
 }
 
+void Scheduler::SetTime(uint32_t ticks) {
+  for (State& state : states_) state.now = ticks;
+}
+
 void Scheduler::Begin(const Call& call) {
   calls_.of_tasks[Index(calls_.running)] = call;
   if (OperationOf(call.code).workload) return;
   in_kernel_ |= Bit(calls_.running);
   events_.push_back({Event::Kind::kBegin, call});
-  if (call.code == Opcode::kUnlockScheduler) racy_ = std::exchange(interrupted_under_lock_, false);
+  if (call.code == Opcode::kUnlockScheduler)
+    calls_.racy = std::exchange(interrupted_under_lock_, false);
+  if (call.code == Opcode::kCreate) {
+    // The last task of that id may have ended in the middle of a call.
+    calls_.of_tasks[Index(call.task)] = {};
+    in_kernel_ &= ~Bit(call.task);
+    disturbed_ &= ~Bit(call.task);
+  }
+  // The switch that was missed may come in the middle of this call.
+  if (policy_->Waives(KnownBug::kAbortMissesReschedule)) {
+    calls_.racy |=
+        std::ranges::any_of(states_, [](const State& state) { return state.stale != Stale::kNo; });
+  }
+  if (RuleOf(call.code).preemptible) {
+    Choices none;
+    calls_.racy |= std::ranges::any_of(states_, [&](State& state) {
+      return Rules(*policy_, calls_, state, none).Waiters(WaitListOf(call)) != 0;
+    });
+  }
 }
 
 int Scheduler::Interrupt(const Call& call) {
-  racy_ |= !events_.empty();
+  // A callback that calls nothing only follows from a tick.
+  calls_.racy |= !events_.empty() && call.code != Opcode::kTimerCallback;
   interrupted_under_lock_ |= states_[0].locked_by != kNoTask;
   const uint8_t number = calls_.handler_count;
   gave_up_ |= number == calls_.of_handlers.size();
@@ -89,7 +127,7 @@ void Scheduler::HandlerReturn(int number, CallResult result) {
 void Scheduler::Dispatch(TaskId id) {
   if (id == last_dispatched_) return;
   last_dispatched_ = id;
-  racy_ |= id != kNoTask && (disturbed_ & Bit(id)) != 0;
+  calls_.racy |= id != kNoTask && (disturbed_ & Bit(id)) != 0;
   events_.push_back({Event::Kind::kDispatch, {.task = id}});
 }
 
@@ -100,7 +138,7 @@ void Scheduler::Fork(size_t index, Action action) {
   Choices choices;
   Rules first(*policy_, calls_, states_[index], choices);
   action(first, states_[index]);
-  while (choices.Next()) {
+  while (!gave_up_ && choices.Next()) {
     State state = original;
     Rules rules(*policy_, calls_, state, choices);
     action(rules, state);
@@ -148,7 +186,8 @@ void Scheduler::DropDuplicates() {
 bool Scheduler::AtRest(const State& state) const {
   const bool may_defer =
       state.locked_by != kNoTask && policy_->lock_defers_ticks != Policy::Maybe::kNo;
-  return (state.pending_ticks == 0 || may_defer) && state.pending == 0 && DueTasks(state) == 0;
+  return (state.pending_ticks == 0 || may_defer) && state.pending == 0 && state.unserved == 0 &&
+         DueTasks(state) == 0;
 }
 
 // With nothing to race against, there is one order: what handlers asked, then the task's own steps.
@@ -208,6 +247,9 @@ void Scheduler::RunInEveryOrder() {
       }
       if (!repeats) Branch(i, [&](Rules& rules, State&) { rules.ApplyHandlerCall(number); });
     }
+    for (uint32_t rest = now.unserved; rest != 0; rest &= rest - 1) {
+      Branch(i, [&](Rules& rules, State&) { rules.Serve(std::countr_zero(rest)); });
+    }
     if (due == 0 && HasStep(now, calls_.running))
       Branch(i, [](Rules& rules, State&) { rules.Step(); });
   }
@@ -216,11 +258,28 @@ void Scheduler::RunInEveryOrder() {
 void Scheduler::Apply(const Event& event) {
   const Call& call = event.call;
   if (event.kind == Event::Kind::kDispatch) {
-    if (racy_ && calls_.running != kNoTask) disturbed_ |= in_kernel_ & Bit(calls_.running);
+    // A kernel's timer task does the rest of such a call.
+    if (calls_.racy && call.task == kNoTask && calls_.running != kNoTask &&
+        (in_kernel_ & Bit(calls_.running)) != 0 &&
+        OperationOf(calls()[Index(calls_.running)].code).object == ObjectKind::kTimer) {
+      return;
+    }
+    if (calls_.racy && calls_.running != kNoTask) disturbed_ |= in_kernel_ & Bit(calls_.running);
     if (call.task != kNoTask) {
       lock_broken_ |= !Keep([&](const State& state) {
         return state.locked_by == kNoTask || state.locked_by == call.task;
       });
+    }
+    // Where nothing preempts it, the task goes on whoever the rest of its call wakes.
+    selected_rightly_ =
+        !policy_->preempts && !calls_.racy && call.task != kNoTask && Keep([&](const State& state) {
+          return MayRun(state, call.task, policy_->ties == Policy::Ties::kOpen);
+        });
+    const bool keeps_turn = policy_->equal_preempts == Policy::Maybe::kNo &&
+                            policy_->slice_ticks == 0 && policy_->ties != Policy::Ties::kKeepsPlace;
+    if (keeps_turn && !calls_.racy && call.task != kNoTask && calls_.running != kNoTask &&
+        !Keep([&](const State& state) { return !TakesTurn(state, calls_.running, call.task); })) {
+      preempted_by_equal_ = calls_.running;
     }
   }
   for (size_t i = 0, count = states_.size(); i < count; ++i) {
@@ -229,10 +288,10 @@ void Scheduler::Apply(const Event& event) {
       state[calls_.running].phase = Phase::kStart;
     } else if (event.kind == Event::Kind::kDispatch) {
       Choices none;
-      if (calls_.running != kNoTask && !racy_) Rules(*policy_, calls_, state, none).Leave();
+      if (calls_.running != kNoTask && !calls_.racy) Rules(*policy_, calls_, state, none).Leave();
     } else if (call.code == Opcode::kTick) {
       ++state.pending_ticks;
-    } else if (racy_) {
+    } else if (calls_.racy) {
       state.pending |= 1 << event.number;
     } else {
       Fork(i, [&](Rules& rules, State&) { rules.ApplyHandlerCall(event.number); });
@@ -246,41 +305,78 @@ void Scheduler::Apply(const Event& event) {
 void Scheduler::Settle() {
   for (const Event& event : events_) {
     Apply(event);
-    racy_ ? RunInEveryOrder() : RunToRest();
-    if (std::exchange(woke_several_, false) || racy_) std::ranges::for_each(states_, BlurOrder);
+    calls_.racy ? RunInEveryOrder() : RunToRest();
+    if (std::exchange(woke_several_, false) || calls_.racy)
+      std::ranges::for_each(states_, BlurOrder);
   }
-  if (racy_) {
+  if (calls_.racy) {
     std::ranges::for_each(states_, BlurSlices);
     interrupted_under_lock_ |=
         std::ranges::any_of(states_, [](const State& state) { return state.locked_by != kNoTask; });
     Keep([&](const State& state) { return AtRest(state); });
   }
+  if ((policy_->waivers & kCorruptingBugs) != 0) {
+    for (const State& state : states_) waived_ |= state.waived & kCorruptingBugs;
+    gave_up_ |= (waived_ & kCorruptingBugs) != 0;
+  }
   events_.clear();
 }
 
-std::optional<ScheduleError> Scheduler::CheckHandlerResults() {
-  if (std::exchange(calls_.handler_count, 0) == 0 ||
-      Keep([](const State& state) { return state.wrong_handler_results == 0; })) {
-    return std::nullopt;
+KnownBugSet Scheduler::Corruption() const {
+  if ((policy_->waivers & kCorruptingBugs) == 0 || gave_up_) return 0;
+  Scheduler settled = *this;
+  settled.Settle();
+  return settled.waived_ & kCorruptingBugs;
+}
+
+std::optional<ScheduleError> Scheduler::CheckHandlers() {
+  if (std::exchange(calls_.handler_count, 0) != 0 &&
+      !Keep([](const State& state) { return state.wrong_handler_results == 0; })) {
+    const auto& [call, result] =
+        calls_.of_handlers[std::countr_zero(states_[0].wrong_handler_results)];
+    return ExplainWrongResult(call, kNoTask, result, std::nullopt);
   }
-  const auto& [call, result] =
-      calls_.of_handlers[std::countr_zero(states_[0].wrong_handler_results)];
-  return ExplainWrongResult(call, kNoTask, result, std::nullopt);
+  if (!Keep([](const State& state) { return OwedTimer(state) == kTimers; }))
+    return ExplainMissedCallback(OwedTimer(states_[0]));
+  return std::nullopt;
+}
+
+// A bug counts once no state does without it. A state with a bug goes if it has a twin without.
+void Scheduler::NoteWaivers() {
+  KnownBugSet all = UINT32_MAX;
+  KnownBugSet any = 0;
+  for (const State& state : states_) all &= state.waived, any |= state.waived;
+  if (any == 0) return;
+  waived_ |= all;
+  for (State& state : states_) state.waived &= ~all;
+  for (State& state : states_) {
+    State twin = state;
+    twin.waived = 0;
+    if (state.waived != 0 && std::ranges::find(states_, twin) != states_.end()) state = twin;
+  }
 }
 
 // Seeing a task run settles some doubts.
 void Scheduler::NoteRunning(State& state, TaskId id) const {
   AbstractTask& task = state[id];
   task.result = {};
+  state.turn_over = false;
   if (state.locked_by != kNoTask || state.forced != kNoTask) return;
   if (state.stale != Stale::kNo) {
     BlurOrder(state);
     BlurSlices(state);
+    if (!MayRun(state, id, true)) {
+      state.waived |= policy_->waivers & (state.stale == Stale::kUntilTick
+                                              ? Bit(KnownBug::kUnlockMissesReschedule)
+                                              : Bit(KnownBug::kReleaseMissesReschedule) |
+                                                    Bit(KnownBug::kAbortMissesReschedule));
+    }
     if (!SurelyMostUrgent(state, id)) return;
     state.stale = Stale::kNo;
   }
   if (!task.may_lead) return;
-  if (policy_->priority_change == Policy::PriorityChange::kGoesLast || (selected_ && !racy_)) {
+  if (policy_->priority_change == Policy::PriorityChange::kGoesLast ||
+      (selected_ && !calls_.racy)) {
     task.may_lead = false;
     TaskId* const place = std::ranges::find(state.order, id);
     std::rotate(state.order.data(), place, place + 1);
@@ -292,7 +388,7 @@ std::optional<ScheduleError> Scheduler::Return(TaskId id, CallResult result) {
   if (gave_up_) return std::nullopt;
   Settle();
   if (gave_up_) return std::nullopt;
-  if (auto error = CheckHandlerResults()) return error;
+  if (auto error = CheckHandlers()) return error;
   if (lock_broken_) return ExplainBrokenLock(states_[0]);
   const auto done = [&](const State& state) {
     return state[id].status == kReady && state[id].phase == Phase::kDone;
@@ -303,17 +399,19 @@ std::optional<ScheduleError> Scheduler::Return(TaskId id, CallResult result) {
     return ExplainWrongResult(calls()[Index(id)], id, result, states_[0][id].result);
   }
   const bool ties_open = policy_->ties == Policy::Ties::kOpen;
-  const bool may_go_on = !policy_->preempts && (racy_ || !selected_);
+  const bool may_go_on = !policy_->preempts && (calls_.racy || !selected_ || selected_rightly_);
   const auto rightful = [&](const State& state) {
     return MayRun(state, id, ties_open) || may_go_on ||
            (state.stale != Stale::kNo && state.locked_by == kNoTask);
   };
   if (!Keep(rightful)) return ExplainWrongTask(states_[0], id, ties_open);
+  if (preempted_by_equal_ != kNoTask) return ExplainEqualPreemption(preempted_by_equal_, id);
   for (State& state : states_) NoteRunning(state, id);
+  NoteWaivers();
   DropDuplicates();
   in_kernel_ &= ~Bit(id);
   disturbed_ &= ~Bit(id);
-  racy_ = selected_ = false;
+  calls_.racy = selected_ = selected_rightly_ = false;
   return std::nullopt;
 }
 
@@ -322,14 +420,24 @@ std::optional<ScheduleError> Scheduler::Idle() {
   if (gave_up_) return std::nullopt;
   Settle();
   if (gave_up_) return std::nullopt;
-  if (auto error = CheckHandlerResults()) return error;
+  if (auto error = CheckHandlers()) return error;
   if (!Keep([](const State& state) { return state.ready == 0; })) {
     return ExplainIdle(states_[0], calls());
   }
-  for (State& state : states_) state.stale = Stale::kNo;
+  for (State& state : states_) {
+    state.stale = Stale::kNo;
+    state.turn_over = false;
+  }
+  NoteWaivers();
   DropDuplicates();
-  racy_ = selected_ = false;
+  calls_.racy = selected_ = selected_rightly_ = false;
   return std::nullopt;
+}
+
+std::optional<ScheduleError> Scheduler::MaySleep(uint32_t ticks) {
+  if (Keep([&](const State& state) { return ticks <= TicksToNextDeadline(state).value_or(ticks); }))
+    return std::nullopt;
+  return ExplainLongSleep(ticks, *TicksToNextDeadline(states_[0]));
 }
 
 }  // namespace ctxfuzz

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "oracle/scheduler/objects/rules.h"
@@ -17,7 +18,15 @@
 namespace ctxfuzz {
 
 struct ScheduleError {
-  enum class Rule : uint8_t { kWrongTask, kNotReady, kWrongResult, kIdleWithWork, kLockBroken };
+  enum class Rule : uint8_t {
+    kWrongTask,
+    kNotReady,
+    kWrongResult,
+    kIdleWithWork,
+    kLockBroken,
+    kTimer,
+    kSleep
+  };
 
   Rule rule;
   std::string title;        // "task 2 ran instead of task 5"
@@ -32,6 +41,9 @@ class Scheduler {
   // `policy` must outlive it and its copies.
   Scheduler(const Policy& policy, Urgency first);
 
+  // What the kernel's tick count is now.
+  void SetTime(uint32_t ticks);
+
   // The running task makes a call.
   void Begin(const Call& call);
   // A handler makes a call. Returns the number to give to `HandlerReturn`, unless it is a tick.
@@ -43,6 +55,14 @@ class Scheduler {
   // `id` is back from its call, or has just started.
   std::optional<ScheduleError> Return(TaskId id, CallResult result);
   std::optional<ScheduleError> Idle();
+  // The idle kernel means to sleep through so many ticks.
+  std::optional<ScheduleError> MaySleep(uint32_t ticks);
+
+  // The known bugs without which nothing would have explained the kernel, since the last call.
+  KnownBugSet TakeWaived() { return std::exchange(waived_, 0); }
+
+  // The waived bugs that may have corrupted the kernel since it was last at rest.
+  KnownBugSet Corruption() const;
 
   // Past this many states the oracle gives up on a run, and judges nothing more in it.
   static constexpr size_t kMaxStates = 512;
@@ -73,7 +93,8 @@ class Scheduler {
   bool Keep(Predicate predicate);
   void DropDuplicates();
   bool AtRest(const State& state) const;
-  std::optional<ScheduleError> CheckHandlerResults();
+  std::optional<ScheduleError> CheckHandlers();
+  void NoteWaivers();
   void NoteRunning(State& state, TaskId id) const;
 
   const Policy* policy_;
@@ -84,15 +105,18 @@ class Scheduler {
   // Since the kernel was last at rest.
   std::vector<Event> events_;
   TaskId last_dispatched_{};
-  bool racy_ = false;
+
   bool selected_ = false;  // The kernel has picked the running task anew.
+  bool selected_rightly_ = false;
   bool lock_broken_ = false;
+  TaskId preempted_by_equal_ = kNoTask;
   bool woke_several_ = false;
 
   TaskSet in_kernel_ = 0;
   TaskSet disturbed_ = 0;  // Left in the middle of a call, at an unknown step of it.
   bool interrupted_under_lock_ = false;
   bool gave_up_ = false;
+  KnownBugSet waived_ = 0;
 };
 
 }  // namespace ctxfuzz

@@ -100,7 +100,7 @@ TEST(Scheduler, EachProfileHasItsOwnRules) {
     for (const auto& [profile, right] : rule.endings) {
       EXPECT_TRUE(Accepts("loose", rule.story + right)) << rule.name << ": loose, as " << profile;
       for (const auto& [other, ending] : rule.endings) {
-        EXPECT_EQ(Accepts(profile.c_str(), rule.story + ending), ending == right)
+        EXPECT_EQ(Accepts(profile.c_str(), rule.story + ending, 100), ending == right)
             << rule.name << ": " << profile << ", ending as " << other;
       }
     }

@@ -1,6 +1,6 @@
 #include "oracle/scheduler/summarize.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -38,16 +38,41 @@ std::string StatusText(const AbstractTask& task) {
   return "";
 }
 
+std::string ContentsText(const State& state, const Call& call) {
+  const ObjectKind kind = OperationOf(call.code).object;
+  const int level = LevelOf(state, kind, call.object);
+  const auto& messages = state.queues[call.object % kQueues].messages;
+  switch (kind) {
+    case ObjectKind::kSemaphore:
+      return fmt::format("has the count {}", level);
+    case ObjectKind::kQueue:
+      return level == 0 ? "is empty"
+                        : fmt::format("holds message{} {}", level == 1 ? "" : "s",
+                                      fmt::join(std::span(messages).first(level), ", "));
+    case ObjectKind::kFlags:
+      return fmt::format("has the bits {:#x}", level);
+    case ObjectKind::kTimer:
+      return level == 0 ? "is stopped" : "expires in " + Plural(level, "tick");
+    case ObjectKind::kStream:
+      return "holds " + Plural(level, "byte");
+    default:
+      return level == kBlocks ? "is all in use"
+                              : fmt::format("has {} in use", Plural(level, "block"));
+  }
+}
+
 std::string WaitText(const State& state, TaskId id, const Call& call) {
   const AbstractTask& task = state[id];
   if (task.status != TaskStatus::kWaiting) return "";
   const Operation& operation = OperationOf(call.code);
   std::string text = fmt::format("the end of \"{}\"", Describe(call, 0));
   if (operation.Has(Parameter::kDelay)) text = "the end of its delay";
-  if (operation.Has(Parameter::kSemaphore)) text = fmt::format("semaphore {}", call.object);
+  if (operation.object != ObjectKind::kNone)
+    text = (operation.Is(kSends) || call.code == Opcode::kStreamSend ? "room in " : "") +
+           DescribeObject(call);
   if (operation.Has(Parameter::kMutex)) {
     const TaskId owner = state.mutexes[call.object].owner;
-    text = fmt::format("mutex {}", call.object);
+
     if (owner != kNoTask) text += fmt::format(", which task {} holds", Index(owner));
   }
   if (task.ticks_left != kForever)
@@ -61,6 +86,7 @@ std::string HeldText(const State& state, TaskId id) {
     if (state.mutexes[i].owner == id) held.push_back(fmt::format("mutex {}", i));
   }
   if (state.locked_by == id) held.emplace_back("the scheduler lock");
+  if (state[id].has_threshold) held.emplace_back("a preemption threshold");
   return Join(held, " and ");
 }
 
@@ -93,8 +119,9 @@ std::vector<TaskSummary> SummarizeTasks(std::span<const State> states, const Cal
   return tasks;
 }
 
-std::string SummarizeCount(std::span<const State> states, int semaphore) {
-  return Alternatives(states, [&](const State& s) { return std::to_string(s.counts[semaphore]); });
+std::string SummarizeObject(std::span<const State> states, const Call& call) {
+  return DescribeObject(call) + " " +
+         Alternatives(states, [&](const State& s) { return ContentsText(s, call); });
 }
 
 }  // namespace ctxfuzz

@@ -16,7 +16,7 @@ namespace ctxfuzz {
 std::vector<TaskSummary> SummarizeTasks(std::span<const State> states, const Calls& calls,
                                         TaskSet also, const std::function<int(Urgency)>& priority);
 
-// "2", or "0 or 1"
-std::string SummarizeCount(std::span<const State> states, int semaphore);
+// What the object of `call` holds, as in "semaphore 1 has the count 2". Not for a mutex.
+std::string SummarizeObject(std::span<const State> states, const Call& call);
 
 }  // namespace ctxfuzz

@@ -38,7 +38,8 @@ TEST(Summarize, ListsEachPossibility) {
       {0, "ready or waiting", "20", "18 to 20", "semaphore 2 or nothing"},
       {3, "ended or never created"}};
   EXPECT_EQ(SummarizeTasks(states, calls, Bit(TaskId{3}), CountingDown), expected);
-  EXPECT_EQ(SummarizeCount(states, 2), "0 or 1");
+  EXPECT_EQ(SummarizeObject(states, {.code = Opcode::kTake, .object = 2}),
+            "semaphore 2 has the count 0 or has the count 1");
 }
 
 }  // namespace

@@ -63,7 +63,7 @@ Result<Recipe> TaskRecipe(const Program& program, std::vector<Path> port, bool p
   for (const Path& file : port) recipe.units.push_back({file, {"-fno-lto"}});
   for (const Resource& file : ListResources("guest/kernel/")) {
     const bool waits = file.name.ends_with("/sync.c") || file.name.ends_with("/wait.c");
-    if (!file.name.ends_with(".h") && (preemptive || !waits))
+    if (!file.name.ends_with(".h") && !Contains(file.name, "/objects/") && (preemptive || !waits))
       recipe.units.push_back({resources / file.name});
   }
   for (const char* name : {"task.c", "spoil.S"})

@@ -93,7 +93,8 @@ class RestObserver final : public RunObserver {
 CourseCall CallOf(const TimelineEvent& event, const Guest& guest) {
   CourseCall call = {event.call, event.text, std::vector<uint32_t>(kMaxParameters),
                      event.arguments.back()};
-  call.arguments.resize(guest.PassArguments(event.call, call.arguments.data()));
+  const bool from_handler = event.kind == TimelineEvent::Kind::kInterrupt && !event.by_kernel;
+  call.arguments.resize(guest.PassArguments(event.call, from_handler, call.arguments.data()));
   return call;
 }
 
@@ -112,7 +113,8 @@ Status AddStretch(Stretch stretch, const Guest& guest, const Sequence& sequence,
       checkpoint.call = CallOf(event, guest);
       continue;
     }
-    CourseCall& interrupt = checkpoint.interrupts.emplace_back(CallOf(event, guest));
+    CourseCall& interrupt = (event.by_kernel ? checkpoint.by_kernel : checkpoint.interrupts)
+                                .emplace_back(CallOf(event, guest));
     interrupt.line = LineOf(event, sequence);
     const auto answer =
         std::ranges::find(stretch.handler_results, event.call, &std::pair<Call, uint32_t>::first);
@@ -120,6 +122,7 @@ Status AddStretch(Stretch stretch, const Guest& guest, const Sequence& sequence,
       interrupt.result = VisibleResult(event.call, answer->second);
       stretch.handler_results.erase(answer);
     }
+    if (event.by_kernel) continue;
     // Where it lands in a workload makes no difference to the kernel.
     if (!checkpoint.call && !at_rest) at_rest = event.raised;
     interrupt.timed = at_rest != event.raised;
@@ -186,6 +189,7 @@ Result<Course> RecordCourse(const Replayed& replayed) {
   std::memcpy(&first, runner->machine().Ram(guest.first_task, sizeof first), sizeof first);
   course.first_priority = first.priority;
   course.stack_size = first.size;
+  course.has_started = guest.started != 0;
   course.max_call_priority = guest.binding.max_call_priority;
   course.may_idle = failure.kind == FindingKind::kHang && runner->oracle().NothingIsReady();
   return course;

@@ -35,13 +35,15 @@ struct Checkpoint {
   // What follows, up to the next checkpoint.
   std::optional<CourseCall> call{};
   std::vector<CourseCall> interrupts{};
+  std::vector<CourseCall> by_kernel{};  // Timers' callbacks, each with its call, and sleeps.
 };
 
 struct Course {
   // Of a `schedule` failure, the last is the wrong one. Other failures come after the last.
   std::vector<Checkpoint> checkpoints;
   Failure failure;
-  bool may_idle = false;  // After the last checkpoint's calls.
+  bool may_idle = false;     // After the last checkpoint's calls.
+  bool has_started = false;  // The binding has a cf_started.
   int32_t first_priority = 0;
   uint32_t stack_size = 0;
   uint32_t max_call_priority = 0;

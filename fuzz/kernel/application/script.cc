@@ -99,15 +99,43 @@ std::string FunctionOfTurns(const std::string& name, const std::vector<Words>& b
   return fmt::format("\nstatic void {}(void) {{{}{}}}\n", name, body.empty() ? "" : "\n", body);
 }
 
+std::string CheckedCallInC(const CourseCall& call, std::string_view function) {
+  const std::string text = CallInC(call, function);
+  return call.result ? fmt::format("app_check_handler({}, {});", text, *call.result)
+                     : fmt::format("(void)({});", text);
+}
+
+// A callback, or a sleep, comes only where the finding has it.
+std::string KernelHooks(const Course& course) {
+  std::map<size_t, Words> callbacks;
+  std::map<size_t, Words> sleeps;
+  for (size_t check = 1; const Checkpoint& checkpoint : course.checkpoints) {
+    for (const CourseCall& event : checkpoint.by_kernel) {
+      if (event.call.code == Opcode::kSleep) {
+        sleeps[sleeps.size()] = {fmt::format(
+            "if (app_checks == {0} && ticks >= {1}) return ++turn, {1};", check, event.call.value)};
+      } else if (event.call.code == Opcode::kTimerCallback) {
+        callbacks[callbacks.size() + 1] = {
+            fmt::format("app_check_handler(timer, {});", event.call.object)};
+      } else {
+        callbacks.rbegin()->second.push_back(
+            CheckedCallInC(event, OperationOf(event.call.code).from_task));
+      }
+    }
+    ++check;
+  }
+  return "\nvoid cf_timer_fired(uint32_t timer) {\n  app_callbacks = app_callbacks + 1;\n" +
+         SwitchOn("app_callbacks", callbacks) + "}\n\nuint32_t cf_sleep(uint32_t ticks) {\n" +
+         (sleeps.empty() ? "" : "  static int turn;\n") + SwitchOn("turn", sleeps) +
+         "  return 0;\n}\n";
+}
+
 std::string HandlerOf(const Course& course, Line line, const std::string& name) {
   std::vector<Words> turns;
   for (const Checkpoint& checkpoint : course.checkpoints) {
     for (const CourseCall& interrupt : checkpoint.interrupts) {
       if (interrupt.line != line) continue;
-      const std::string call = CallInC(interrupt, OperationOf(interrupt.call.code).from_handler);
-      turns.push_back({interrupt.result
-                           ? fmt::format("app_check_handler({}, {});", call, *interrupt.result)
-                           : fmt::format("(void)({});", call)});
+      turns.push_back({CheckedCallInC(interrupt, OperationOf(interrupt.call.code).from_handler)});
     }
   }
   return FunctionOfTurns(name, turns);
@@ -115,15 +143,17 @@ std::string HandlerOf(const Course& course, Line line, const std::string& name) 
 
 std::string OutcomeTable(const Course& course) {
   std::string rows;
+  int callbacks = 0;
   const auto add = [&](size_t check, const std::string& task, std::optional<uint32_t> result,
                        std::string_view verdict) {
-    rows += fmt::format("    {{{}, {}, {}, APP_{}}},\n", check, task,
-                        result ? std::to_string(*result) : "APP_ANY", verdict);
+    rows += fmt::format("    {{{}, {}, {}, APP_{}, {}}},\n", check, task,
+                        result ? std::to_string(*result) : "APP_ANY", verdict, callbacks);
   };
   const size_t count = course.checkpoints.size();
   const bool last_is_wrong = course.failure.kind == FindingKind::kSchedule;
   for (size_t check = 1; check <= count; ++check) {
-    const auto& [seen, starts, allowed, call, interrupts] = course.checkpoints[check - 1];
+    const auto& [seen, starts, allowed, call, interrupts, by_kernel] =
+        course.checkpoints[check - 1];
     const bool wrong = last_is_wrong && check == count;
     // If the task should not run at all, its result does not matter.
     const bool may_run = std::ranges::count(allowed, seen.task, &RestOutcome::task) != 0;
@@ -134,12 +164,15 @@ std::string OutcomeTable(const Course& course) {
     }
     // What went wrong lies on the way here, such as a handler's result.
     if (wrong && allowed.empty()) add(check, "APP_ANYONE", {}, "ALSO_RIGHT");
+    for (const CourseCall& event : by_kernel)
+      callbacks += event.call.code == Opcode::kTimerCallback;
   }
   if (course.failure.kind == FindingKind::kHang && !course.may_idle)
     add(count + 1, "APP_IDLE", {}, "THE_BUG");
   if (!last_is_wrong) add(count + 1, "APP_ANYONE", {}, "ALSO_RIGHT");
-  return "const struct app_outcome app_outcomes[] = {\n    /* check, task, result */\n" + rows +
-         "    {0, 0, 0, APP_EXPECTED},\n};\n";
+  return "const struct app_outcome app_outcomes[] = {\n    /* check, task, result, verdict, "
+         "callbacks */\n" +
+         rows + "    {0, 0, 0, APP_EXPECTED, 0},\n};\n";
 }
 
 // For each task, the statements of each time that it is started.
@@ -168,6 +201,7 @@ Lives LivesOf(const Course& course, std::map<size_t, Words>& when_idle) {
   // A kernel without the bug may run them.
   for (const TaskId task : unstarted) start(task);
   Words& first = lives[TaskId{0}].front();
+  if (course.has_started) first.insert(first.begin(), "cf_started();");
   first.insert(first.begin(), "app_take_over_tick();");
   return lives;
 }
@@ -210,6 +244,7 @@ std::string ScriptFunctions(const Course& course) {
     text += FunctionOfTurns(fmt::format("app_task_{}", Index(task)), bodies);
   text += HandlerOf(course, Line::kLow, "app_low_handler");
   text += HandlerOf(course, Line::kHigh, "app_high_handler");
+  text += KernelHooks(course);
   return text + "\nstatic void app_when_idle(void) {\n" + SwitchOn("app_checks", when_idle) + "}\n";
 }
 

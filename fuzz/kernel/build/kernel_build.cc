@@ -33,6 +33,12 @@ void AddReferenceKernel(Recipe& recipe, const KernelUnderTest& kernel, const Pat
   }
   AddUnits(recipe, root / "kernel", {"arch.S", "curtid.c", "sched.c", "task.c"}, flags);
   if (preemptive) AddUnits(recipe, root / "kernel", {"wait.c", "sync.c"}, flags);
+  if (preemptive && !kernel.traits.core_only) {
+    AddUnits(recipe, root / "kernel/objects",
+             {"control.c", "flags.c", "locks.c", "messages.c", "notify.c", "pools.c", "streams.c",
+              "timers.c", "waiters.c"},
+             flags);
+  }
   Append(flags, {"-I" + (root / "kernel").string(), "-I" + (guest / "harness").string()});
   AddUnits(recipe, root / "bindings", {"reference.c"}, flags);
 }
@@ -119,6 +125,7 @@ Result<Recipe> KernelRecipe(const KernelUnderTest& kernel, KernelBuild& build) {
   }
   if (kernel.traits.reference) AddReferenceKernel(recipe, kernel, root, guest);
   if (kernel.wheel) AddWheelKernel(recipe, root, guest);
+  if (kernel.traits.core_only) Append(recipe.units.back().flags, {"-UCF_PARTS", "-DCF_PARTS=0"});
 
   if (const auto& monitors = kernel.traits.monitors; monitors && monitors->forbids_inlining) {
     for (Unit& unit : recipe.units) Append(unit.flags, {"-fno-inline", "-fno-lto"});
@@ -164,9 +171,10 @@ Result<std::vector<KernelBuild>> BuildAll(const KernelUnderTest& kernel,
     ++done;
   });
   report.ledger.policy = kernel.traits.policy.name;
-  for (const std::string& bug : ToleratedBugs(kernel.traits.policy)) {
-    report.ledger.AddGap("the policy allows for a known bug: " + bug);
-  }
+  const Words waived = KnownBugNames(kernel.traits.policy.waivers);
+  for (const std::string& name : waived) report.ledger.waivers.try_emplace(name);
+  if (!waived.empty())
+    report.ledger.AddGap("known bugs are waived, which --strict reports: " + Join(waived, ", "));
   std::vector<KernelBuild> builds;
   for (std::optional<Result<KernelBuild>>& result : results) {
     ASSIGN_OR_RETURN(const KernelBuild build, *result);

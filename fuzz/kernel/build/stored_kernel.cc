@@ -17,6 +17,7 @@ Result<KernelUnderTest> KernelFromJson(const Json& json) {
   kernel.traits.integer_only = JsonFlag(json, "integer_only");
   // A finding without this key was made with ticks that did not depend on SysTick.
   kernel.traits.ticks_regardless = !JsonFlag(json, "tick_needs_systick");
+  kernel.traits.core_only = JsonFlag(json, "core_only");
   kernel.wheel = JsonFlag(json, "wheel");
   kernel.abi_flags = JsonWords(json, "abi_flags");
   RETURN_IF_ERROR(ScreenFlags(kernel.abi_flags));
@@ -57,6 +58,7 @@ Result<Json> StoreKernel(const KernelUnderTest& kernel,
         {{"file", hunk.file}, {"before", hunk.before}, {"after", hunk.after}});
   }
   if (kernel.wheel) json["wheel"] = true;
+  if (traits.core_only) json["core_only"] = true;
   if (traits.monitors) json["monitors"] = monitor::SetupToJson(*traits.monitors);
   if (kernel.own.units.empty()) return json;
   std::vector<std::vector<Path>> dependencies;

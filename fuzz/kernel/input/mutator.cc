@@ -32,6 +32,7 @@ Argument RandomArgument(Parameter parameter, Random& random) {
   switch (parameter) {
     case Parameter::kNewTask:
     case Parameter::kTask:
+    case Parameter::kJoinedTask:
     case Parameter::kReadyTask:
       return {below(kMaxTasks)};
     case Parameter::kSuspendedTask:
@@ -40,31 +41,59 @@ Argument RandomArgument(Parameter parameter, Random& random) {
       // Mostly one of four levels, so that tasks tie, and now and then any at all.
       return random.Percent(75) ? Level(below(4)) : Argument{below(64), Selector::kScale};
     case Parameter::kSemaphore:
-      return {below(kSemaphores)};
     case Parameter::kMutex:
     case Parameter::kMutexToUnlock:
-      return {below(kMutexes)};
+      return {below(kOrdinaryObjects)};
+    case Parameter::kBits:
+    case Parameter::kAwaitedBits:
+      // Mostly the same two, so that calls meet.
+      return {static_cast<int16_t>(1 + below(random.Percent(70) ? 3 : kAllFlags))};
+    case Parameter::kPeriod:
+      return {static_cast<int16_t>(below(40) == 0 ? random.Pick(kLongTimeouts) : 1 + below(4))};
     case Parameter::kTimeout:
     case Parameter::kDelay: {
       const uint8_t ticks = below(64) == 0 ? random.Pick(kLongTimeouts) : random.Pick(kTimeouts);
       return {ticks == kForever && parameter == Parameter::kDelay ? int16_t{1} : int16_t{ticks}};
     }
-    default:
-      return {};
+    default: {
+      const ParameterRow& row = RowOf(parameter);
+      return {static_cast<int16_t>(row.high == 0 ? 0 : row.low + below(row.high - row.low + 1))};
+    }
   }
 }
 
-Mutator::Mutator(bool preemptive, std::vector<uint32_t> constants, uint32_t typical_length)
+FamilySet DrawFamily(FamilySet families, Random& random) {
+  families &= ~Bit(ApiFamily::kCore);
+  if (families != 0) {
+    for (uint32_t skip = random.Below(std::popcount(families)); skip > 0; --skip)
+      families &= families - 1;
+  }
+  return Bit(ApiFamily::kCore) | (families & -families);
+}
+
+Mutator::Mutator(bool preemptive, std::vector<uint32_t> constants, uint32_t typical_length,
+                 FamilySet families)
     : preemptive_(preemptive),
       constants_(std::move(constants)),
       typical_length_(std::clamp<uint32_t>(typical_length, 32, 8192)),
-      handler_menu_(2, Opcode::kWork) {
+      families_(families) {
+  handler_menus_[0].assign(2, Opcode::kWork);
   for (const Operation& operation : kOperations) {
     const auto& [cooperative_weight, preemptive_weight, handler_weight] = operation.weight;
-    task_menu_.insert(task_menu_.end(), preemptive ? preemptive_weight : cooperative_weight,
-                      operation.code);
-    handler_menu_.insert(handler_menu_.end(), handler_weight, operation.code);
+    std::vector<Opcode>& of_tasks = task_menus_[static_cast<int>(operation.family)];
+    std::vector<Opcode>& of_handlers = handler_menus_[static_cast<int>(operation.family)];
+    of_tasks.insert(of_tasks.end(), preemptive ? preemptive_weight : cooperative_weight,
+                    operation.code);
+    of_handlers.insert(of_handlers.end(), handler_weight, operation.code);
   }
+}
+
+// Half are of the core.
+Opcode Mutator::Draw(const Menus& menus, FamilySet families, Random& random) {
+  const bool of_core = families == Bit(ApiFamily::kCore) || random.Percent(50);
+  const std::vector<Opcode>& menu =
+      menus[of_core ? 0 : std::bit_width(DrawFamily(families, random)) - 1];
+  return random.Pick(menu.empty() ? menus[0] : menu);
 }
 
 uint16_t Mutator::RandomDelay(Random& random) const {
@@ -73,8 +102,9 @@ uint16_t Mutator::RandomDelay(Random& random) const {
   return random.Below(random.Pick(limits));
 }
 
-Interrupt Mutator::RandomInterrupt(Random& random) const {
-  Interrupt interrupt = InterruptFor(RandomAction(random.Pick(handler_menu_), random), random);
+Interrupt Mutator::RandomInterrupt(FamilySet families, Random& random) const {
+  Interrupt interrupt =
+      InterruptFor(RandomAction(Draw(handler_menus_, families, random), random), random);
   // The oracle is at its strictest when nothing races.
   if (random.Percent(25)) interrupt.after = Interrupt::kAtRest;
   return interrupt;
@@ -117,20 +147,23 @@ void Mutator::VaryRegisters(Step& step, Random& random) const {
   if (random.Percent(30)) ChooseValues(step, random);
 }
 
-Step Mutator::RandomStep(Random& random) const {
-  Step step = {RandomAction(random.Pick(task_menu_), random)};
+Step Mutator::RandomStep(FamilySet families, Random& random) const {
+  Step step = {RandomAction(Draw(task_menus_, families, random), random)};
   VaryRegisters(step, random);
   for (Interrupt& interrupt : step.interrupts) {
     if (!preemptive_ || !random.Percent(35)) break;
-    interrupt = RandomInterrupt(random);
+    interrupt = RandomInterrupt(families, random);
   }
   return step;
 }
 
 Sequence Mutator::Generate(Random& random) const {
+  const FamilySet families = families_ != Bit(ApiFamily::kCore) && random.Percent(50)
+                                 ? DrawFamily(families_, random)
+                                 : Bit(ApiFamily::kCore);
   Sequence sequence = {std::vector<Step>(random.Between(4, 64))};
   std::vector<Step>& steps = sequence.steps;
-  for (Step& step : steps) step = RandomStep(random);
+  for (Step& step : steps) step = RandomStep(families, random);
   // Tasks to play with come first.
   const size_t tasks = std::min<size_t>(1 + AnySize(random, preemptive_ ? 3 : 5), steps.size() / 2);
   for (size_t i = 0; i < tasks; ++i) steps[i].action = RandomAction(Opcode::kCreate, random);
@@ -142,7 +175,8 @@ Sequence Mutator::Generate(Random& random) const {
   const bool calm = random.Percent(30);
   const bool level = random.Percent(25);
   const bool ticking = random.Percent(25);
-  const Opcode favourites[] = {random.Pick(task_menu_), random.Pick(task_menu_)};
+  const Opcode favourites[] = {Draw(task_menus_, families, random),
+                               Draw(task_menus_, families, random)};
   const int bias = random.Percent(50) ? 50 : 0;
   for (size_t i = 0; i < steps.size(); ++i) {
     Step& step = steps[i];
@@ -173,14 +207,14 @@ void Mutator::Retime(Sequence& sequence, Random& random) const {
   }
 }
 
-void Mutator::MutateOnce(std::vector<Step>& steps, Random& random) const {
+void Mutator::MutateOnce(std::vector<Step>& steps, FamilySet families, Random& random) const {
   const auto place = steps.begin() + random.Below(steps.size());
   const auto end = place + std::min<ptrdiff_t>(random.Between(1, 6), steps.end() - place);
   Interrupt& interrupt = place->interrupts[AnySize(random, 2) % place->interrupts.size()];
   switch (random.Below(preemptive_ ? 14 : 9)) {
     case 0:
     case 1:
-      steps.insert(place + random.Below(2), RandomStep(random));
+      steps.insert(place + random.Below(2), RandomStep(families, random));
       break;
     case 2:
       if (end - place < std::ssize(steps)) steps.erase(place, end);
@@ -191,7 +225,7 @@ void Mutator::MutateOnce(std::vector<Step>& steps, Random& random) const {
       break;
     }
     case 4:
-      *place = RandomStep(random);
+      *place = RandomStep(families, random);
       break;
     case 5: {
       const int i = static_cast<int>(random.Below(2));
@@ -207,11 +241,11 @@ void Mutator::MutateOnce(std::vector<Step>& steps, Random& random) const {
       break;
     case 8:
       std::generate_n(std::back_inserter(steps), random.Between(1, 8),
-                      [&] { return RandomStep(random); });
+                      [&] { return RandomStep(families, random); });
       break;
     case 9:
     case 10:
-      interrupt = RandomInterrupt(random);
+      interrupt = RandomInterrupt(families, random);
       break;
     case 11:
       interrupt.after = RandomDelay(random);
@@ -232,7 +266,9 @@ void Mutator::Mutate(Sequence& sequence, Random& random) const {
   if (steps.empty() || random.Percent(25)) {
     sequence = Generate(random);
   } else {
-    for (uint32_t count = 1 + AnySize(random, 3); count > 0; --count) MutateOnce(steps, random);
+    const FamilySet families = FamiliesOf(sequence);
+    for (uint32_t count = 1 + AnySize(random, 3); count > 0; --count)
+      MutateOnce(steps, families, random);
   }
   if (random.Below(preemptive_ ? 400 : 100) == 0) {
     const Step loop =

@@ -10,6 +10,16 @@ bool HasInterrupts(const Sequence& sequence) {
   });
 }
 
+FamilySet FamiliesOf(const Sequence& sequence) {
+  FamilySet families = Bit(ApiFamily::kCore);
+  for (const Step& step : sequence.steps) {
+    families |= Bit(OperationOf(step.action.code).family);
+    for (const Interrupt& interrupt : step.interrupts)
+      families |= Bit(OperationOf(interrupt.action.code).family);
+  }
+  return families;
+}
+
 int CoresOf(const Sequence& sequence) {
   Core last{};
   for (const Step& step : sequence.steps) last = std::max(last, step.core);

@@ -122,6 +122,7 @@ inline constexpr uint32_t kMaxSteps = 12000;
 
 bool HasInterrupts(const Sequence& sequence);
 int CoresOf(const Sequence& sequence);
+FamilySet FamiliesOf(const Sequence& sequence);
 
 // Goes through the steps of a sequence with its loops unrolled.
 class StepCursor {

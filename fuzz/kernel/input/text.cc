@@ -63,45 +63,37 @@ constexpr SelectorRow kSelectorRows[] = {
     {Selector::kLevel, "level"}, {Selector::kScale, "scale"}, {Selector::kSuspended, "suspended"}};
 
 std::optional<Field> FieldOf(Parameter parameter, Argument& argument) {
-  const auto bind = [&](std::string_view key, int64_t high, std::vector<Alias> selectors = {}) {
-    Field field = Required(Bind(key, argument.value, high));
-    field.selector = &argument.by;
-    field.selectors = std::move(selectors);
-    return field;
-  };
-  Field field;
-  switch (parameter) {
-    case Parameter::kNewTask:
-    case Parameter::kReadyTask:
-      return bind("task", UINT8_MAX);
-    case Parameter::kTask:
-    case Parameter::kSuspendedTask:
-      return bind("task", UINT8_MAX, {{"suspended", UINT8_MAX}});
-    case Parameter::kPriority:
-      field = bind("priority", INT16_MAX, {{"level", 3}, {"scale", 63}});
-      field.low = INT16_MIN;
-      return field;
-    case Parameter::kSemaphore:
-      return bind("semaphore", kSemaphores - 1);
-    case Parameter::kMutex:
-      return bind("mutex", kMutexes - 1);
-    case Parameter::kMutexToUnlock:
-      return Bind("unlock", argument.value, kMutexes - 1);
-    case Parameter::kTimeout:
-      field = bind("timeout", kForever - 1);
-      field.aliases = {{"forever", kForever}};
-      return field;
-    case Parameter::kDelay:
-      return bind("ticks", kForever - 1);
-    default:
-      return std::nullopt;
+  const ParameterRow& row = RowOf(parameter);
+  if (row.key.empty()) return std::nullopt;
+  Field field = Bind(row.key, argument.value, row.high);
+  field.low = row.low;
+  field.required = parameter != Parameter::kMutexToUnlock;
+  field.selector = &argument.by;
+  for (std::string_view words = row.words; !words.empty(); field.high = -1) {
+    const std::string_view word = words.substr(0, words.find(' '));
+    field.aliases.push_back({word, std::ssize(field.aliases)});
+    words.remove_prefix(std::min(word.size() + 1, words.size()));
   }
+  if (parameter == Parameter::kTask || parameter == Parameter::kSuspendedTask) {
+    field.selectors = {{"suspended", UINT8_MAX}};
+  } else if (parameter == Parameter::kTimeout) {
+    field.aliases = {{"forever", kForever}};
+  } else if (parameter == Parameter::kPriority) {
+    field.low = INT16_MIN;
+    field.high = INT16_MAX;
+    field.selectors = {{"level", 3}, {"scale", 63}};
+  }
+  return field;
 }
 
-std::vector<Field> FieldsOf(Action& action, std::vector<Field> others = {}) {
+// A handler never waits, so it need not give a timeout.
+std::vector<Field> FieldsOf(Action& action, std::vector<Field> others = {},
+                            bool in_handler = false) {
   std::vector<Field> fields;
   for (int i = 0; i < kMaxParameters; ++i) {
-    if (auto field = FieldOf(OperationOf(action.code).parameters[i], action.arguments[i])) {
+    const Parameter parameter = OperationOf(action.code).parameters[i];
+    if (auto field = FieldOf(parameter, action.arguments[i])) {
+      field->required &= !in_handler || parameter != Parameter::kTimeout;
       fields.push_back(*std::move(field));
     }
   }
@@ -136,7 +128,7 @@ std::vector<Field> FieldsOf(Interrupt& interrupt) {
     others.back().aliases.push_back({"urgent", 2});
     others.push_back(Bind("again", interrupt.again, 63));
   }
-  return FieldsOf(interrupt.action, others);
+  return FieldsOf(interrupt.action, others, true);
 }
 
 std::vector<Field> FieldsOf(Clock& clock) {
@@ -239,6 +231,8 @@ Result<Opcode> FindOperation(const std::string& name, bool from_handler) {
     const bool allowed = !(from_handler ? operation.from_handler : operation.from_task).empty();
     if (operation.name == name && allowed) return operation.code;
     if (operation.name == name) {
+      if (operation.from_task.empty() && operation.from_handler.empty())
+        return Fail("{} is something that the kernel does by itself", name);
       return Fail("{} cannot be called from {}", name,
                   from_handler ? "a handler" : "a task. Put `interrupt` before it, below a step");
     }

@@ -49,7 +49,7 @@ TEST(SequenceText, AMistakeIsNamedWithItsLine) {
   const std::pair<const char*, const char*> cases[] = {
       {"yield\nsemaphore_tkae 0 1",
        "s:2: 'semaphore_tkae' is not an operation. Did you mean 'semaphore_take'?"},
-      {"semaphore_take 3 1", "semaphore takes 0 to 2, not '3'"},
+      {"semaphore_take 4 1", "semaphore takes 0 to 3, not '4'"},
       {"semaphore_take 0", "timeout= is missing"},
       {"delay forever", "ticks takes 0 to 254"},
       {"yield dpeth=3", "Did you mean 'depth'?"},

@@ -21,6 +21,7 @@ RunCounts& RunCounts::operator+=(const RunCounts& more) {
   add(handler_calls, more.handler_calls);
   add(lines, more.lines);
   add(states, more.states);
+  add(waived, more.waived);
   return *this;
 }
 
@@ -54,6 +55,9 @@ void RecordChecks(const Item& build, const RunCounts& counts, Ledger& ledger) {
     if (times != 0) ledger.Check(item, times);
   };
   ledger.Check(build, counts.operations);
+  for (int i = 0; i < kKnownBugLimit; ++i) {
+    if (counts.waived[i] != 0) ledger.waivers[KnownBugNames(1U << i)[0]] += counts.waived[i];
+  }
   // Without a single call that came back, nothing that handlers did was judged.
   if (counts.operations == 0) return;
   for (const Operation& operation : kOperations) {

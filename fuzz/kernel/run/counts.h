@@ -6,6 +6,7 @@
 
 #include "arch/task_states.h"
 #include "fuzz/kernel/input/sequence.h"
+#include "oracle/scheduler/state/waivers.h"
 #include "reports/report.h"
 
 namespace ctxfuzz {
@@ -23,6 +24,7 @@ struct RunCounts {
   std::array<uint64_t, kOpcodeLimit> handler_calls{};
   std::array<uint64_t, kLines> lines{};
   std::array<uint64_t, kTaskStates> states{};  // In which interrupts found a task.
+  std::array<uint64_t, kKnownBugLimit> waived{};
 
   RunCounts& operator+=(const RunCounts& more);
 };

@@ -17,7 +17,7 @@ constexpr auto kBuckets = [] {
 }  // namespace
 
 void Coverage::BeginRun() {
-  length_ = kNeverKept;
+  Disregard();
   EndStep();
   gains_.clear();
   passes_.clear();
@@ -42,8 +42,8 @@ bool Coverage::IsNewEdge(Feature feature) const {
 
 bool Coverage::Keep(const Gain& gain) {
   uint16_t& shortest = records_[gain.feature].shortest;
-  if (gain.length >= shortest) return false;
-  shortest = gain.length;
+  if (gain.cost >= shortest) return false;
+  shortest = gain.cost;
   return true;
 }
 

@@ -23,6 +23,7 @@ class Coverage {
   struct Gain {
     Feature feature;
     uint16_t length;  // Of the part of the sequence that it takes.
+    uint16_t cost;
   };
 
   // A race point that a step passed, after so many of its interrupts.
@@ -54,14 +55,16 @@ class Coverage {
   EdgeCounts& edges() { return edges_; }
   void BeginRun();
   // What follows belongs to the step that ends a sequence of this length.
-  void BeginStep(uint16_t length) {
+  // Any that keeps to the core of the API counts as shorter than any that does not.
+  void BeginStep(uint16_t length, bool core) {
     EndStep();
     length_ = length;
+    cost_ = core ? length : length + kBeyondCore;
     last_state_ = 0;
   }
   void EndStep();
   // Nothing that follows in this step is worth going back to.
-  void Disregard() { length_ = kNeverKept; }
+  void Disregard() { length_ = cost_ = kNeverKept; }
   void AddState(uint32_t family, uint32_t value) {
     if (!uses_states) return;
     last_state_ = kPerKind + family * kPerFamily + (value * 0x9e3779b1 >> 16) % kPerFamily;
@@ -89,6 +92,7 @@ class Coverage {
 
  private:
   static constexpr uint16_t kNeverKept = UINT16_MAX;
+  static constexpr uint16_t kBeyondCore = 1024;
   static constexpr uint32_t kPerFamily = kPerKind / kStateFamilies;
   struct Record {
     uint16_t hits = 0;
@@ -98,12 +102,13 @@ class Coverage {
   void Note(Feature feature) {
     Record& record = records_[feature];
     record.hits += record.hits != UINT16_MAX;
-    if (length_ < record.shortest) [[unlikely]]
-      gains_.push_back({feature, length_});
+    if (cost_ < record.shortest) [[unlikely]]
+      gains_.push_back({feature, length_, cost_});
   }
 
   EdgeCounts edges_;
   uint16_t length_ = kNeverKept;
+  uint16_t cost_ = kNeverKept;
   Feature last_state_ = 0;
   std::vector<Record> records_ = std::vector<Record>(kFeatures);
   std::vector<Gain> gains_;

@@ -6,7 +6,23 @@
 namespace ctxfuzz {
 namespace {
 
-static_assert(CF_TASKS == kMaxTasks && CF_SEMAPHORES == kSemaphores && CF_MUTEXES == kMutexes);
+static_assert(CF_TASKS == kMaxTasks && CF_SEMAPHORES == kOrdinaryObjects &&
+              CF_MUTEXES == kOrdinaryObjects);
+static_assert(CF_BOUNDED_SEMAPHORE == kBoundedSemaphore &&
+              CF_BOUNDED_SEMAPHORE_LIMIT == kBoundedSemaphoreLimit &&
+              CF_RECURSIVE_MUTEX == kRecursiveMutex &&
+              CF_MUTEX_WITHOUT_INHERITANCE == kMutexWithoutInheritance);
+static_assert(CF_QUEUES == kQueues && CF_QUEUE_LENGTH(0) == kQueueLengths[0] &&
+              CF_QUEUE_LENGTH(1) == kQueueLengths[1] && CF_QUEUE_LENGTH(2) == kQueueLengths[2]);
+static_assert(CF_FLAG_GROUPS == kFlagGroups && CF_WAIT_FOR_ALL == kWaitForAll &&
+              CF_CLEAR_ON_EXIT == kClearOnExit && CF_TIMERS == kTimers);
+static_assert(CF_BLOCKS == kBlocks && CF_BLOCKS_IN_POOL == kBlocksInPool &&
+              CF_WHOLE_POOL == kWholePool);
+static_assert(CF_STREAMS == kStreams && CF_STREAM_SIZE(0) == kStreamSizes[0] &&
+              CF_STREAM_SIZE(1) == kStreamSizes[1]);
+static_assert(CF_OF_SEMAPHORES == 1 << static_cast<int>(ObjectKind::kSemaphore) &&
+              CF_OF_FLAGS == 1 << static_cast<int>(ObjectKind::kFlags) &&
+              CF_OF_POOLS == 3 << static_cast<int>(ObjectKind::kBlockPool));
 
 // An urgency is one byte.
 constexpr int kMaxPriorities = 256;
@@ -35,35 +51,45 @@ int Guest::priority_count() const {
       std::abs(int64_t{binding.most_urgent} - binding.least_urgent) + 1, kMaxPriorities));
 }
 
-uint32_t Guest::ArgumentOf(Parameter parameter, const Call& call) const {
-  switch (parameter) {
-    case Parameter::kPriority:
-      return Priority(call.urgency);
-    case Parameter::kSemaphore:
-    case Parameter::kMutex:
-    case Parameter::kMutexToUnlock:
-      return call.object;
-    case Parameter::kTimeout:
-    case Parameter::kDelay:
-      return call.ticks == kForever ? CF_FOREVER : call.ticks;
-    default:
-      return Index(call.task);
-  }
+bool Guest::Has(ObjectKind kind, int index) const {
+  if (index < kOrdinaryObjects) return true;
+  if (kind == ObjectKind::kSemaphore) return binding.bounded_semaphore != 0;
+  return (index == kRecursiveMutex ? binding.recursive_mutex : binding.mutex_without_inheritance) !=
+         0;
 }
 
-int Guest::PassArguments(const Call& call, uint32_t* arguments) const {
+FamilySet Guest::families() const {
+  FamilySet families = 0;
+  for (const Operation& operation : kOperations) {
+    if (Offers(operation.code)) families |= Bit(operation.family);
+  }
+  return families;
+}
+
+uint32_t Guest::ArgumentOf(Parameter parameter, const Call& call) const {
+  const CallField field = RowOf(parameter).field;
+  if (field == CallField::kUrgency) return Priority(call.urgency);
+  return field == CallField::kTicks && call.ticks == kForever ? CF_FOREVER : call.Get(field);
+}
+
+int Guest::PassArguments(const Call& call, bool from_handler, uint32_t* arguments) const {
   int count = 0;
   for (const Parameter parameter : OperationOf(call.code).parameters) {
-    if (parameter == Parameter::kNone || parameter == Parameter::kMutexToUnlock) break;
-    arguments[count++] = ArgumentOf(parameter, call);
+    if (RowOf(parameter).passed && !(from_handler && parameter == Parameter::kTimeout))
+      arguments[count++] = ArgumentOf(parameter, call);
   }
   return count;
 }
 
+uint32_t Guest::Returned(Opcode code, uint32_t value) const {
+  if (OperationOf(code).returns != Returns::kUrgency) return value;
+  return (value - binding.least_urgent) * priority_direction();
+}
+
 std::vector<std::string> GuestSymbols() {
-  std::vector<std::string> names = {"cf_binding",         "cf_uses_fpu",   "cf_first_task",
-                                    "cf_break",           "cf_work_float", "cf_nothing",
-                                    "cf_assertion_failed"};
+  std::vector<std::string> names = {
+      "cf_binding",    "cf_uses_fpu", "cf_first_task",       "cf_break",
+      "cf_work_float", "cf_nothing",  "cf_assertion_failed", "cf_started"};
   for (const Operation& operation : kOperations) {
     for (const std::string_view name : {operation.from_task, operation.from_handler}) {
       if (!name.empty()) names.emplace_back(name);
@@ -75,14 +101,19 @@ std::vector<std::string> GuestSymbols() {
 Result<Guest> FindGuest(const Image& image, bool preemptive) {
   Guest guest{};
   const Symbol* binding = image.Find("cf_binding");
-  const auto bytes = binding == nullptr ? std::span<const uint8_t>()
-                                        : image.Bytes(binding->address, sizeof guest.binding);
+  const auto bytes =
+      binding == nullptr
+          ? std::span<const uint8_t>()
+          : image.Bytes(binding->address, std::min<size_t>(binding->size, sizeof guest.binding));
   if (bytes.empty()) {
     return Fail("the binding does not define `const struct cf_binding cf_binding`");
   }
+  // The fields that a binding from an older header lacks stay 0.
   std::memcpy(&guest.binding, bytes.data(), bytes.size());
   guest.binding.tick_counter[sizeof guest.binding.tick_counter - 1] = '\0';
   if (guest.binding.priority_bits > 8) return Fail("the binding's priority_bits is more than 8");
+  if (guest.binding.message_overhead > 8)
+    return Fail("the binding's message_overhead is more than 8");
   for (const std::string_view name : kRequired) {
     if (preemptive && Pointer(image, name) == 0) {
       return Fail("the binding does not define {}, which every binding needs", name);
@@ -105,6 +136,7 @@ Result<Guest> FindGuest(const Image& image, bool preemptive) {
   }
   guest.uses_fpu = image.Bytes(Pointer(image, "cf_uses_fpu"), 1)[0] != 0;
   guest.nothing = Pointer(image, "cf_nothing");
+  guest.started = Pointer(image, "cf_started");
   guest.work_float = Pointer(image, "cf_work_float");
   guest.exclusive_begin = Pointer(image, "cf_exclusive_begin") & ~1U;
   guest.exclusive_end = Pointer(image, "cf_exclusive_end") & ~1U;

@@ -23,6 +23,7 @@ struct Guest {
   std::array<uint32_t, kOpcodeLimit> from_handler;
   std::array<uint32_t, kMaxTasks> task_entries;
   uint32_t nothing;
+  uint32_t started;
   uint32_t work_float;
   uint32_t exclusive_begin;  // Of the instructions of cf_increment that run with the monitor open.
   uint32_t exclusive_end;
@@ -34,6 +35,13 @@ struct Guest {
   std::optional<Symbol> tick_counter;
 
   bool Offers(Opcode code) const { return from_task[Index(code)] != 0; }
+  // The tick needs no function: a Cortex-M finds it in the vector table, under whatever name.
+  bool OffersHandlers(Opcode code) const {
+    return code == Opcode::kTick || from_handler[Index(code)] != 0;
+  }
+
+  bool Has(ObjectKind kind, int index) const;
+  FamilySet families() const;
   int priority_count() const;
   int priority_direction() const { return binding.most_urgent < binding.least_urgent ? -1 : 1; }
   // In the kernel's own numbers.
@@ -43,7 +51,10 @@ struct Guest {
   // As the binding takes it.
   uint32_t ArgumentOf(Parameter parameter, const Call& call) const;
   // Writes the arguments of `call` that the binding takes, and returns how many there are.
-  int PassArguments(const Call& call, uint32_t* arguments) const;
+  // A handler's function takes no timeout.
+  int PassArguments(const Call& call, bool from_handler, uint32_t* arguments) const;
+  // What its function returned, in the oracle's terms.
+  uint32_t Returned(Opcode code, uint32_t value) const;
 };
 
 // The error says what the binding lacks.

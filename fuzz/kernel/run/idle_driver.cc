@@ -54,6 +54,28 @@ void IdleDriver::OnSleep() {
   if (!interrupts_.AnyWaiting()) run_.Hang(StopReason::kAsleep);
 }
 
+// It sleeps right up to an even number of ticks, and stops one short of an odd one. With an
+// interrupt on its way, or nothing to wake up for, it does not sleep at all.
+void IdleDriver::OnTicklessSleep() {
+  Machine& machine = *run_.machine;
+  KernelOracle& oracle = run_.state.oracle;
+  const uint32_t asked = machine.Get(0);
+  machine.Set(0, 0);
+  // A kernel that is about to sleep may have put off what a handler asked of it.
+  const InterruptState& since_rest = run_.core_state().interrupts;
+  if (!run_.booted || since_rest.kernel_calls > since_rest.ticks || interrupts_.AnyWaiting() ||
+      interrupts_.AnyRaised() || !oracle.NothingIsReady())
+    return;
+  if (!run_.Passes(oracle.OnIdle(run_.core())) || run_.Fail(oracle.OnSleep(asked))) return;
+  const std::optional<Interrupt> wake_up = run_.planner.PlanWakeUp();
+  if (!wake_up || wake_up->line != Line::kTick) return;
+  const auto ticks = static_cast<uint8_t>(asked == 1 ? 1 : asked & ~1U);
+  if (ticks == 0) return;
+  run_.state.ticks += ticks;
+  interrupts_.Announce({.code = Opcode::kSleep, .value = ticks});
+  machine.Set(0, ticks);
+}
+
 void IdleDriver::Idle() {
   int& rests = run_.core_state().idle_rests;
   if (run_.recorder.keeps_timeline() && rests == 0) {

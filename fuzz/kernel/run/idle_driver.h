@@ -8,13 +8,17 @@ namespace ctxfuzz {
 
 class IdleDriver {
  public:
-  IdleDriver(RunContext& run, InterruptDriver& interrupts) : run_(run), interrupts_(interrupts) {}
+  IdleDriver(RunContext& run, InterruptDriver& interrupts) : run_(run), interrupts_(interrupts) {
+    run.Watch("cf_sleep", kWatchTicklessSleep);
+  }
 
   // The kernel has not come to rest in kWatchdogInstructions.
   void OnWatchdog();
   // At an address that is watched for kWatchIdleLoop.
   void OnIdleLoop();
   void OnSleep();
+  // At cf_sleep.
+  void OnTicklessSleep();
 
  private:
   void Idle();

@@ -189,29 +189,34 @@ PlacedInterrupt InterruptDriver::Take(uint32_t line) {
 }
 
 // Returns the oracle's number for the call.
-int InterruptDriver::Begin(const PlacedInterrupt& placed, const std::optional<Call>& call) {
+int InterruptDriver::Begin(const PlacedInterrupt& placed, const std::optional<Call>& call,
+                           bool by_interrupt) {
   const InterruptState& state = own();
   int number = 0;
   if (Coverage* coverage = run_.options.coverage) {
     if (call) CoverState(run_.state.oracle, kNoTask, *call, run_.TicksToWrap(), *coverage);
     const uint32_t landing =
         state.interrupted_pc * kOpcodeLimit + Index(call.value_or(Call{}).code);
-    coverage->AddRace(landing);
+    if (by_interrupt) coverage->AddRace(landing);
   }
   if (call) {
     run_.state.ticks += call->code == Opcode::kTick;
-    ++run_.recorder.counts.handler_calls[Index(call->code)];
+    const bool is_callback_call = !by_interrupt && !OperationOf(call->code).from_task.empty();
+    ++(is_callback_call ? run_.recorder.counts.task_calls
+                        : run_.recorder.counts.handler_calls)[Index(call->code)];
     number = run_.state.oracle.OnHandlerCall(run_.core(), *call);
     if (run_.probe && call->code == Opcode::kTick) run_.probe->OnTick();
   }
   if (!run_.recorder.keeps_timeline()) return number;
   std::string text = placed.interrupt.line == Line::kUrgent ? "urgent interrupt" : "interrupt";
   if (call) {
-    text = (call->code == Opcode::kTick ? "" : "interrupt: ") +
+    text = (OperationOf(call->code).from_task.empty() ? ""
+            : by_interrupt                            ? "interrupt: "
+                                                      : "callback: ") +
            Describe(*call, run_.guest.Priority(call->urgency));
   }
   const Symbol* function = run_.image.FunctionAt(state.interrupted_pc);
-  if (run_.options.describes &&
+  if (by_interrupt && run_.options.describes &&
       (function == nullptr || (function->name != "cf_step" && run_.core_state().idle_rests == 0))) {
     text += ", at " + run_.image.Where(state.interrupted_pc);
   }
@@ -221,8 +226,23 @@ int InterruptDriver::Begin(const PlacedInterrupt& placed, const std::optional<Ca
                      .text = text,
                      .call = call.value_or(Call{}),
                      .place = placed.place,
-                     .raised = placed.interrupt ? state.raised_at[LineOf(placed.interrupt)] : 0});
+                     .raised = placed.interrupt ? state.raised_at[LineOf(placed.interrupt)] : 0,
+                     .by_kernel = !by_interrupt});
   return number;
+}
+
+void InterruptDriver::Announce(const Call& call) {
+  run_.state.oracle.OnHandlerReturn(run_.core(), Begin({}, call, false), call, 1);
+}
+
+// Returns the call that it is to make.
+std::optional<Call> InterruptDriver::OnCallback(uint32_t timer) {
+  if (timer >= kTimers) {
+    run_.Fail(Failure{.rule = "unknown timer", .title = "a timer that does not exist called back"});
+    return std::nullopt;
+  }
+  Announce({.code = Opcode::kTimerCallback, .object = static_cast<uint8_t>(timer)});
+  return run_.planner.PlanForCallback(static_cast<int>(timer));
 }
 
 void InterruptDriver::OnHandler(uint32_t pc) {
@@ -236,17 +256,22 @@ void InterruptDriver::OnHandler(uint32_t pc) {
     if (call) run_.state.oracle.OnHandlerReturn(run_.core(), number, *call, machine.Get(0));
     return;
   }
-  const PlacedInterrupt placed = Take(machine.Get(0));
-  const std::optional<Call> call = run_.planner.PlanForHandler(placed.interrupt.action);
-  const auto number = static_cast<uint8_t>(Begin(placed, call));
+  const uint32_t line = machine.Get(0);
+  const bool by_interrupt = line < CF_LINE_OF_FIRST_TIMER;
+  const PlacedInterrupt placed = Take(line);
+  const std::optional<Call> call = by_interrupt
+                                       ? run_.planner.PlanForHandler(placed.interrupt.action)
+                                       : OnCallback(line - CF_LINE_OF_FIRST_TIMER);
+  const auto number =
+      static_cast<uint8_t>(by_interrupt || call ? Begin(placed, call, by_interrupt) : 0);
   if (state.depth < state.handlers.size()) state.handlers[state.depth++] = {call, number};
   if (call) {
     std::array<uint32_t, kMaxParameters> arguments{};
-    const int count = run_.guest.PassArguments(*call, arguments.data());
+    const int count = run_.guest.PassArguments(*call, by_interrupt, arguments.data());
     for (int i = 0; i < count; ++i) machine.Set(i, arguments[i]);
   }
-  machine.Set(kFunctionRegister,
-              call ? run_.guest.from_handler[Index(call->code)] : run_.guest.nothing);
+  const auto& functions = by_interrupt ? run_.guest.from_handler : run_.guest.from_task;
+  machine.Set(kFunctionRegister, call ? functions[Index(call->code)] : run_.guest.nothing);
   machine.Set(kFpuRegister, placed.interrupt.uses_fpu ? 1 : 0);
 }
 

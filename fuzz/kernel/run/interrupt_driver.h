@@ -34,7 +34,9 @@ class InterruptDriver {
   void OnTaken(int exception, Origin origin);
   // At an address that is watched for kWatchHandler.
   void OnHandler(uint32_t pc);
-  // At one that is watched for kWatchRacePoint.
+  // Tells the oracle of something that the kernel does by itself.
+  void Announce(const Call& call);
+  // At an address that is watched for kWatchRacePoint.
   void OnRacePoint(uint32_t pc);
   // At one that is watched for kWatchRepeat. Returns whether an interrupt comes ahead of it.
   bool OnRepeat(uint32_t pc);
@@ -45,7 +47,9 @@ class InterruptDriver {
   void Raise(const PlacedInterrupt& placed, bool at_once);
   void CountForNext();
   PlacedInterrupt Take(uint32_t line);
-  int Begin(const PlacedInterrupt& placed, const std::optional<Call>& call);
+  std::optional<Call> OnCallback(uint32_t timer);
+  int Begin(const PlacedInterrupt& placed, const std::optional<Call>& call,
+            bool by_interrupt = true);
 
   RunContext& run_;
   bool ticks_regardless_;

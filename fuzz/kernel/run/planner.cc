@@ -27,10 +27,25 @@ Action ActionOf(const Guest& guest, const Call& call) {
   Action action = {call.code};
   for (int i = 0; i < kMaxParameters; ++i) {
     const Parameter parameter = OperationOf(call.code).parameters[i];
-    if (parameter == Parameter::kCaller || parameter == Parameter::kNone) continue;
+    if (RowOf(parameter).key.empty()) continue;
     const bool ticks = parameter == Parameter::kTimeout;
     action.arguments[i].value =
         static_cast<int16_t>(ticks ? call.ticks : guest.ArgumentOf(parameter, call));
+  }
+  return action;
+}
+
+Action ActionThatWakes(TaskId id, const Call& call) {
+  Action action = {OperationOf(call.code).woken_by};
+  for (int i = 0; i < kMaxParameters; ++i) {
+    const Parameter parameter = OperationOf(action.code).parameters[i];
+    const ParameterRow& row = RowOf(parameter);
+    const int value = row.field == CallField::kTask     ? Index(id)
+                      : row.field == CallField::kObject ? call.object
+                      : parameter == Parameter::kSize   ? kStreamSizes[0]
+                      : parameter == Parameter::kBits   ? kAllFlags
+                                                        : 0;
+    action.arguments[i].value = static_cast<int16_t>(value);
   }
   return action;
 }
@@ -45,51 +60,52 @@ TaskId Planner::PickTask(Parameter parameter, const Argument& argument) const {
 }
 
 Call Planner::Resolve(TaskId caller, const Action& action) const {
+  const Operation& operation = OperationOf(action.code);
   Call call = {action.code};
-  for (int i = 0; i < kMaxParameters; ++i) {
+  for (int i = 0; i < kMaxParameters && operation.parameters[i] != Parameter::kNone; ++i) {
+    const Parameter parameter = operation.parameters[i];
+    const ParameterRow& row = RowOf(parameter);
     const Argument& argument = action.arguments[i];
-    switch (const Parameter parameter = OperationOf(action.code).parameters[i]) {
-      case Parameter::kNone:
-        return call;
-      case Parameter::kNewTask:
-      case Parameter::kTask:
-      case Parameter::kSuspendedTask:
-      case Parameter::kReadyTask:
-        call.task = PickTask(parameter, argument);
-        break;
-      case Parameter::kCaller:
-        call.task = caller;
-        break;
-      case Parameter::kPriority:
-        call.urgency = UrgencyOf(guest_, argument);
-        break;
-      case Parameter::kSemaphore:
-      case Parameter::kMutex:
-      case Parameter::kMutexToUnlock:
-        call.object = argument.value;
-        break;
-      case Parameter::kTimeout:
-        call.ticks = caller == kNoTask || oracle_.usage().locked != 0 ? 0 : argument.value;
-        break;
-      case Parameter::kDelay:
-        call.ticks = argument.value;
-        break;
+    if (row.field == CallField::kTask) {
+      call.task = parameter == Parameter::kCaller ? caller : PickTask(parameter, argument);
+    } else if (row.field == CallField::kUrgency) {
+      call.urgency = UrgencyOf(guest_, argument);
+    } else if (parameter == Parameter::kTimeout) {
+      call.ticks = caller == kNoTask || oracle_.usage().MustNotWait(caller) ? 0 : argument.value;
+    } else {
+      call.Set(row.field, std::clamp<int>(argument.value, row.low, row.high));
     }
   }
-  return call;
+  if (!guest_.Has(operation.object, call.object) && call.code != Opcode::kExit)
+    call.object %= kOrdinaryObjects;
+  const auto complete = RuleOf(call.code).complete;
+  return complete != nullptr ? complete(oracle_.usage(), caller, call, state()) : call;
+}
+
+KnownBugSet Planner::WaivedBugOf(const Call& call) const {
+  const std::optional<KnownBug> bug = oracle_.usage().SetsOff(call);
+  return bug ? oracle_.scheduler().policy().waivers & Bit(*bug) : 0;
 }
 
 bool Planner::Allows(TaskId caller, const Call& call) const {
   const auto& functions = caller == kNoTask ? guest_.from_handler : guest_.from_task;
-  return functions[Index(call.code)] != 0 && oracle_.usage().Allows(caller, call, state());
+  // An application must know for sure who is using an object that it deletes, and that the start
+  // of a delay has passed.
+  if ((OperationOf(call.code).Is(kDeletes) || call.code == Opcode::kDelayUntil) &&
+      oracle_.scheduler().states().size() != 1)
+    return false;
+  return functions[Index(call.code)] != 0 && oracle_.usage().Allows(caller, call, state()) &&
+         WaivedBugOf(call) == 0;
 }
 
-Call Planner::Plan(TaskId caller, const Action& action) const {
+Call Planner::Plan(TaskId caller, const Action& action, KnownBugSet* avoided) const {
+  const Usage& usage = oracle_.usage();
   Call call = Resolve(caller, action);
-  if (const auto instead = RuleOf(call.code).instead) call = instead(oracle_.usage(), caller, call);
   if (OperationOf(call.code).workload && !guest_.Offers(call.code)) call = {};
   if (Allows(caller, call)) return call;
-  if ((oracle_.usage().locked & Bit(caller)) != 0) return {Opcode::kUnlockScheduler};
+  if (avoided != nullptr && call.task != kNoTask) *avoided = WaivedBugOf(call);
+  if ((usage.locked & Bit(caller)) != 0) return {Opcode::kUnlockScheduler};
+  if ((usage.thresholded & Bit(caller)) != 0) return {Opcode::kRestoreThreshold};
   return {guest_.Offers(call.code) ? Opcode::kYield : Opcode::kWork};
 }
 
@@ -98,13 +114,26 @@ std::optional<Call> Planner::PlanForHandler(const Action& action) const {
   return Allows(kNoTask, call) ? std::optional(call) : std::nullopt;
 }
 
+// It has the rights of a handler, and uses the functions of a task.
+std::optional<Call> Planner::PlanForCallback(int timer) const {
+  const Action actions[] = {{},
+                            {Opcode::kGive},
+                            {Opcode::kQueueSend},
+                            {Opcode::kFlagsSet, {{{0}, {1}}}},
+                            {Opcode::kResume, {{{0, Selector::kSuspended}}}},
+                            {Opcode::kTimerStop, {{{static_cast<int16_t>(timer)}}}}};
+  const Call call = Resolve(kNoTask, actions[oracle_.usage().timer_starts[timer].option]);
+  const bool allowed = call.code != Opcode::kWork && guest_.Offers(call.code) &&
+                       oracle_.usage().Allows(kNoTask, call, state()) && WaivedBugOf(call) == 0;
+  return allowed ? std::optional(call) : std::nullopt;
+}
+
 std::optional<Interrupt> Planner::PlanWakeUp() const {
   std::optional<Interrupt> best;
   for (const TaskId id : state().queued()) {
     if (state()[id].ticks_left != kForever) return TickAfter(0);
-    const Call& call = oracle_.scheduler().calls()[Index(id)];
-    const Action give = {Opcode::kGive, {{{call.object}}}};
-    if (call.code == Opcode::kTake && PlanForHandler(give)) best = {Line::kLow, 0, give};
+    const Action wake = ActionThatWakes(id, oracle_.scheduler().calls()[Index(id)]);
+    if (wake.code != Opcode::kWork && PlanForHandler(wake)) best = {Line::kLow, 0, wake};
   }
   const Action resume = {Opcode::kResume, {{{0, Selector::kSuspended}}}};
   if (!best && oracle_.usage().Suspended(state()) != 0 && PlanForHandler(resume)) {

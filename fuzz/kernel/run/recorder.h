@@ -19,6 +19,9 @@ class Recorder {
     ++counts.operations;
     ++counts.task_calls[Index(code)];
   }
+  void CountWaived(KnownBugSet bugs) {
+    for (; bugs != 0; bugs &= bugs - 1) ++counts.waived[std::countr_zero(bugs)];
+  }
   void CountStates(TaskStateSet states) {
     for (; states != 0; states &= states - 1) ++counts.states[std::countr_zero(states)];
   }

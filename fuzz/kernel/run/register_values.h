@@ -13,7 +13,7 @@ namespace ctxfuzz {
 void SeedRegisters(cf_mailbox& mailbox, TaskId task, uint32_t number, const Step& step);
 
 // Whether it is written in assembly that can run with sp at 4 modulo 8.
-constexpr bool MayBePadded(Opcode code) {
+inline bool MayBePadded(Opcode code) {
   return OperationOf(code).workload && code != Opcode::kCompute;
 }
 

@@ -21,16 +21,23 @@ StackLayout StacksOf(const KernelTraits& traits) {
 }
 
 KernelContract ContractOf(const Target& target, const KernelTraits& traits, const Guest& guest) {
-  KernelContract contract = {.policy = traits.policy,
-                             .first_urgency = UrgencyOf(guest, Level(1)),
-                             .preemptive = traits.preemptive,
-                             .handlers_have_a_stack = target.thumb_only(),
-                             .reserved = traits.reserved,
-                             .semaphore_limit = guest.binding.semaphore_limit,
-                             .stacks = StacksOf(traits)};
+  KernelContract contract = {
+      .policy = traits.policy,
+      .first_urgency = UrgencyOf(guest, Level(1)),
+      .preemptive = traits.preemptive,
+      .handlers_have_a_stack = target.thumb_only(),
+      .reserved = traits.reserved,
+      .limits = {.semaphore_limit = guest.binding.semaphore_limit,
+                 .deletes_in_use = guest.binding.deletes_in_use,
+                 .waiters_retry = traits.policy.hand_off != Policy::HandOff::kDirect,
+                 .timer_task_sets_flags = guest.binding.timer_task_sets_flags != 0,
+                 .byte_pool_waits = guest.binding.byte_pool_never_waits == 0},
+      .stacks = StacksOf(traits)};
   contract.policy.slice_ticks =
       guest.binding.slice_ticks < kForever ? guest.binding.slice_ticks : 0;
   contract.policy.preempts = guest.binding.never_preempts == 0;
+  if (guest.binding.message_overhead != 0)
+    contract.policy.message_overhead = guest.binding.message_overhead;
   return contract;
 }
 
@@ -85,6 +92,7 @@ bool RunContext::Rest(TaskId task) {
     const auto [low, top] = oracle.stacks().extent(First(rest));
     FillStack(low, top);
   }
+  recorder.CountWaived(oracle.TakeWaived());
   CoreState& own = core_state();
   if (task != kNoTask) {
     recorder.counts.unfollowed += oracle.TakeUnfollowed(task);

@@ -24,6 +24,7 @@ enum WatchTag : uint16_t {
   kWatchIdleLoop = 1 << 6,
   kWatchRepeat = 1 << 7,
   kWatchRacePoint = 1 << 8,
+  kWatchTicklessSleep = 1 << 9,
 };
 
 // -O0 builds of real kernels take some 3,000 instructions for their longest calls.
@@ -88,6 +89,7 @@ struct RunContext {
   std::unique_ptr<monitor::Probe> probe;  // Null without monitors, and while booting.
   bool started = false;                   // The first task has run.
   bool booted = false;
+  uint32_t boot_function = 0;  // What task 0 calls in place of work while booting.
 
   RunState state;
   const Planner planner;

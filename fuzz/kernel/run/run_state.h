@@ -54,7 +54,7 @@ struct InterruptState {
   uint8_t repeats = 0;
   // Those that are running, innermost last.
   uint8_t depth = 0;
-  std::array<Handler, kLines> handlers{};
+  std::array<Handler, kLines + 1> handlers{};  // A timer's callback is one too.
 };
 
 struct CoreState {

@@ -70,6 +70,7 @@ class KernelRunner final : public Runner, private Observer {
   void OnFunctionEntry(uint32_t pc);
   bool OnSwitchReturn();
   void Execute(const Sequence& sequence, uint64_t budget);
+  uint32_t CallWhileBooting(uint32_t function);
   void SetClock(const Clock& clock);
   uint32_t Caller() const { return (run_.machine->Get(kLr) & ~1U) - 4; }
 
@@ -108,9 +109,11 @@ void KernelRunner::Boot() {
     ExplainFailedStart(run_, *run_.failure);
   }
   run_.started = true;
+  CallWhileBooting(run_.guest.started);
   // A delay lets a user's kernel start its own tasks, and shows us where it idles.
   if (!run_.failure && !run_.traits.reference)
     Execute({{{{Opcode::kDelay, {{{1}}}}}}}, kBootBudget);
+  const uint32_t ticks = CallWhileBooting(run_.guest.from_task[Index(Opcode::kTickCount)]);
   boot_failure_ = std::move(run_.failure);
   run_.booted = true;
   run_.recorder.counts = {};
@@ -123,8 +126,18 @@ void KernelRunner::Boot() {
   // The kernel may keep something at the bottom too, such as a magic word.
   const uint32_t low = run_.state.oracle.stacks().extent(first).low;
   fresh.oracle.stacks().OnUse(first, FirstWritten(run_.memory, bottom, low) ? bottom : low);
+  fresh.oracle.SetTime(ticks);
   run_.state = fresh;
   start_ = TakeSnapshot(run_);
+}
+
+// Returns its result, or 0 if the binding lacks it.
+uint32_t KernelRunner::CallWhileBooting(uint32_t function) {
+  if (function == 0 || run_.failure) return 0;
+  run_.boot_function = function;
+  Execute({{Step{}}}, kBootBudget);
+  run_.boot_function = 0;
+  return tasks_.LastResult(TaskId{0});
 }
 
 Status KernelRunner::AttachMonitors() {
@@ -198,6 +211,7 @@ void KernelRunner::SetClock(const Clock& clock) {
   const uint64_t ticks = clock.CountIn(counter.size);
   if (uint8_t* memory = run_.machine->Ram(counter.address, counter.size)) {
     std::memcpy(memory, &ticks, counter.size);
+    run_.state.oracle.SetTime(static_cast<uint32_t>(ticks));
   }
 }
 
@@ -209,12 +223,20 @@ void KernelRunner::Execute(const Sequence& sequence, uint64_t budget) {
   Stop stop = run_.machine->Run(*this, budget);
   stop.reason = run_.hang.value_or(stop.reason);
   run_.recorder.counts.instructions += run_.machine->now() - start;
-  run_.recorder.counts.abandoned += run_.state.oracle.gave_up();
+  const KnownBugSet ended_by = run_.state.oracle.TakeWaived();
+  run_.recorder.CountWaived(ended_by);
+  run_.recorder.counts.abandoned += run_.state.oracle.gave_up() && ended_by == 0;
   if (auto stray = run_.CheckStacks();
       stray && StrayWriteComesFirst(run_.failure, run_.options.careful)) {
     run_.failure = std::move(stray);
   }
-  if (run_.failure || stop.reason == StopReason::kRequested) return;
+  if (!run_.failure && stop.reason == StopReason::kRequested) return;
+  if (const KnownBugSet bugs = run_.state.oracle.scheduler().Corruption(); bugs != 0) {
+    run_.recorder.CountWaived(bugs);
+    run_.failure.reset();
+    return;
+  }
+  if (run_.failure) return;
   run_.failure = FailureOfStop(run_, stop);
   run_.machine->SetStepping(NeedsStepping(run_.options));
 }
@@ -255,6 +277,7 @@ void KernelRunner::OnReach(uint32_t pc, uint16_t tag) {
   }
   if ((tag & kWatchHandler) != 0) interrupts_.OnHandler(pc);
   if ((tag & kWatchRacePoint) != 0) interrupts_.OnRacePoint(pc);
+  if ((tag & kWatchTicklessSleep) != 0) idle_.OnTicklessSleep();
   if ((tag & kWatchIdleLoop) != 0) idle_.OnIdleLoop();
   if ((tag & kWatchStep) != 0) tasks_.OnStep(pc);
 }

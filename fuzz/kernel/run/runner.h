@@ -37,6 +37,7 @@ struct KernelTraits {
   bool integer_only = false;                       // No task touches the FPU.
   bool ticks_regardless = false;                   // As if the binding had application_starts_tick.
   bool many_tasks = false;  // A user's binding is built for 31 tasks, and not for 8.
+  bool core_only = false;   // It is built without the parts that CF_HAS guards.
 };
 
 struct RunnerOptions {

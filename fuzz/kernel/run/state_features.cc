@@ -28,13 +28,18 @@ class StateView {
     if (usage_.locked != 0) {
       Add(1, Magnitude(usage_.ticks_under_lock), std::min(std::popcount(state_.ready), 5),
           std::min(waiting, 4));
+    } else if (usage_.thresholded != 0 && call_.code == Opcode::kTick) {
+      Add(Coverage::kExtremesFamily, std::min(usage_.ticks_under_lock, 4),
+          HasReadyEqual(First(usage_.thresholded)));
     }
     if (call_.code == Opcode::kTick || (call_.ticks != 0 && call_.ticks != kForever))
       CoverTime(ticks_to_wrap);
-    if (operation.Has(Parameter::kTask) || operation.Has(Parameter::kSuspendedTask))
-      CoverTask(4, call_.task);
-    if (operation.Has(Parameter::kSemaphore)) return CoverSemaphore();
-    if (operation.Has(Parameter::kMutex)) CoverMutex();
+    if (operation.NamesTask()) CoverTask(4, call_.task);
+    if (operation.object == ObjectKind::kSemaphore) return CoverSemaphore();
+    if (operation.object == ObjectKind::kMutex && caller_ != kNoTask) return CoverMutex();
+    if (operation.object != ObjectKind::kNone) return CoverObject(operation.object);
+    if (operation.family == ApiFamily::kNotify) CoverNotification();
+    if (call_.code == Opcode::kExit || call_.code == Opcode::kTerminate) CoverLeftovers();
   }
 
  private:
@@ -44,6 +49,7 @@ class StateView {
     int place = 0;        // Of the task that was asked about.
     int most_urgent = 0;  // Its place.
     int timed = 0;
+    bool aged = false;  // Some of a timeout has passed.
   };
 
   void Add(int family, int a, int b = 0, int c = 0, int d = 0) {
@@ -51,20 +57,24 @@ class StateView {
     coverage_.AddState(family, (((operation * 32 + a) * 16 + b) * 16 + c) * 16 + d);
   }
 
-  Queue QueueOf(Opcode code, int object, TaskId asked = kNoTask) const {
+  Queue QueueOf(const Call& user, TaskId asked = kNoTask) const {
+    const int object = ObjectOf(user);
     Queue queue;
     Urgency best{};
     for (const TaskId id : state_.queued()) {
       const Call& call = calls_[Index(id)];
-      if ((state_.waiting & Bit(id)) == 0 || call.code != code || call.object != object) continue;
+      if ((state_.waiting & Bit(id)) == 0 || ObjectOf(call) != object ||
+          (object == 0 && call.code != user.code))
+        continue;
       if (id == asked) queue.place = queue.length;
       if (state_[id].urgency.low > best)
         best = state_[id].urgency.low, queue.most_urgent = queue.length;
       queue.timed += state_[id].ticks_left != kForever;
+      queue.aged |= state_[id].ticks_left < call.ticks;
       ++queue.length;
     }
     return {std::min(queue.length, 7), std::min(queue.place, 7), std::min(queue.most_urgent, 7),
-            std::min(queue.timed, 3)};
+            std::min(queue.timed, 3), queue.aged};
   }
 
   // How many owners stand between `id` and a task that does not wait for a mutex.
@@ -76,6 +86,13 @@ class StateView {
       ++depth;
     }
     return depth;
+  }
+
+  bool HasReadyEqual(TaskId id) const {
+    for (TaskSet rest = state_.ready & ~Bit(id); rest != 0; rest &= rest - 1) {
+      if (state_[First(rest)].urgency == state_[id].urgency) return true;
+    }
+    return false;
   }
 
   int HeldAndBoosted(TaskId id) const {
@@ -125,10 +142,10 @@ class StateView {
                  HeldAndBoosted(id), std::min(equals, 5), std::min(ahead, 4));
     }
     const Call& wait = calls_[Index(id)];
-    const Queue queue = QueueOf(wait.code, wait.object, id);
+    const Queue queue = QueueOf(wait, id);
     Add(family + 1, Index(wait.code), queue.length, queue.place, task.suspend_after_wait);
     Add(family + 2, Index(wait.code), HeldAndBoosted(id), ChainFrom(id),
-        task.ticks_left == kForever);
+        (task.ticks_left == kForever ? 1 : 0) + (task.suspend_after_wait ? 2 : 0));
   }
 
   // Where a new deadline falls among the others, or whose deadlines a tick meets.
@@ -150,15 +167,40 @@ class StateView {
   }
 
   void CoverSemaphore() {
-    const Queue queue = QueueOf(Opcode::kTake, call_.object);
+    const Queue queue = QueueOf(call_);
     const int count = state_.counts[call_.object];
     Add(10, Magnitude(count), queue.length,
         std::min(std::popcount(state_.waiting) - queue.length, 3), call_.ticks != 0);
     if (queue.length > 1) Add(11, queue.length, queue.most_urgent, queue.timed);
   }
 
+  void CoverObject(ObjectKind kind) {
+    const Queue queue = QueueOf(call_);
+    const int level = LevelOf(state_, kind, call_.object);
+    if (queue.length > 1)
+      Add(8, std::min(queue.length, 4), queue.most_urgent != 0, queue.timed != 0);
+    if (kind == ObjectKind::kTimer) Add(8, std::popcount(usage_.timers_started), call_.option);
+    Add(9, kind == ObjectKind::kFlags ? std::popcount<unsigned>(level) : std::min(level, 4),
+        std::min(queue.length, 2) + (queue.aged ? 4 : 0), call_.ticks != 0,
+        kind == ObjectKind::kStream ? call_.object : 0);
+  }
+
+  void CoverNotification() {
+    const AbstractTask& task = state_[OperationOf(call_.code).NamesTask() ? call_.task : caller_];
+    Add(14, call_.option, std::min<int>(task.notification, 2), task.notified,
+        task.status == TaskStatus::kWaiting);
+  }
+
+  // What a task that ends could leave to the next one with its id.
+  void CoverLeftovers() {
+    const AbstractTask& task = state_[call_.task];
+    if (task.notified || task.thread_flags != 0 || task.suspend_after_wait)
+      Add(Coverage::kExtremesFamily, task.notified, task.thread_flags != 0,
+          task.suspend_after_wait);
+  }
+
   void CoverMutex() {
-    const Queue queue = QueueOf(Opcode::kLockMutex, call_.object);
+    const Queue queue = QueueOf(call_);
     const TaskId owner = state_.mutexes[call_.object].owner;
     Add(12, queue.length, queue.most_urgent, queue.timed, HeldAndBoosted(caller_));
     if (owner != kNoTask && owner != caller_) {

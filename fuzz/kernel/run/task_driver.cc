@@ -17,7 +17,10 @@ constexpr uint32_t kCanarySize = 8;
 
 std::string DescribeResult(const Call& call, CallResult result) {
   const Operation& operation = OperationOf(call.code);
-  if (operation.returns == Returns::kCount) return fmt::format("got {}", static_cast<int>(result));
+  if (operation.returns != Returns::kNothing && operation.returns != Returns::kStatus &&
+      operation.returns != Returns::kMemory)
+    return "got " + Describe(call.code, result);
+  if (operation.Is(kSends)) return result == CallResult::kSucceeded ? "sent it" : "did not send it";
   if (!operation.Has(Parameter::kTimeout)) return "";
   return result == CallResult::kSucceeded ? "got it" : "did not get it";
 }
@@ -72,8 +75,9 @@ bool TaskDriver::Arrive(TaskId task, bool in_script) {
   const From from = !exists || record.doing == kStarting ? From::kStart
                     : record.doing == kResting           ? From::kInterrupt
                                                          : From::kCall;
-  const uint32_t returned = in_script ? run_.machine->Get(12) : mailbox.result;
   const Call call = from == From::kCall ? oracle.scheduler().calls()[Index(task)] : Call{};
+  const uint32_t returned =
+      run_.guest.Returned(call.code, in_script ? run_.machine->Get(12) : mailbox.result);
   const TaskId last_task = std::exchange(run_.core_state().last_task, task);
   if (run_.probe && from != From::kInterrupt) run_.probe->OnCallReturn(task);
   if (run_.recorder.keeps_timeline() && (from != From::kInterrupt || task != last_task)) {
@@ -118,7 +122,7 @@ bool TaskDriver::Arrive(TaskId task, bool in_script) {
 bool TaskDriver::Begin(TaskId task, const Call& call, const Step& step, std::optional<Place> place,
                        uint32_t* arguments) {
   KernelOracle& oracle = run_.state.oracle;
-  run_.guest.PassArguments(call, arguments);
+  run_.guest.PassArguments(call, false, arguments);
   uint32_t stack_size = 0;
   if (OperationOf(call.code).Has(Parameter::kNewTask)) {
     if (run_.Fail(run_.CheckStacks(Bit(call.task)))) return false;
@@ -143,6 +147,7 @@ bool TaskDriver::Begin(TaskId task, const Call& call, const Step& step, std::opt
   }
   // Such a call never returns to be counted.
   if (call.code == Opcode::kExit) run_.recorder.CountCall(call.code);
+  if (call.code == Opcode::kCatchUp) run_.state.ticks += call.value;
   oracle.OnCall(run_.core(), call);
   if (run_.probe) run_.probe->OnCall(call);
   run_.traits.preemptive ? interrupts_.Arm(step, place)
@@ -201,13 +206,17 @@ void TaskDriver::BeginNext(TaskId task) {
   ++state.step;
   const Step& step = run_.sequence->steps[*place];
   cf_mailbox& mailbox = Prepare(task, step);
-  const Call call = run_.planner.Plan(task, step.action);
+  KnownBugSet avoided = 0;
+  const Call call = run_.planner.Plan(task, step.action, &avoided);
+  run_.recorder.CountWaived(avoided);
   if (Coverage* coverage = run_.options.coverage; coverage != nullptr && run_.booted) {
-    coverage->BeginStep(state.cursor.reach());
+    const FamilySet families = state.oracle.usage().families | Bit(OperationOf(call.code).family);
+    coverage->BeginStep(state.cursor.reach(), families == Bit(ApiFamily::kCore));
     if (run_.traits.preemptive) CoverState(state.oracle, task, call, run_.TicksToWrap(), *coverage);
   }
   const bool floats = call.code == Opcode::kWork && mailbox.float_use != CF_FLOAT_NONE;
   mailbox.function = floats ? run_.guest.work_float : run_.guest.from_task[Index(call.code)];
+  if (run_.boot_function != 0) mailbox.function = run_.boot_function;
   if (step.padded && run_.traits.preemptive && MayBePadded(call.code)) mailbox.in_sp -= 4;
   // Booting's own step is in nobody's sequence.
   const auto at = run_.booted ? std::optional(Place{static_cast<uint16_t>(*place)}) : std::nullopt;

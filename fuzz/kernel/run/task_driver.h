@@ -18,6 +18,8 @@ class TaskDriver {
     return static_cast<FloatUse>(mailboxes_[Index(task)].float_use);
   }
 
+  uint32_t LastResult(TaskId task) const { return mailboxes_[Index(task)].result; }
+
  private:
   bool Arrive(TaskId task, bool in_script);
   void BeginNext(TaskId task);

@@ -33,6 +33,9 @@ struct TimelineEvent {
   std::array<uint32_t, 5> arguments{};
   CallResult result{};  // For a return.
   uint64_t raised = 0;  // For an interrupt: the machine's time when it became pending.
+  // No interrupt after all: a tickless sleep, a timer's callback, or the call that this makes with
+  // the function for tasks.
+  bool by_kernel = false;
 };
 
 class Scheduler;

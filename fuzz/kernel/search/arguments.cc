@@ -13,25 +13,33 @@ Argument Exactly(int value) { return {static_cast<int16_t>(value)}; }
 // Each returns nothing where the state has nothing to suggest.
 class StateArguments {
  public:
-  StateArguments(const Moment& moment, const Guest& guest, Random& random)
+  StateArguments(const Moment& moment, const Guest& guest, const Swarm& swarm, Random& random)
       : moment_(moment),
         state_(moment.oracle.scheduler().states()[0]),
         usage_(moment.oracle.usage()),
         guest_(guest),
+        special_objects_((swarm.families & Bit(ApiFamily::kObjects)) != 0),
         random_(random) {}
 
   std::optional<Argument> Draw(Opcode code, Parameter parameter) {
     switch (parameter) {
+      // The lowest id that is free, which is often that of a task that has ended.
+      case Parameter::kNewTask:
+        return Exactly(0);
       case Parameter::kTask:
         return Task();
       case Parameter::kPriority:
         return Priority();
       case Parameter::kSemaphore:
-        return ObjectWaitedFor(Opcode::kTake);
+      case Parameter::kQueue:
+      case Parameter::kFlagGroup:
+      case Parameter::kStream:
+        return ObjectWaitedFor(OperationOf(code).object);
       case Parameter::kMutex:
         return Mutex(code);
       case Parameter::kTimeout:
       case Parameter::kDelay:
+      case Parameter::kPeriod:
         return Ticks();
       default:
         return std::nullopt;
@@ -59,14 +67,15 @@ class StateArguments {
         guest_.Priority(static_cast<Urgency>(std::clamp(urgency, 0, guest_.priority_count() - 1))));
   }
 
-  std::optional<Argument> ObjectWaitedFor(Opcode code) {
+  std::optional<Argument> ObjectWaitedFor(ObjectKind kind) {
     TaskSet waiters = state_.waiting;
     for (TaskSet rest = state_.ready; rest != 0; rest &= rest - 1) {
       if (state_[First(rest)].phase == Phase::kRetry) waiters |= Bit(First(rest));
     }
     if (waiters == 0) return std::nullopt;
     const Call& call = moment_.oracle.scheduler().calls()[Index(DrawTask(waiters, random_))];
-    return call.code == code ? std::optional(Exactly(call.object)) : std::nullopt;
+    return OperationOf(call.code).object == kind ? std::optional(Exactly(call.object))
+                                                 : std::nullopt;
   }
 
   // To lock, one that another task holds: best one that waits itself. Or first a free one, since
@@ -79,7 +88,8 @@ class StateArguments {
     std::optional<Argument> held;
     for (int i = first; i < first + kMutexes; ++i) {
       const TaskId owner = state_.mutexes[i % kMutexes].owner;
-      if (owner == kNoTask && wants_free) return Exactly(i % kMutexes);
+      if (owner == kNoTask && wants_free && (i % kMutexes < kOrdinaryObjects || special_objects_))
+        return Exactly(i % kMutexes);
       if (owner != kNoTask && (owner != moment_.running) == locks &&
           (!held || (state_.waiting & Bit(owner)) != 0))
         held = Exactly(i % kMutexes);
@@ -100,12 +110,14 @@ class StateArguments {
   const State& state_;
   const Usage& usage_;
   const Guest& guest_;
+  bool special_objects_;
   Random& random_;
 };
 
 std::optional<Argument> HabitOf(const Swarm& swarm, Parameter parameter) {
-  const bool object = parameter == Parameter::kSemaphore || parameter == Parameter::kMutex;
-  if (object && swarm.object) return Exactly(*swarm.object);
+  const ParameterRow& row = RowOf(parameter);
+  if (row.field == CallField::kObject && parameter != Parameter::kTimer && swarm.object)
+    return Exactly(std::min(*swarm.object, row.high));
   if (parameter == Parameter::kPriority) return swarm.priority;
   if (!swarm.timeout) return std::nullopt;
   const bool fits = parameter == Parameter::kTimeout ||
@@ -141,7 +153,7 @@ Action DrawAction(Opcode code, const Moment& moment, const Guest& guest, const S
     std::optional<Argument> argument = HabitOf(swarm, parameter);
     if (argument && random.Percent(20)) argument.reset();
     if (!argument && from_state && random.Percent(60))
-      argument = StateArguments(moment, guest, random).Draw(code, parameter);
+      argument = StateArguments(moment, guest, swarm, random).Draw(code, parameter);
     action.arguments[i] = argument ? *argument : RandomArgument(parameter, random);
     int16_t& value = action.arguments[i].value;
     if ((parameter == Parameter::kTimeout || parameter == Parameter::kDelay) && random.Percent(97))

@@ -44,8 +44,7 @@ std::vector<uint32_t> Conflicts::Learn(const AccessTrace& trace,
       Word& word = words_[access.address / 4];
       word.written |= access.write;
       if (in_handler)
-        (access.write ? word.handlers_writing : word.handlers_reading) |=
-            1U << Index(event->call.code);
+        (access.write ? word.handlers_writing : word.handlers_reading).set(Index(event->call.code));
       since_last_point.push_back(access);
     }
     if (since_last_point.empty() || !instructions[i + 1].interruptible) continue;
@@ -63,7 +62,7 @@ std::vector<uint32_t> Conflicts::Learn(const AccessTrace& trace,
   for (auto& [pc, point] : points_) {
     for (const auto& [address, writes] : point.words) {
       const Word& word = words_[address];
-      point.handlers |= word.handlers_writing | (writes ? word.handlers_reading : 0);
+      point.handlers |= word.handlers_writing | (writes ? word.handlers_reading : OpcodeSet());
       if (word.written && point.is_inside_call && !std::exchange(point.conflicts, true))
         added.push_back(pc);
     }
@@ -74,7 +73,7 @@ std::vector<uint32_t> Conflicts::Learn(const AccessTrace& trace,
 
 OpcodeSet Conflicts::HandlersAt(uint32_t pc) const {
   const auto point = points_.find(pc);
-  return point == points_.end() ? 0 : point->second.handlers;
+  return point == points_.end() ? OpcodeSet() : point->second.handlers;
 }
 
 }  // namespace ctxfuzz

@@ -16,9 +16,6 @@
 
 namespace ctxfuzz {
 
-// A bit for each Opcode.
-using OpcodeSet = uint32_t;
-
 class Conflicts {
  public:
   Conflicts(const Guest& guest, const Image& image);
@@ -32,12 +29,12 @@ class Conflicts {
  private:
   struct Word {
     bool written = false;
-    OpcodeSet handlers_reading = 0;
-    OpcodeSet handlers_writing = 0;
+    OpcodeSet handlers_reading;
+    OpcodeSet handlers_writing;
   };
   struct Point {
     std::unordered_map<uint32_t, bool> words;  // And whether it writes each.
-    OpcodeSet handlers = 0;
+    OpcodeSet handlers;
     bool is_inside_call = false;
     bool conflicts = false;
   };

@@ -1,5 +1,6 @@
 #include "fuzz/kernel/search/ending.h"
 
+#include "fuzz/kernel/run/planner.h"
 #include "fuzz/kernel/search/arguments.h"
 #include "fuzz/kernel/search/rivals.h"
 #include "oracle/kernel/kernel_oracle.h"
@@ -37,12 +38,58 @@ Step Ending::Call(const Action& action, Random& random) const {
                     : Step{action};
 }
 
+void Ending::NoteUse(const Action& action) {
+  const ObjectKind kind = OperationOf(action.code).object;
+  if (kind == ObjectKind::kNone || kind == ObjectKind::kMutex) return;
+  unchecked_ |= 1U << ObjectNumber(kind, RowOf(kind).count == 1 ? 0 : action.arguments[0].value);
+}
+
+// Asks how much an object holds, or takes one more out of it than that.
+void Ending::Check(const Moment& moment, Random& random, Sequence& sequence) {
+  using enum Opcode;
+  const int object = std::countr_zero(unchecked_);
+  unchecked_ &= unchecked_ - 1;
+  int row = 0;
+  while (kObjectKinds[row].first + kObjectKinds[row].count <= object) ++row;
+  const auto kind = static_cast<ObjectKind>(row);
+  const int index = object - kObjectKinds[row].first;
+  const int level = LevelOf(moment.oracle.scheduler().states()[0], kind, index);
+  std::vector<Step>& steps = sequence.steps;
+  const auto repeat = [&](const Action& action, int times) {
+    if (times > 0) steps.push_back({action});
+    if (times > 1) steps.push_back(Loop(1, times - 1));
+  };
+  switch (kind) {
+    case ObjectKind::kSemaphore:
+      if (guest_->Offers(kSemaphoreCount)) return repeat(ActionOn(kSemaphoreCount, index), 1);
+      return repeat(ActionOn(kTake, index, 0), level + 1);
+    case ObjectKind::kQueue:
+      return repeat(ActionOn(kQueueReceive, index), level + 1);
+    case ObjectKind::kFlags:
+      return repeat(ActionOn(kFlagsGet, index), 1);
+    case ObjectKind::kTimer:
+      return repeat(ActionOn(kDelay, UncrowdedTimeout(moment, std::min(level, kLongestSleep) + 1)),
+                    1);
+    case ObjectKind::kBlockPool:
+      repeat(ActionOn(kPoolFree, 0), level);
+      return repeat(ActionOn(kPoolAllocate, 0), kBlocksInPool + 1);
+    case ObjectKind::kBytePool:
+      repeat(ActionOn(kBytePoolFree, static_cast<int>(random.Below(kBlocks))),
+             level == kBlocks ? 1 : level);
+      return repeat(ActionOn(kBytePoolAllocate, kWholePool), 1);
+    default:
+      return repeat(ActionOn(kStreamReceive, index, kLongestWrite), 2);
+  }
+}
+
 void Ending::Extend(const Moment& moment, Random& random, Sequence& sequence) {
   if (++steps_ > kMostEndingSteps) return;
   std::vector<Step>& steps = sequence.steps;
   const Usage& usage = moment.oracle.usage();
   const State& state = moment.oracle.scheduler().states()[0];
   if (usage.locked != 0) return steps.push_back({{Opcode::kUnlockScheduler}});
+  if ((usage.thresholded & Bit(moment.running)) != 0)
+    return steps.push_back({{Opcode::kRestoreThreshold}});
   // A wrong priority shows only against a task of the right one, or of the next.
   const AbstractTask& running = state[moment.running];
   if (steps_ == 1 && guest_->Offers(Opcode::kSetPriority) && random.Percent(30)) {
@@ -59,7 +106,8 @@ void Ending::Extend(const Moment& moment, Random& random, Sequence& sequence) {
   for (TaskSet rest = state.waiting; rest != 0; rest &= rest - 1) {
     const int left = state[First(rest)].ticks_left;
     if (left <= kLongestSleep) longest = std::max(longest, left);
-    if (moment.oracle.scheduler().calls()[Index(First(rest))].code == Opcode::kTake)
+    if (OperationOf(moment.oracle.scheduler().calls()[Index(First(rest))].code).woken_by !=
+        Opcode::kWork)
       takers |= Bit(First(rest));
   }
   // Sleeping lets each ready task run and each timeout end. Sometimes that comes first.
@@ -72,20 +120,12 @@ void Ending::Extend(const Moment& moment, Random& random, Sequence& sequence) {
     return steps.push_back(
         {ActionOn(Opcode::kUnlockMutex, static_cast<int>(random.Below(kMutexes)))});
   if (takers != 0) {
-    const int semaphore = moment.oracle.scheduler().calls()[Index(DrawTask(takers, random))].object;
-    NoteSemaphore(semaphore);
-    return steps.push_back(Call(ActionOn(Opcode::kGive, semaphore), random));
+    const TaskId taker = DrawTask(takers, random);
+    const Action wake = ActionThatWakes(taker, moment.oracle.scheduler().calls()[Index(taker)]);
+    NoteUse(wake);
+    return steps.push_back(Call(wake, random));
   }
-  if (unchecked_ != 0) {
-    const int semaphore = std::countr_zero(unchecked_);
-    unchecked_ &= unchecked_ - 1;
-    if (guest_->Offers(Opcode::kSemaphoreCount))
-      return steps.push_back({ActionOn(Opcode::kSemaphoreCount, semaphore)});
-    // One more than it holds.
-    steps.push_back({ActionOn(Opcode::kTake, semaphore, 0)});
-    if (state.counts[semaphore] != 0) steps.push_back(Loop(1, state.counts[semaphore]));
-    return;
-  }
+  if (unchecked_ != 0) return Check(moment, random, sequence);
   if (const TaskSet suspended = usage.Suspended(state); suspended != 0) {
     return steps.push_back(
         Call(ActionOn(Opcode::kResume, Index(DrawTask(suspended, random))), random));

@@ -16,15 +16,17 @@ class Ending {
   // Adds a step, unless nothing is left to do.
   void Extend(const Moment& moment, Random& random, Sequence& sequence);
 
-  // A call has used this semaphore, so its count is worth checking even if it should be 0.
-  void NoteSemaphore(int semaphore) { unchecked_ |= 1U << semaphore; }
+  // Its object is then worth checking, even if it should be empty.
+  void NoteUse(const Action& action);
 
  private:
   // By the task if it can, and else by a handler.
   Step Call(const Action& action, Random& random) const;
 
+  void Check(const Moment& moment, Random& random, Sequence& sequence);
+
   const Guest* guest_;
-  uint32_t unchecked_ = 0;
+  uint32_t unchecked_ = 0;  // By ObjectNumber.
   int sleeps_ = 0;
   int steps_ = 0;
 };

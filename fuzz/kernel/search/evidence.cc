@@ -15,26 +15,37 @@ namespace {
 
 void PlanOperations(const KernelBuild& build, const Guest& guest, Ledger& ledger) {
   const bool preemptive = build.traits.preemptive;
-  const auto plan = [&](const Item& item, uint32_t function) {
-    if (function != 0) {
+  const auto plan = [&](const Item& item, bool offered) {
+    if (offered) {
       ledger.Plan(item);
     } else {
       ledger.Skip(item, "the binding has no function for it");
     }
   };
+  const FamilySet families = guest.families();
   for (const Operation& operation : kOperations) {
+    if ((families & Bit(operation.family)) == 0) continue;
     const uint32_t function = guest.from_task[Index(operation.code)];
     // A core lacks the workloads that mean nothing on it.
     const bool applies = preemptive ? !operation.from_task.empty() &&
                                           operation.code != Opcode::kSwitchTo &&
                                           (!operation.workload || function != 0)
                                     : operation.weight.cooperative != 0;
-    if (applies) plan(TaskOperationItem(operation), function);
+    if (applies) plan(TaskOperationItem(operation), function != 0);
     if (!preemptive || operation.from_handler.empty()) continue;
-    // A Cortex-M finds its tick in the vector table, under whatever name.
-    plan(HandlerOperationItem(operation),
-         operation.code == Opcode::kTick ? 1 : guest.from_handler[Index(operation.code)]);
+    plan(HandlerOperationItem(operation), guest.OffersHandlers(operation.code));
   }
+  if (!preemptive) return;
+  if (guest.Offers(Opcode::kTimerStart))
+    ledger.Plan(HandlerOperationItem(OperationOf(Opcode::kTimerCallback)));
+  if ((families & Bit(ApiFamily::kTasks)) != 0)
+    plan(HandlerOperationItem(OperationOf(Opcode::kSleep)), guest.binding.sleeps != 0);
+  Words lacking;
+  for (int family = 0; family < kFamilyCount; ++family) {
+    if ((families >> family & 1) == 0) lacking.emplace_back(kFamilyNames[family]);
+  }
+  if (!lacking.empty())
+    ledger.AddGap("the binding has no operation of these families: " + Join(lacking, ", "));
 }
 
 void PlanInterrupts(const KernelBuild& build, const Guest& guest, Ledger& ledger) {
@@ -74,6 +85,13 @@ void AddGapsOfBuild(const KernelBuild& build, const Guest& guest, Ledger& ledger
              ? "the binding names no tick_counter"
              : fmt::format("the image has no counter named '{}'", &binding.tick_counter[0])));
   }
+  Words lacking;
+  if (!guest.Has(ObjectKind::kSemaphore, kBoundedSemaphore))
+    lacking.emplace_back("semaphore that reaches its limit");
+  if (!guest.Has(ObjectKind::kMutex, kRecursiveMutex)) lacking.emplace_back("recursive mutex");
+  if (!guest.Has(ObjectKind::kMutex, kMutexWithoutInheritance))
+    lacking.emplace_back("mutex without inheritance");
+  if (!lacking.empty()) ledger.AddGap("the binding has no " + Join(lacking, ", and no "));
   if (binding.slice_ticks >= kForever) {
     ledger.AddGap(fmt::format("time slices of {} ticks or more are not checked", kForever));
   }

@@ -14,6 +14,8 @@ constexpr size_t kShortEnough = 7;
 // Tracing is some ten times slower than running, so it gets this share of the instructions.
 constexpr uint64_t kTracedOneIn = 30;
 constexpr uint64_t kRoundsBetweenTraces = 40;
+// Of the rounds, in percent.
+constexpr int kCoreShare = 60;
 
 // A long loop takes a counter of one byte past its sign or its wrap.
 void RepeatEnd(Sequence& sequence, bool is_long, Random& random) {
@@ -45,6 +47,12 @@ Result<std::unique_ptr<Explorer>> Explorer::Open(const KernelBuild& build, const
                                                     .observer = &self->trace_}));
   }
   return self;
+}
+
+void Explorer::FocusOn(const std::vector<uint32_t>& instructions, bool mostly_races) {
+  for (const uint32_t pc : instructions) runner_->WatchRacePoint(pc);
+  archive_.FocusOn(instructions);
+  mostly_races_ = mostly_races;
 }
 
 bool Explorer::Try(const Sequence& sequence) {
@@ -89,7 +97,7 @@ std::shared_ptr<const Snapshot> Explorer::Reach(Sequence& start) {
 bool Explorer::Continue(const Sequence& start, const Snapshot* from,
                         const Continuation& continuation) {
   sequence_ = start;
-  generator_->Begin(continuation);
+  generator_->Begin(start, continuation);
   const bool failed =
       runner_->RunAndExtend(sequence_, parts_.snapshots ? from : nullptr, *generator_).has_value();
   return Judge(sequence_, failed);
@@ -201,7 +209,7 @@ bool Explorer::Race(Archive::Race race) {
 bool Explorer::Explore() {
   // New code may hide behind an old edge, and old code meet new data.
   if (untraced_.empty() && tracer_ != nullptr && ++rounds_ % kRoundsBetweenTraces == 0) {
-    if (std::optional<Archive::Rare> rare = archive_.PickRare())
+    if (std::optional<Archive::Rare> rare = archive_.PickRare(random_.Percent(kCoreShare)))
       untraced_.push_back(std::make_shared<const Sequence>(std::move(rare->sequence)));
   }
   // The latest first, since it covers the most.
@@ -212,15 +220,16 @@ bool Explorer::Explore() {
     if (!LearnConflicts(*sequence)) return false;
   }
   const bool preemptive = build_.traits.preemptive;
+  const bool core = random_.Percent(kCoreShare);
   const uint32_t choice = random_.Below(100);
-  if (choice >= 55) {
+  if (choice >= 55 || (mostly_races_ && random_.Percent(60))) {
     std::span<const uint32_t> preferred;
     if (parts_.rivals && choice >= 75) preferred = generator_->preemptible();
-    if (std::optional<Archive::Race> race = archive_.PickRace(preferred))
+    if (std::optional<Archive::Race> race = archive_.PickRace(core, preferred))
       return Race(std::move(*race));
   }
   std::optional<Archive::Rare> rare =
-      choice < (preemptive ? 10 : 25) ? std::nullopt : archive_.PickRare();
+      choice < (preemptive ? 10 : 25) ? std::nullopt : archive_.PickRare(core);
   if (!rare) return StartAfresh();
   if (choice >= (preemptive ? 22 : 85)) return GoOnNear(std::move(*rare));
   mutator_->Mutate(rare->sequence, random_);

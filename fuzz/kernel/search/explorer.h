@@ -29,6 +29,9 @@ class Explorer {
   static Result<std::unique_ptr<Explorer>> Open(const KernelBuild& build, const SearchParts& parts,
                                                 uint64_t seed, Listener listener);
 
+  // Keeps the search to the steps that run one of these instructions.
+  void FocusOn(const std::vector<uint32_t>& instructions, bool mostly_races);
+
   // These two return false once the listener has.
   bool Try(const Sequence& sequence);
   bool Explore();
@@ -63,6 +66,7 @@ class Explorer {
   std::unique_ptr<Runner> tracer_;
   std::vector<std::shared_ptr<const Sequence>> untraced_;
   uint64_t rounds_ = 0;
+  bool mostly_races_ = false;
 
   Archive archive_{coverage_, random_};
   Sequence sequence_;

@@ -68,7 +68,7 @@ TEST(Coverage, AFeatureIsAGainUntilItIsKeptAndThenOnlyInFewerSteps) {
   Coverage coverage;
   const auto gains_at = [&](uint16_t length) {
     coverage.BeginRun();
-    coverage.BeginStep(length);
+    coverage.BeginStep(length, true);
     coverage.AddState(3, 42);
     coverage.EndStep();
     return coverage.gains().size();

@@ -15,8 +15,7 @@ TaskSet WokenByNextTick(const State& state) {
 }
 
 std::optional<TaskId> TaskNamedBy(const Call& call) {
-  const Operation& operation = OperationOf(call.code);
-  if (operation.Has(Parameter::kTask) || operation.Has(Parameter::kSuspendedTask)) return call.task;
+  if (OperationOf(call.code).NamesTask()) return call.task;
   return std::nullopt;
 }
 
@@ -26,8 +25,9 @@ std::optional<Action> WakeUpOf(TaskId id, const Moment& moment, Random& random) 
   if (task.status == TaskStatus::kSuspended || (task.suspend_after_wait && random.Percent(50)))
     return ActionOn(Opcode::kResume, Index(id));
   if (task.status != TaskStatus::kWaiting) return std::nullopt;
-  if (call.code == Opcode::kTake && (task.ticks_left != 1 || random.Percent(50)))
-    return ActionOn(Opcode::kGive, call.object);
+  if (OperationOf(call.code).woken_by != Opcode::kWork &&
+      (task.ticks_left != 1 || random.Percent(50)))
+    return ActionThatWakes(id, call);
   return task.ticks_left == 1 ? std::optional(Action{Opcode::kTick}) : std::nullopt;
 }
 
@@ -52,8 +52,8 @@ Action WaitForInterrupt(const Moment& moment, const Guest& guest, const Step& ra
     const Call& call = moment.oracle.scheduler().calls()[Index(First(rest))];
     note(call.code, call.object);
   }
-  for (int semaphore = 0; semaphore < kSemaphores && guest.from_handler[Index(Opcode::kGive)] != 0;
-       ++semaphore) {
+  for (int semaphore = 0;
+       semaphore < kOrdinaryObjects && guest.from_handler[Index(Opcode::kGive)] != 0; ++semaphore) {
     if ((used >> semaphore & 1) == 0 && state.counts[semaphore] == 0)
       return ActionOn(Opcode::kTake, semaphore, kForever);
   }
@@ -89,8 +89,8 @@ void ShortenWaits(Sequence& sequence, Random& random) {
     for (int i = 0; i < kMaxParameters && !step.is_loop(); ++i) {
       const Parameter parameter = OperationOf(step.action.code).parameters[i];
       int16_t& ticks = step.action.arguments[i].value;
-      if ((parameter == Parameter::kTimeout || parameter == Parameter::kDelay) && ticks != 0 &&
-          random.Percent(70))
+      if ((RowOf(parameter).field == CallField::kTicks || parameter == Parameter::kPeriod) &&
+          ticks != 0 && random.Percent(70))
         ticks = 1;
     }
   }
@@ -108,9 +108,13 @@ void FreeMostUrgentLevel(Sequence& sequence, const Guest& guest) {
   }
 }
 
-Opcode DrawContender(const Action& action, Random& random) {
-  if (!OperationOf(action.code).Has(Parameter::kSemaphore)) return Opcode::kLockMutex;
-  return random.Percent(80) ? Opcode::kTake : Opcode::kGive;
+Opcode Contender(const Action& action) {
+  using enum Opcode;
+  // By ObjectKind.
+  constexpr Opcode kWaits[] = {kWork, kTake,         kLockMutex,        kQueueReceive, kFlagsWait,
+                               kWork, kPoolAllocate, kBytePoolAllocate, kStreamReceive};
+  return action.code == kExit ? kLockMutex
+                              : kWaits[static_cast<int>(OperationOf(action.code).object)];
 }
 
 }  // namespace ctxfuzz

@@ -38,7 +38,7 @@ void ShortenWaits(Sequence& sequence, Random& random);
 // So that a rival can preempt each task.
 void FreeMostUrgentLevel(Sequence& sequence, const Guest& guest);
 
-// A task's call on the object that `action` uses, which must be a semaphore or a mutex.
-Opcode DrawContender(const Action& action, Random& random);
+// The call that waits for the kind of object that `action` uses. kWork if there is none.
+Opcode Contender(const Action& action);
 
 }  // namespace ctxfuzz

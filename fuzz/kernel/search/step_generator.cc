@@ -32,14 +32,23 @@ StepGenerator::StepGenerator(const Guest& guest, bool preemptive, const Mutator&
       conflicts_(conflicts),
       parts_(parts),
       random_(random),
-      whole_(WholeSwarm(guest, preemptive)),
-      swarm_(whole_),
+      offered_(guest.families()),
       ending_(guest) {}
 
-void StepGenerator::Begin(const Continuation& continuation) {
+const Swarm& StepGenerator::Whole(FamilySet families) {
+  const auto found = whole_.find(families);
+  if (found != whole_.end()) return found->second;
+  return whole_[families] = WholeSwarm(guest_, preemptive_, families);
+}
+
+void StepGenerator::Begin(const Sequence& start, const Continuation& continuation) {
   left_ = continuation;
   left_.ending &= parts_.endings && preemptive_;
-  if (parts_.swarms) swarm_ = DrawSwarm(guest_, preemptive_, random_);
+  FamilySet used = FamiliesOf(start);
+  if (left_.raced) used |= Bit(OperationOf(left_.raced->action.code).family);
+  const FamilySet families =
+      DrawFamilies(offered_, used, start.steps.empty() && !left_.raced, random_);
+  swarm_ = parts_.swarms ? DrawSwarm(guest_, preemptive_, families, random_) : Whole(families);
   left_.creates = std::min(left_.creates, swarm_.tasks - 1);
   ending_ = Ending(guest_);
   aim_ = Aim::kNowhere;
@@ -57,11 +66,8 @@ Action StepGenerator::Draw(Opcode code, const Moment& moment) {
 }
 
 void StepGenerator::NoteUse(const Action& action) {
-  const Parameter object = OperationOf(action.code).parameters[0];
-  if (object == Parameter::kSemaphore) ending_.NoteSemaphore(action.arguments[0].value);
-  if (object == Parameter::kSemaphore || object == Parameter::kMutex ||
-      object == Parameter::kMutexToUnlock)
-    last_use_ = action;
+  ending_.NoteUse(action);
+  if (Contender(action) != Opcode::kWork) last_use_ = action;
 }
 
 void StepGenerator::NoteWhoRuns(const Moment& moment) {
@@ -83,10 +89,18 @@ bool StepGenerator::Contends(const Moment& moment) const {
 
 Action StepGenerator::DrawContention(const Moment& moment) {
   --contention_.calls;
-  Action action = Draw(DrawContender(contention_.use, random_), moment);
-  action.arguments[0] = contention_.use.arguments[0];
-  // Waiting gives the processor back to the interrupted call.
-  if (action.code != Opcode::kGive && random_.Percent(60)) action.arguments[1] = {kForever};
+  const Opcode waits = Contender(contention_.use);
+  const Opcode wakes = OperationOf(waits).woken_by;
+  const Opcode code =
+      wakes != Opcode::kWork && random_.Percent(waits == Opcode::kTake ? 20 : 40) ? wakes : waits;
+  Action action = Draw(code, moment);
+  for (int i = 0; i < kMaxParameters; ++i) {
+    const Parameter parameter = OperationOf(code).parameters[i];
+    if (RowOf(parameter).field == CallField::kObject)
+      action.arguments[i] = contention_.use.arguments[0];
+    // Waiting gives the processor back to the interrupted call.
+    if (parameter == Parameter::kTimeout && random_.Percent(60)) action.arguments[i] = {kForever};
+  }
   return action;
 }
 
@@ -116,7 +130,7 @@ Action StepGenerator::DrawTaskAction(const Moment& moment) {
       action = *CreateAbove(moment, guest_, 0);
     if (!preemptive_ || moment.planner.Plan(moment.running, action).code == code) break;
     // Time passes under the lock only if it is held for a while.
-    if (usage.locked != 0 && tries == 2 && random_.Percent(60)) return {};
+    if (usage.MustNotWait(moment.running) && tries == 2 && random_.Percent(60)) return {};
   }
   return action;
 }
@@ -162,7 +176,7 @@ void StepGenerator::Extend(const Moment& moment, Sequence& sequence) {
   std::vector<Step>& steps = sequence.steps;
   aim_ = Aim::kNowhere;
   const size_t states = moment.oracle.scheduler().states().size();
-  if (steps.size() + 2 > kMaxSequenceLength || moment.oracle.gave_up() || states > kMostStates)
+  if (steps.size() + 4 > kMaxSequenceLength || moment.oracle.gave_up() || states > kMostStates)
     return;
   NoteWhoRuns(moment);
   if (!Contends(moment)) contention_.calls = 0;
@@ -207,9 +221,9 @@ Opcode StepGenerator::DrawRacer(const RacePoint& point) {
   const OpcodeSet conflicting = conflicts_.HandlersAt(point.pc);
   Opcode code = Opcode::kWork;
   for (int tries = 0; tries < 6; ++tries) {
-    code = whole_.of_handlers.Draw(random_);
+    code = Whole(swarm_.families).of_handlers.Draw(random_);
     if (code == Opcode::kWork || (code == Opcode::kTick && !point.tick_allowed)) continue;
-    if ((conflicting >> Index(code) & 1) != 0 || tries >= 2) break;
+    if (conflicting[Index(code)] || tries >= 2) break;
   }
   return code;
 }
@@ -227,11 +241,12 @@ Action StepGenerator::DrawRacingAction(const Moment& moment, const RacePoint& po
   const Operation& interrupted = OperationOf(point.interrupted.code);
   // A race needs both sides to touch the same object.
   const Parameter parameter = OperationOf(action.code).parameters[0];
-  if (parameter == Parameter::kSemaphore && interrupted.Has(parameter) && random_.Percent(75)) {
+  if (RowOf(parameter).field == CallField::kObject && interrupted.Has(parameter) &&
+      random_.Percent(75)) {
     action.arguments[0].value = point.interrupted.object;
-  } else if (parameter == Parameter::kSuspendedTask && random_.Percent(50)) {
+  } else if (OperationOf(action.code).NamesTask() && random_.Percent(50)) {
     const TaskId task = TaskNamedBy(point.interrupted).value_or(moment.running);
-    if (task != kNoTask) action = ActionOn(action.code, Index(task));
+    if (task != kNoTask) action.arguments[0] = {static_cast<int16_t>(Index(task))};
   }
   return action;
 }

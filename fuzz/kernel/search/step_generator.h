@@ -30,7 +30,7 @@ class StepGenerator final : public SequenceWriter {
   StepGenerator(const Guest& guest, bool preemptive, const Mutator& mutator,
                 const Conflicts& conflicts, const SearchParts& parts, Random& random);
 
-  void Begin(const Continuation& continuation);
+  void Begin(const Sequence& start, const Continuation& continuation);
 
   // Whether the last `raced` step came by its race point.
   bool met_race_point() const { return met_race_point_; }
@@ -43,6 +43,7 @@ class StepGenerator final : public SequenceWriter {
   void Extend(const Moment& moment, Sequence& sequence) override;
   std::optional<Interrupt> OnRacePoint(const Moment& moment, const RacePoint& point) override;
 
+  const Swarm& Whole(FamilySet families);
   Action Draw(Opcode code, const Moment& moment);
   Step DrawStep(const Moment& moment);
   Interrupt DrawInterrupt(Opcode code, const Moment& moment);
@@ -62,7 +63,8 @@ class StepGenerator final : public SequenceWriter {
   const Conflicts& conflicts_;
   const SearchParts& parts_;
   Random& random_;
-  const Swarm whole_;
+  const FamilySet offered_;
+  std::unordered_map<FamilySet, Swarm> whole_;
   std::unordered_map<uint32_t, uint32_t> times_passed_;
   uint64_t points_passed_ = 0;
   std::vector<uint32_t> preemptible_;
@@ -75,7 +77,7 @@ class StepGenerator final : public SequenceWriter {
   int rival_steps_ = 0;
   TaskId rival_ = kNoTask;
   uint32_t interrupted_at_ = 0;     // Until a task passes another race point.
-  std::optional<Action> last_use_;  // Of a semaphore or a mutex.
+  std::optional<Action> last_use_;  // Of an object that tasks wait for.
   // After an interrupt at a race point: a task that runs in the place of `interrupted` makes up to
   // so many calls on the same object.
   struct Contention {

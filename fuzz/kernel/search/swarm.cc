@@ -1,20 +1,25 @@
 #include "fuzz/kernel/search/swarm.h"
 
+#include "fuzz/kernel/input/mutator.h"
+
 namespace ctxfuzz {
 namespace {
 
 // `chance` is each operation's, in percent, of being on the menu.
 void FillMenus(const Guest& guest, bool preemptive, int chance, Random& random, Swarm& swarm) {
   for (const Operation& operation : kOperations) {
+    if ((swarm.families & Bit(operation.family)) == 0) continue;
     const auto& weight = operation.weight;
     // Without tasks to play with, little else is of use.
-    const int own_chance = operation.code == Opcode::kCreate ? std::max(chance, 80) : chance;
+    const int own_chance = operation.code == Opcode::kCreate ? std::max(chance, 80)
+                           : operation.family == ApiFamily::kCore
+                               ? chance
+                               : std::max(chance, weight.preemptive >= 8 ? 85 : 50);
     if (guest.Offers(operation.code) && random.Percent(own_chance)) {
       swarm.of_tasks.Add(operation.code, preemptive ? weight.preemptive : weight.cooperative);
     }
-    const bool offered =
-        operation.code == Opcode::kTick || guest.from_handler[Index(operation.code)] != 0;
-    if (weight.handler != 0 && offered && random.Percent(std::max(chance, 60))) {
+    if (weight.handler != 0 && guest.OffersHandlers(operation.code) &&
+        random.Percent(std::max(chance, 60))) {
       swarm.of_handlers.Add(operation.code, 2 * weight.handler);
     }
   }
@@ -25,21 +30,36 @@ void FillMenus(const Guest& guest, bool preemptive, int chance, Random& random, 
 
 }  // namespace
 
-Swarm WholeSwarm(const Guest& guest, bool preemptive) {
+Swarm WholeSwarm(const Guest& guest, bool preemptive, FamilySet families) {
   Swarm swarm;
+  swarm.families = families;
   Random unused(0);
   FillMenus(guest, preemptive, 100, unused, swarm);
   return swarm;
 }
 
-Swarm DrawSwarm(const Guest& guest, bool preemptive, Random& random) {
+FamilySet DrawFamilies(FamilySet offered, FamilySet used, bool fresh, Random& random) {
+  if (offered == Bit(ApiFamily::kCore)) return offered;
+  FamilySet families = used & offered;
+  if (random.Percent(fresh ? 60 : 6)) families |= DrawFamily(offered, random);
+  // Calls on other tasks matter most when those wait for all sorts of things.
+  if (families != Bit(ApiFamily::kCore) && random.Percent(fresh ? 30 : 10))
+    families |=
+        DrawFamily(offered & (random.Percent(50) ? Bit(ApiFamily::kTasks) : offered), random);
+  return families;
+}
+
+Swarm DrawSwarm(const Guest& guest, bool preemptive, FamilySet families, Random& random) {
   constexpr int kChances[] = {25, 25, 40, 60, 100};
   constexpr int kTasks[] = {2, 3, 4, 5, 6, 8, 8, kMaxTasks};
   constexpr uint8_t kWaits[] = {kForever, kForever, 1, 2, 4, 7};
   Swarm swarm;
+  swarm.families = families;
   FillMenus(guest, preemptive, random.Pick(kChances), random, swarm);
   if (preemptive) swarm.tasks = random.Pick(kTasks);
-  if (random.Percent(60)) swarm.object = random.Below(kSemaphores);
+  const bool has_special_objects = (families & Bit(ApiFamily::kObjects)) != 0;
+  if (random.Percent(families == Bit(ApiFamily::kCore) ? 60 : 80))
+    swarm.object = random.Below(has_special_objects ? kMutexes : kOrdinaryObjects);
   if (random.Percent(25)) swarm.priority = Level(random.Between(1, 2));
   if (random.Percent(50)) swarm.timeout = random.Pick(kWaits);
   swarm.at_rest = random.Pick(std::array{0, 10, 25, 60});

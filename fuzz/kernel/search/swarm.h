@@ -21,15 +21,16 @@ class Menu {
   Opcode Draw(Random& random) const { return codes_[random.Below(size_)]; }
 
  private:
-  std::array<Opcode, 127> codes_;
+  std::array<Opcode, 255> codes_;
   uint8_t size_ = 0;
 };
 
 struct Swarm {
   Menu of_tasks;
-  Menu of_handlers;                  // kWork for one that leaves the kernel alone.
+  Menu of_handlers;  // kWork for one that leaves the kernel alone.
+  FamilySet families = Bit(ApiFamily::kCore);
   int tasks = kMaxTasks;             // No more are created.
-  std::optional<uint8_t> object;     // The semaphore or mutex that most steps use.
+  std::optional<uint8_t> object;     // The one of each kind that most steps use.
   std::optional<Argument> priority;  // That most tasks get.
   std::optional<uint8_t> timeout;    // That most waits have.
   // In percent of the steps: an interrupt once the kernel is at rest, one at any instruction, and
@@ -42,9 +43,12 @@ struct Swarm {
   bool varies_registers = true;  // Their values, and the depth of the stack.
 };
 
-// With all that `guest` offers, in the rows' own proportions.
-Swarm WholeSwarm(const Guest& guest, bool preemptive);
+// With all that `guest` offers of those families, in the rows' own proportions.
+Swarm WholeSwarm(const Guest& guest, bool preemptive, FamilySet families);
 
-Swarm DrawSwarm(const Guest& guest, bool preemptive, Random& random);
+// Mostly those that a sequence has `used` so far. `fresh` if it has no steps yet.
+FamilySet DrawFamilies(FamilySet offered, FamilySet used, bool fresh, Random& random);
+
+Swarm DrawSwarm(const Guest& guest, bool preemptive, FamilySet families, Random& random);
 
 }  // namespace ctxfuzz

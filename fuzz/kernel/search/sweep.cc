@@ -14,20 +14,30 @@
 namespace ctxfuzz {
 namespace {
 
-constexpr uint64_t kDefaultSequences = 24;
+constexpr uint64_t kSequencesForCore = 24;
+constexpr uint64_t kSequencesForOtherFamily = 6;
 constexpr size_t kLongestSwept = 20;
 constexpr uint16_t kLongestOperation = 8192;  // In instructions.
 
-// With `every_object`, a handler's action is tried on each semaphore and not only the first.
-std::vector<Interrupt> ProbesFor(const Guest& guest, bool every_object) {
+// The handlers' actions of those families. With `every_object`, each is tried on all objects of its
+// kind and not only the first.
+std::vector<Interrupt> ProbesFor(const Guest& guest, FamilySet families, bool every_object) {
   std::vector<Interrupt> probes = {TickAfter(0), {.line = Line::kUrgent, .uses_fpu = true}};
   for (const Operation& operation : kOperations) {
     if (operation.code == Opcode::kTick || guest.from_handler[Index(operation.code)] == 0) continue;
-    const bool on_object = operation.Has(Parameter::kSemaphore);
-    if (!on_object && !every_object) continue;
-    for (int16_t i = 0; i < (on_object && every_object ? kSemaphores : 1); ++i) {
-      const Argument argument = {i, on_object ? Selector::kExact : Selector::kSuspended};
-      probes.push_back({Line::kHigh, 0, {operation.code, {argument}}});
+    const ParameterRow& first = RowOf(operation.parameters[0]);
+    const bool on_object = first.field == CallField::kObject;
+    if ((families & Bit(operation.family)) == 0 ||
+        (!every_object && operation.code != Opcode::kGive && operation.family == ApiFamily::kCore))
+      continue;
+    for (int16_t i = 0; i <= (on_object && every_object ? first.high : 0); ++i) {
+      if (!guest.Has(operation.object, i)) continue;
+      Action action = {operation.code};
+      for (int k = 0; k < kMaxParameters; ++k)
+        action.arguments[k].value = RowOf(operation.parameters[k]).low;
+      if (on_object) action.arguments[0].value = i;
+      if (operation.code == Opcode::kResume) action.arguments[0].by = Selector::kSuspended;
+      probes.push_back({Line::kHigh, 0, action});
     }
   }
   return probes;
@@ -98,7 +108,7 @@ class Sweeper {
     };
     ASSIGN_OR_RETURN(stepper_, build_.Open({.timeline = &timeline_, .on_instruction = note}));
     swept_.interruptible.clear();  // Nothing is raised while the kernel boots.
-    probes_ = ProbesFor(runner_->guest(), scenario.has_value());
+    every_object_ = scenario.has_value();
     if (scenario) {
       SweepUserSequence(*scenario);
     } else {
@@ -134,12 +144,14 @@ class Sweeper {
                           {{Opcode::kDelay, {{{1}}}}});
     if (Done() || Fails(sequence)) return;
     const int late = runner_->late_interrupts();
+    const std::vector<Interrupt> probes =
+        ProbesFor(runner_->guest(), FamiliesOf(sequence), every_object_);
     auto& interrupts = sequence.steps[place].interrupts;
     Interrupt* slot = std::ranges::find_if_not(interrupts, &Interrupt::operator bool);
     swept_.step_was_full |= slot == interrupts.end();
     const std::shared_ptr<const Snapshot> before = runner_->RunTo(sequence, place);
     if (slot == interrupts.end() || before == nullptr) return;
-    for (const Interrupt& probe : probes_) {
+    for (const Interrupt& probe : probes) {
       for (*slot = probe; slot->after < kLongestOperation && !Done(); ++slot->after) {
         if (Fails(sequence, before.get()) || runner_->late_interrupts() > late) break;
       }
@@ -166,8 +178,10 @@ class Sweeper {
     ASSIGN_OR_RETURN(const Mutator mutator, TuneMutator(build_));
     const std::vector<Sequence> smoke = SmokeSequences(true);
     Random random(options_.seed);
-    for (size_t i = 0; i < smoke.size() + options_.runs.value_or(kDefaultSequences) && !Done();
-         ++i) {
+    const uint64_t count = options_.runs.value_or(
+        kSequencesForCore +
+        kSequencesForOtherFamily * (std::popcount(runner_->guest().families()) - 1));
+    for (size_t i = 0; i < smoke.size() + count && !Done(); ++i) {
       Sequence sequence = i < smoke.size() ? smoke[i] : mutator.Generate(random);
       sequence.steps.resize(std::min(sequence.steps.size(), kLongestSwept));
       for (Step& step : sequence.steps) step.interrupts = {step.interrupts[0]};
@@ -188,7 +202,7 @@ class Sweeper {
   Stopwatch stopwatch_;
   Mutes mutes_;
   std::vector<TimelineEvent> timeline_;
-  std::vector<Interrupt> probes_;
+  bool every_object_ = false;
   Swept swept_;
   std::unique_ptr<Runner> runner_;
   std::unique_ptr<Runner> stepper_;

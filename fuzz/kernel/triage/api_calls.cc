@@ -23,8 +23,9 @@ const Words kNotCalls = {"if",   "for",     "while",  "switch", "return",   "siz
 // The definitions of one file, which has not been preprocessed.
 class CallFinder {
  public:
-  CallFinder(std::string_view source, const std::set<size_t>& compiled)
-      : source_(source), compiled_(compiled), tokens_(programs::Tokens(source)) {
+  CallFinder(std::string_view source, const std::set<size_t>& compiled,
+             const std::set<size_t>& skipped)
+      : source_(source), compiled_(compiled), skipped_(skipped), tokens_(programs::Tokens(source)) {
     for (size_t i = 0; i + 1 < tokens_.size(); ++i) {
       if (!programs::IsName(tokens_[i]) || tokens_[i + 1] != "(") continue;
       const size_t body = AfterMatching(i + 1, "(", ")");
@@ -74,8 +75,9 @@ class CallFinder {
     return line != compiled_.end() && *line <= programs::LineOf(source_, tokens.back());
   }
 
-  // Whether the token at `i` lies between two directives that have no code between them.
+  // Whether the token at `i` did not run, or lies between two directives with no code between them.
   bool IsLeftOut(TokenSpan body, size_t i) const {
+    if (skipped_.contains(programs::LineOf(source_, body[i]))) return true;
     size_t first = i;
     size_t last = i;
     while (first > 0 && body[first] != "#") --first;
@@ -86,7 +88,7 @@ class CallFinder {
   void Visit(std::string_view name) {
     if (!visited_.insert(name).second) return;
     if (!functions_.contains(name) && !macros_.contains(name)) {
-      calls_.emplace_back(name);
+      if (!name.starts_with("cf_") && !name.starts_with("CF_")) calls_.emplace_back(name);
       return;
     }
     // Nothing tells which of a macro's definitions was used.
@@ -100,12 +102,25 @@ class CallFinder {
 
   std::string_view source_;
   const std::set<size_t>& compiled_;
+  const std::set<size_t>& skipped_;
   std::vector<std::string_view> tokens_;
   std::map<std::string_view, TokenSpan> functions_;
   std::multimap<std::string_view, TokenSpan> macros_;
   std::set<std::string_view> visited_;
   Words calls_;
 };
+
+// A binding may be split into headers, which use the macros and helpers of its main file.
+std::string IncluderOf(const Path& header,
+                       const std::map<std::string, std::set<size_t>>& compiled) {
+  for (const auto& [file, lines] : compiled) {
+    if (Path(file).parent_path() != header.parent_path()) continue;
+    const Result<std::string> source = ReadFile(file);
+    if (source.ok() && Contains(*source, '"' + header.filename().string() + '"'))
+      return "\n" + *source;
+  }
+  return "";
+}
 
 // The other functions that it branches to.
 Words CallsInCode(const Target& target, const Image& image, const Symbol& function) {
@@ -132,12 +147,13 @@ Words CallsInCode(const Target& target, const Image& image, const Symbol& functi
 }  // namespace
 
 Words CallsInSource(std::string_view source, std::string_view function,
-                    const std::set<size_t>& compiled) {
+                    const std::set<size_t>& compiled, const std::set<size_t>& skipped) {
   const std::string text = NormalizeLineEnds(StripBom(source));
-  return CallFinder(text, compiled).CallsOf(function);
+  return CallFinder(text, compiled, skipped).CallsOf(function);
 }
 
-Words ApiCallsOf(const Target& target, const Image& image, std::string_view function) {
+Words ApiCallsOf(const Target& target, const Image& image, std::string_view function,
+                 const std::set<uint32_t>& ran) {
   const Symbol* symbol = image.Find(function);
   // Inlining brings in lines of other files, so each file with code in the function is tried.
   // If the function is itself inlined, it has no symbol, and every file is.
@@ -149,13 +165,22 @@ Words ApiCallsOf(const Target& target, const Image& image, std::string_view func
     if (symbol == nullptr || range.begin - symbol->address < symbol->size)
       files.insert(range.line.file);
   }
+  std::map<std::string, std::set<size_t>> skipped;
+  if (!ran.empty()) skipped = compiled;
+  for (const uint32_t pc : ran) {
+    for (const SourceFrame& frame : image.FramesAt(pc))
+      skipped[frame.line.file].erase(frame.line.line);
+  }
   Words calls;
   bool has_source = false;
   for (const std::string& file : files) {
     const Result<std::string> source = ReadFile(file);
     if (!source.ok() || !Contains(*source, function)) continue;
     has_source = true;
-    if (calls.empty()) calls = CallsInSource(*source, function, compiled[file]);
+    const std::string text = *source + IncluderOf(file, compiled);
+    if (calls.empty()) calls = CallsInSource(text, function, compiled[file], skipped[file]);
+    // An optimiser may merge two calls, and give the one that is left the other's line.
+    if (calls.empty()) calls = CallsInSource(text, function, compiled[file]);
   }
   if (!has_source && symbol != nullptr) calls = CallsInCode(target, image, *symbol);
   return calls.empty() || calls.size() > kMaxApiCalls ? Words{std::string(function)} : calls;

@@ -29,6 +29,7 @@ void cf_yield(void) {})";
 TEST(ApiCalls, TheLinesWithCodeSettleEachCondition) {
   const std::string inside = "void f(void) {\n#if defined(A)\n a();\n#else\n b();\n#endif\n}";
   EXPECT_EQ(CallsInSource(inside, "f", {1, 3, 7}), Words{"a"});
+  EXPECT_EQ(CallsInSource("int f(int x) {\nif (x) a();\nb();\n}", "f", {1, 2, 3}, {2}), Words{"b"});
   EXPECT_EQ(CallsInSource(inside, "f", {1, 5, 7}), Words{"b"});
   const std::string outside = "#if A\nvoid f(void) { a(); }\n#else\nvoid f(void) { b(); }\n#endif";
   EXPECT_EQ(CallsInSource(outside, "f", {2}), Words{"a"});

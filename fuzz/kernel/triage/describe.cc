@@ -9,6 +9,7 @@
 #include "fuzz/kernel/triage/signature.h"
 #include "fuzz/kernel/triage/story.h"
 #include "fuzz/kernel/triage/straight_line.h"
+#include "fuzz/kernel/triage/tracer.h"
 #include "fuzz/kernel/triage/tuning.h"
 
 namespace ctxfuzz {
@@ -140,7 +141,12 @@ Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelB
   // Stepping places a fault more exactly than running by blocks does.
   Failure failure = traced && traced->SameAs(failing_run.failure) ? *traced : failing_run.failure;
   trace.Note(runner->machine(), failure.title);
-  if (!build.traits.reference) NameApiCalls(*build.target, image, timeline);
+  if (!build.traits.reference) {
+    ASSIGN_OR_RETURN(const std::unique_ptr<Tracer> tracer, Tracer::Open(build));
+    std::span<const TracedInstruction> instructions;
+    if (!compiled && tracer->Run(failing_run.sequence)) instructions = tracer->instructions();
+    NameApiCalls(*build.target, image, instructions, timeline);
+  }
 
   Finding& finding = description.finding;
   finding = {.kind = failure.kind,

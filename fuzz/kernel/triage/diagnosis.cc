@@ -194,7 +194,8 @@ void CompareWithOtherRuns(Tracer& tracer, bool preemptive, const FailingRun& fai
   random = Random(2);
   limit = spent + kComparedInstructions;
   for (int i = 0; i < kUnrelated && spent < limit; ++i) {
-    if (!tracer.Run(UnrelatedSequence(guest, preemptive, random))) {
+    if (!tracer.Run(
+            UnrelatedSequence(guest, preemptive, FamiliesOf(failing_run.sequence), random))) {
       spectrum.Count(tracer, &RankedPredicate::unrelated);
     }
   }

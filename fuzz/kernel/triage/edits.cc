@@ -11,6 +11,7 @@ ArgumentKind KindOf(Parameter parameter) {
     case Parameter::kNewTask:
     case Parameter::kTask:
     case Parameter::kSuspendedTask:
+    case Parameter::kJoinedTask:
     case Parameter::kReadyTask:
       return ArgumentKind::kTask;
     case Parameter::kPriority:
@@ -49,20 +50,24 @@ Argument AnyArgument(Parameter parameter, Random& random) {
     case ArgumentKind::kTicks:
       return {parameter == Parameter::kTimeout && random.Percent(30) ? int16_t{kForever}
                                                                      : below(4)};
-    case ArgumentKind::kOther:
-      return {};
+    case ArgumentKind::kOther: {
+      const ParameterRow& row = RowOf(parameter);
+      return {static_cast<int16_t>(
+          row.high == 0 ? 0 : row.low + below(std::min(row.high - row.low + 1, 6)))};
+    }
     default:
       return {below(2)};
   }
 }
 
 Action AnyAction(const std::array<uint32_t, kOpcodeLimit>& functions, bool with_tick,
-                 Random& random) {
+                 FamilySet families, Random& random) {
   std::vector<Opcode> menu;
   for (const Operation& operation : kOperations) {
     const bool offered =
         operation.code == Opcode::kTick ? with_tick : functions[Index(operation.code)] != 0;
-    if (offered && !operation.workload) menu.push_back(operation.code);
+    if (offered && !operation.workload && (families & Bit(operation.family)) != 0)
+      menu.push_back(operation.code);
   }
   Action action = {menu.empty() ? Opcode::kWork : random.Pick(menu)};
   for (int i = 0; i < kMaxParameters; ++i) {
@@ -71,14 +76,14 @@ Action AnyAction(const std::array<uint32_t, kOpcodeLimit>& functions, bool with_
   return action;
 }
 
-Interrupt AnyInterrupt(const Guest& guest, Random& random) {
-  const Action action = AnyAction(guest.from_handler, true, random);
+Interrupt AnyInterrupt(const Guest& guest, FamilySet families, Random& random) {
+  const Action action = AnyAction(guest.from_handler, true, families, random);
   return {action.code == Opcode::kTick ? Line::kTick : Line::kLow, Interrupt::kAtRest, action};
 }
 
-Step AnyStep(const Guest& guest, bool preemptive, Random& random) {
-  Step step = {AnyAction(guest.from_task, false, random)};
-  if (preemptive && random.Percent(25)) AddInterrupt(step, AnyInterrupt(guest, random));
+Step AnyStep(const Guest& guest, bool preemptive, FamilySet families, Random& random) {
+  Step step = {AnyAction(guest.from_task, false, families, random)};
+  if (preemptive && random.Percent(25)) AddInterrupt(step, AnyInterrupt(guest, families, random));
   return step;
 }
 
@@ -89,16 +94,17 @@ Step AnyCreate(Random& random) {
 
 void ChangeArgument(Action& action, Random& random) {
   const auto& parameters = OperationOf(action.code).parameters;
-  const uint32_t i = random.Below(parameters[1] == Parameter::kNone ? 1 : 2);
+  const uint32_t i = random.Below(
+      std::max<ptrdiff_t>(kMaxParameters - std::ranges::count(parameters, Parameter::kNone), 1));
   action.arguments[i] = AnyArgument(parameters[i], random);
 }
 
 // Of one kind: all are drawn afresh, or one takes another's value, perhaps with its equals.
 void ChangeArguments(Sequence& sequence, Random& random) {
-  static constexpr Parameter kParameters[] = {Parameter::kPriority, Parameter::kPriority,
-                                              Parameter::kTask,     Parameter::kSemaphore,
-                                              Parameter::kMutex,    Parameter::kTimeout};
-  const Parameter parameter = kParameters[random.Below(std::size(kParameters))];
+  static constexpr Parameter kOftenShared[] = {Parameter::kPriority, Parameter::kPriority,
+                                               Parameter::kTask,     Parameter::kSemaphore,
+                                               Parameter::kMutex,    Parameter::kTimeout};
+  const Parameter parameter = random.Pick(kOftenShared);
   const std::vector<Argument*> arguments = ArgumentsOf(sequence, KindOf(parameter));
   if (arguments.empty()) return;
   const Argument* const chosen = random.Pick(arguments);
@@ -113,9 +119,9 @@ void ChangeArguments(Sequence& sequence, Random& random) {
 
 // An event is a task's call or an interrupt. A step with `kWork` and an interrupt stands for the
 // latter.
-Step AnyEvent(const Guest& guest, bool preemptive, Random& random) {
-  if (preemptive && random.Percent(25)) return {{}, {AnyInterrupt(guest, random)}};
-  return {AnyAction(guest.from_task, false, random)};
+Step AnyEvent(const Guest& guest, bool preemptive, FamilySet families, Random& random) {
+  if (preemptive && random.Percent(25)) return {{}, {AnyInterrupt(guest, families, random)}};
+  return {AnyAction(guest.from_task, false, families, random)};
 }
 
 void PutEvent(Sequence& sequence, size_t place, const Step& event) {
@@ -208,7 +214,8 @@ void SwapValues(Sequence& sequence, ArgumentKind kind, int a, int b) {
 }
 
 Sequence Neighbor(Sequence sequence, const Guest& guest, bool preemptive, Random& random) {
-  if (sequence.steps.empty()) return {{AnyStep(guest, preemptive, random)}};
+  const FamilySet families = FamiliesOf(sequence);
+  if (sequence.steps.empty()) return {{AnyStep(guest, preemptive, families, random)}};
   const size_t place = random.Below(sequence.steps.size());
   Step& step = sequence.steps[place];
   Interrupt& interrupt = step.interrupts[random.Below(2)];
@@ -216,7 +223,7 @@ Sequence Neighbor(Sequence sequence, const Guest& guest, bool preemptive, Random
   if (choice < 2) {
     EraseStep(sequence, place);
   } else if (choice < 4) {
-    InsertStep(sequence, place, AnyStep(guest, preemptive, random));
+    InsertStep(sequence, place, AnyStep(guest, preemptive, families, random));
   } else if (choice < 5) {
     InsertStep(sequence, place, AnyCreate(random));
   } else if (step.is_loop()) {
@@ -224,9 +231,9 @@ Sequence Neighbor(Sequence sequence, const Guest& guest, bool preemptive, Random
   } else if (choice < 8) {
     ChangeArgument(interrupt && random.Percent(50) ? interrupt.action : step.action, random);
   } else if (choice < 9) {
-    step.action = AnyStep(guest, preemptive, random).action;
+    step.action = AnyStep(guest, preemptive, families, random).action;
   } else if (choice < 10 && preemptive) {
-    interrupt = interrupt ? Interrupt{} : AnyInterrupt(guest, random);
+    interrupt = interrupt ? Interrupt{} : AnyInterrupt(guest, families, random);
   } else if (choice < 11 && place != 0 && !sequence.steps[place - 1].is_loop()) {
     std::swap(step, sequence.steps[place - 1]);
   } else {
@@ -252,7 +259,8 @@ Sequence Variant(Sequence sequence, const Guest& guest, bool preemptive, Random&
       const size_t to = random.Percent(50) ? std::min(place, sequence.steps.size())
                                            : random.Below(sequence.steps.size() + 1);
       if (choice < 7) continue;
-      PutEvent(sequence, to, choice < 9 ? taken : AnyEvent(guest, preemptive, random));
+      PutEvent(sequence, to,
+               choice < 9 ? taken : AnyEvent(guest, preemptive, FamiliesOf(sequence), random));
     }
   } while (random.Percent(40));
   const std::vector<Place> timed = TimedInterrupts(sequence);
@@ -263,11 +271,12 @@ Sequence Variant(Sequence sequence, const Guest& guest, bool preemptive, Random&
   return sequence;
 }
 
-Sequence UnrelatedSequence(const Guest& guest, bool preemptive, Random& random) {
+Sequence UnrelatedSequence(const Guest& guest, bool preemptive, FamilySet families,
+                           Random& random) {
   Sequence sequence;
   for (int i = random.Between(0, 3); i > 0; --i) sequence.steps.push_back(AnyCreate(random));
   for (int i = random.Between(2, 20); i > 0; --i) {
-    sequence.steps.push_back(AnyStep(guest, preemptive, random));
+    sequence.steps.push_back(AnyStep(guest, preemptive, families, random));
   }
   return sequence;
 }

@@ -42,6 +42,6 @@ Sequence Neighbor(Sequence sequence, const Guest& guest, bool preemptive, Random
 Sequence Variant(Sequence sequence, const Guest& guest, bool preemptive, Random& random);
 
 // A short one of a few tasks and objects, whose interrupts come at rest.
-Sequence UnrelatedSequence(const Guest& guest, bool preemptive, Random& random);
+Sequence UnrelatedSequence(const Guest& guest, bool preemptive, FamilySet families, Random& random);
 
 }  // namespace ctxfuzz

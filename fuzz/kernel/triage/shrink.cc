@@ -116,7 +116,8 @@ class Shrinker {
     any_symptom_ = true;
     do {
       Resolve();
-    } while (RemoveSteps() || SimplifySteps() || TrySmaller(kSimpleEdits, false) || TryHarder());
+    } while (RemoveSteps() || SimplifySteps() || TrySmaller(kSimpleEdits, false) ||
+             ReplaceDelay() || TryHarder());
     return Finish();
   }
 
@@ -163,6 +164,18 @@ class Shrinker {
     if (!Accepts(candidate, failure)) return false;
     best_ = {candidate, *failure};
     return true;
+  }
+
+  // A delay that only lets a tick come takes two lines of the story, and the tick alone one.
+  bool ReplaceDelay() {
+    for (size_t i = 1; i < best_.sequence.steps.size(); ++i) {
+      if (best_.sequence.steps[i] != Step{{Opcode::kDelay, {{{1}}}}}) continue;
+      Sequence candidate = best_.sequence;
+      EraseStep(candidate, i);
+      if (AddInterrupt(candidate.steps[i - 1], TickAfter(Interrupt::kAtRest)) && Try(candidate))
+        return true;
+    }
+    return false;
   }
 
   bool TryHarder() {

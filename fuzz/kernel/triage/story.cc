@@ -1,7 +1,6 @@
 #include "fuzz/kernel/triage/story.h"
 
 #include <map>
-#include <set>
 
 #include "fuzz/kernel/triage/api_calls.h"
 #include "oracle/kernel/kernel_oracle.h"
@@ -14,7 +13,8 @@ namespace {
 std::string_view BindingFunctionOf(const TimelineEvent& event) {
   const Operation& operation = OperationOf(event.call.code);
   if (operation.workload || operation.code == Opcode::kTick) return "";
-  if (event.kind == TimelineEvent::Kind::kInterrupt) return operation.from_handler;
+  if (event.kind == TimelineEvent::Kind::kInterrupt)
+    return event.by_kernel ? operation.from_task : operation.from_handler;
   if (event.kind != TimelineEvent::Kind::kCall) return "";
   // The harness's cf_create_task only adds an argument.
   return operation.code == Opcode::kCreate ? "cf_create" : operation.from_task;
@@ -51,30 +51,37 @@ Words StateLines(const Runner& runner, const std::vector<TimelineEvent>& timelin
         fmt::format("{} states are possible here, and none of them allows what happened",
                     scheduler.states().size()));
   }
-  std::set<int> semaphores;
+  std::map<int, Call> objects;
   for (const TimelineEvent& event : timeline) {
-    if (OperationOf(event.call.code).Has(Parameter::kSemaphore))
-      semaphores.insert(event.call.object);
+    const ObjectKind kind = OperationOf(event.call.code).object;
+    if (kind != ObjectKind::kNone && kind != ObjectKind::kMutex)
+      objects[ObjectOf(event.call)] = event.call;
   }
-  for (const int semaphore : semaphores) {
-    lines.push_back(fmt::format("semaphore {} has the count {}", semaphore,
-                                SummarizeCount(scheduler.states(), semaphore)));
-  }
+  for (const auto& [object, call] : objects)
+    lines.push_back(SummarizeObject(scheduler.states(), call));
   return lines;
 }
 
 }  // namespace
 
-void NameApiCalls(const Target& target, const Image& image, std::vector<TimelineEvent>& timeline) {
-  std::map<std::string_view, std::string> names;
-  for (TimelineEvent& event : timeline) {
+void NameApiCalls(const Target& target, const Image& image,
+                  std::span<const TracedInstruction> trace, std::vector<TimelineEvent>& timeline) {
+  std::map<int32_t, std::set<uint32_t>> ran;
+  for (size_t i = 1; i < trace.size(); ++i) {
+    const Symbol* const function = image.FunctionAt(trace[i].pc);
+    if (function != nullptr && function->address == trace[i].pc &&
+        trace[i].depth == trace[i - 1].depth)
+      ran[trace[i - 1].event].insert(trace[i - 1].pc);
+  }
+  std::map<std::pair<std::string_view, std::set<uint32_t>>, std::string> names;
+  for (int32_t place = 0; TimelineEvent & event : timeline) {
     const std::string_view function = BindingFunctionOf(event);
+    const std::set<uint32_t>& own = ran[place++];
     if (function.empty()) continue;
-    if (!names.contains(function))
-      names[function] = Join(ApiCallsOf(target, image, function), ", ");
+    std::string& name = names[{function, own}];
+    if (name.empty()) name = Join(ApiCallsOf(target, image, function, own), ", ");
     // An interrupt's text goes on to say where it landed.
-    event.text.insert(std::min(event.text.find(", at "), event.text.size()),
-                      fmt::format(" ({})", names[function]));
+    event.text.insert(std::min(event.text.find(", at "), event.text.size()), " (" + name + ")");
   }
 }
 

@@ -20,9 +20,9 @@ std::string Statement(const TimelineEvent& event) {
   }
   Words arguments;
   for (const Parameter parameter : operation.parameters) {
-    if (parameter == Parameter::kNone || parameter == Parameter::kMutexToUnlock) break;
+    if (!RowOf(parameter).passed) continue;
     const uint32_t value = event.arguments[arguments.size()];
-    arguments.push_back(parameter == Parameter::kTimeout
+    arguments.push_back(parameter == Parameter::kTimeout || parameter == Parameter::kSerial
                             ? fmt::format("{}u", value)
                             : std::to_string(static_cast<int32_t>(value)));
   }
@@ -42,6 +42,7 @@ std::vector<Script> ScriptsOf(const std::vector<TimelineEvent>& timeline, size_t
     }
     scripts[open[event.task]].calls.push_back(event);
     if (event.call.code == Opcode::kExit) open.erase(event.task);
+    if (event.call.code == Opcode::kCreate) open.erase(event.call.task);
   }
   return scripts;
 }

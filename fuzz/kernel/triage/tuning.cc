@@ -94,7 +94,8 @@ Result<Mutator> TuneMutator(const KernelBuild& build) {
   for (const Sequence& sequence : SmokeSequences(preemptive)) runner->Run(sequence);
   const RunCounts& counts = runner->counts();
   return Mutator(preemptive, {constants.begin(), constants.end()},
-                 counts.instructions / std::max<uint64_t>(counts.operations, 1));
+                 counts.instructions / std::max<uint64_t>(counts.operations, 1),
+                 runner->guest().families());
 }
 
 }  // namespace ctxfuzz

@@ -2,12 +2,16 @@
 #include <algorithm>
 
 #include "oracle/scheduler/objects/operation_rule.h"
+#include "oracle/scheduler/state/known_bugs.h"
 
 namespace ctxfuzz {
 namespace {
 
+constexpr int kDeepestNesting = 2;
+
 // The running task has begun to wait for the mutex.
 void Lend(Rules& rules, const Call& call) {
+  if (call.object == kMutexWithoutInheritance) return;
   AbstractTask& waiter = rules.state[rules.running];
   AbstractMutex& wanted = rules.state.mutexes[call.object];
   const AbstractTask& owner = rules.state[wanted.owner];
@@ -27,6 +31,11 @@ void Lend(Rules& rules, const Call& call) {
   }
 }
 
+bool MayMissReschedule(const Policy& policy) {
+  return policy.release_reschedules != Policy::Maybe::kYes ||
+         policy.Waives(KnownBug::kReleaseMissesReschedule);
+}
+
 void EndBoostOnRelease(Rules& rules) {
   AbstractTask& task = rules.state[rules.running];
   if (rules.MutexesHeld(rules.running) == 0) {
@@ -44,32 +53,62 @@ void EndBoostOnTimeout(Rules& rules, TaskId waiter) {
   using enum Policy::BoostOnTimeout;
   const Call& call = rules.CallOf(waiter);
   const TaskId id = rules.state.mutexes[call.object].owner;
-  if (id == kNoTask || rules.policy.boost_on_timeout == kKept) return;
-  if (rules.policy.boost_on_timeout == kRecomputed) return rules.Recompute(id);
+  if (id != kNoTask && rules.state[id].phase == Phase::kStart &&
+      rules.CallOf(id) == Call{.code = Opcode::kUnlockMutex, .object = call.object} &&
+      std::popcount(rules.Waiters(ObjectOf(call))) > 1) {
+    rules.state.waived |= rules.policy.waivers & Bit(KnownBug::kUnlockPassesOverWaiter);
+  }
+  if (id == kNoTask || rules.policy.boost_on_timeout == kKept ||
+      call.object == kMutexWithoutInheritance)
+    return;
+  if (rules.policy.boost_on_timeout == kRecomputed) {
+    rules.Recompute(id);
+    // Nothing says whether the owner drops to the waiter's priority before that is woken, or after.
+    AbstractTask& owner = rules.state[id];
+    owner.may_lead |= rules.policy.priority_change != Policy::PriorityChange::kGoesLast &&
+                      owner.status == TaskStatus::kReady &&
+                      owner.urgency.low <= rules.state[waiter].urgency.high;
+    return;
+  }
   const AbstractTask& owner = rules.state[id];
   UrgencyRange deserved = rules.Deserved(id);
   if (rules.policy.boost_on_timeout == kOpen)
     return rules.SetUrgency(id, Either(owner.urgency, deserved));
   if (rules.MutexesHeld(id) != 1 || !rules.state[waiter].maybe_lent) return;
   // The kernel looks only at the first waiter, which in a shuffled queue may be any of them.
-  if ((rules.state.shuffled & QueueBit(call.code, call.object)) != 0) deserved.low = owner.base;
+  if ((rules.state.shuffled & WaitListBit(call)) != 0) deserved.low = owner.base;
   // This can raise the owner above the running task, which is one more missed reschedule.
-  if (rules.policy.release_reschedules != Policy::Maybe::kYes &&
-      deserved.high > owner.urgency.low && deserved.high > rules.state[waiter].urgency.low) {
+  if (MayMissReschedule(rules.policy) && deserved.high > owner.urgency.low &&
+      deserved.high > rules.state[waiter].urgency.low) {
     rules.state.stale = Stale::kUntilSwitch;
   }
   rules.SetUrgency(id,
                    rules.state[waiter].surely_lent ? deserved : Either(owner.urgency, deserved));
 }
 
-void Unlock(Rules& rules, int mutex) {
-  const TaskId waiter = rules.PickWaiter(Opcode::kLockMutex, mutex, rules.policy.mutex_order);
+void Release(Rules& rules, int mutex) {
   rules.state.mutexes[mutex] = {};
+  if (mutex != kMutexWithoutInheritance) return EndBoostOnRelease(rules);
+  // A kernel need not look at the priority then, but it may.
+  rules.SetUrgency(rules.running,
+                   Either(rules.state[rules.running].urgency, rules.Deserved(rules.running)));
+}
+
+void Unlock(Rules& rules, int mutex) {
+  if (uint8_t& nesting = rules.state.mutexes[mutex].nesting; nesting != 0) {
+    --nesting;
+    return;
+  }
+  const int list = ObjectNumber(ObjectKind::kMutex, mutex);
+  if (mutex != kMutexWithoutInheritance) rules.NoteSearchOf(list);
+  const TaskId waiter = rules.PickWaiter(
+      rules.Waiters(list), list,
+      mutex == kMutexWithoutInheritance ? rules.policy.semaphore_order : rules.policy.mutex_order);
   const Urgency boosted = rules.state[rules.running].urgency.high;
-  EndBoostOnRelease(rules);
+  Release(rules, mutex);
   if (waiter == kNoTask) return;
   const UrgencyRange now = rules.state[rules.running].urgency;
-  if (rules.policy.release_reschedules != Policy::Maybe::kYes && now.low < boosted &&
+  if (MayMissReschedule(rules.policy) && now.low < boosted &&
       rules.state[waiter].urgency.low <= now.high) {
     rules.state.stale = Stale::kUntilSwitch;
   }
@@ -86,29 +125,46 @@ bool Holds(const Usage& usage, TaskId caller, const Call& call) {
   return (usage.held[Index(caller)] >> call.object & 1) != 0;
 }
 
-constexpr Waitable kMutexWait = {
-    .available = [](const State& state,
-                    const Call& call) { return state.mutexes[call.object].owner == kNoTask; },
-    .try_acquire =
-        [](Rules& rules, const Call& call) {
-          if (rules.state.mutexes[call.object].owner != kNoTask) return false;
-          rules.state.mutexes[call.object] = {rules.running, rules.MostUrgentWaiter(call.object)};
-          return true;
-        },
-    .on_wait = Lend,
-    .on_timeout = EndBoostOnTimeout};
+bool MayLock(const Usage& usage, TaskId caller, const Call& call) {
+  return !Holds(usage, caller, call) ||
+         (call.object == kRecursiveMutex && usage.nesting[Index(caller)] < kDeepestNesting);
+}
+
+constexpr Waitable kMutexWait = {.available =
+                                     [](const State& state, TaskId id, const Call& call) {
+                                       const TaskId owner = state.mutexes[call.object].owner;
+                                       return owner == kNoTask || owner == id;
+                                     },
+                                 .acquire =
+                                     [](Rules& rules, TaskId id, const Call& call) {
+                                       AbstractMutex& mutex = rules.state.mutexes[call.object];
+                                       if (mutex.owner == id) {
+                                         ++mutex.nesting;
+                                       } else {
+                                         mutex = {id, rules.MostUrgentWaiter(call.object)};
+                                       }
+                                       return CallResult::kSucceeded;
+                                     },
+                                 .on_wait = Lend,
+                                 .on_timeout = EndBoostOnTimeout};
 
 constexpr OperationRule kMutexRules[] = {
     {.code = Opcode::kLockMutex,
      .waits_for = &kMutexWait,
+     .requirement = "A lock succeeds if, and only if, the mutex is free for the caller before its "
+                    "timeout ends.",
      .allowed = [](const Usage& usage, TaskId caller, const Call& call,
-                   const State&) { return !Holds(usage, caller, call); },
-     .instead =
-         [](const Usage& usage, TaskId caller, const Call& call) {
-           return Holds(usage, caller, call) ? UnlockHeldMutex(usage, caller, call) : call;
+                   const State&) { return MayLock(usage, caller, call); },
+     .complete =
+         [](const Usage& usage, TaskId caller, Call call, const State&) {
+           return MayLock(usage, caller, call) ? call : UnlockHeldMutex(usage, caller, call);
          },
-     .note_success = [](Usage& usage, TaskId caller,
-                        const Call& call) { usage.held[Index(caller)] |= 1 << call.object; }},
+     .note_return =
+         [](Usage& usage, TaskId caller, const Call& call, CallResult result) {
+           if (result == CallResult::kFailed) return;
+           usage.nesting[Index(caller)] += Holds(usage, caller, call) ? 1 : 0;
+           usage.held[Index(caller)] |= 1 << call.object;
+         }},
 
     {.code = Opcode::kUnlockMutex,
      .apply =
@@ -116,14 +172,51 @@ constexpr OperationRule kMutexRules[] = {
            Unlock(rules, call.object);
            return CallResult::kSucceeded;
          },
+     .requirement = "The task that holds a mutex can unlock it.",
      .allowed = [](const Usage& usage, TaskId caller, const Call& call,
                    const State&) { return Holds(usage, caller, call); },
-     .instead =
-         [](const Usage& usage, TaskId caller, const Call& call) {
+     .complete =
+         [](const Usage& usage, TaskId caller, Call call, const State&) {
            return usage.held[Index(caller)] != 0 ? UnlockHeldMutex(usage, caller, call) : Call{};
          },
-     .note_success = [](Usage& usage, TaskId caller,
-                        const Call& call) { usage.held[Index(caller)] &= ~(1 << call.object); }},
+     .note_return =
+         [](Usage& usage, TaskId caller, const Call& call, CallResult) {
+           if (call.object == kRecursiveMutex && usage.nesting[Index(caller)] != 0) {
+             --usage.nesting[Index(caller)];
+           } else {
+             usage.held[Index(caller)] &= ~(1 << call.object);
+           }
+         }},
+
+    {.code = Opcode::kMutexPrioritize, .apply = PrioritizeWaiters},
+
+    {.code = Opcode::kMutexDelete,
+     .apply =
+         [](Rules& rules, const Call& call) {
+           if (rules.state.mutexes[call.object].owner != kNoTask) Release(rules, call.object);
+           rules.EndWaits(ObjectOf(call), CallResult::kFailed);
+           return CallResult::kSucceeded;
+         },
+     .requirement = kDeleteRequirement,
+     .allowed =
+         [](const Usage& usage, TaskId caller, const Call& call, const State& state) {
+           const TaskId owner = state.mutexes[call.object].owner;
+           return owner == kNoTask ||
+                  (owner == caller && usage.limits.DeletesInUse(ObjectKind::kMutex));
+         },
+     .note_return =
+         [](Usage& usage, TaskId caller, const Call& call, CallResult) {
+           usage.held[Index(caller)] &= ~(1 << call.object);
+           if (call.object == kRecursiveMutex) usage.nesting[Index(caller)] = 0;
+         }},
+
+    {.code = Opcode::kMutexOwner,
+     .apply =
+         [](Rules& rules, const Call& call) {
+           const TaskId owner = rules.state.mutexes[call.object].owner;
+           return AsResult(owner == kNoTask ? 0 : owner == rules.running ? 1 : 2);
+         },
+     .requirement = "The answer is 0 for a free mutex, 1 for the caller's, and 2 for another's."},
 };
 
 }  // namespace

@@ -21,6 +21,11 @@ void Rules::Enqueue(TaskId id) {
   state.order[state.order_size++] = id;
 }
 
+void Rules::MoveToFront(TaskId id) {
+  TaskId* const place = std::ranges::find(state.order, id);
+  std::rotate(state.order.data(), place, place + 1);
+}
+
 bool Rules::HasReadyEqual(TaskId id) const {
   const UrgencyRange own = state[id].urgency;
   for (TaskSet rest = state.ready & ~Bit(id); rest != 0; rest &= rest - 1) {
@@ -45,12 +50,15 @@ void Rules::MakeReady(TaskId id) {
   const bool exact = equals_running && !state[running].may_lead &&
                      state[running].urgency == UrgencyRange{task.urgency.high, task.urgency.low};
   task.may_lead = !exact && (equals_running || policy.ties == Policy::Ties::kLosesTurn);
+  // A kernel that puts work off under its lock may queue the tasks that it woke before this one
+  // later.
+  task.may_lead |= state.locked_by != kNoTask && policy.lock_defers_ticks != Policy::Maybe::kNo;
 }
 
 void Rules::Withdraw(TaskId id, TaskStatus status) {
   AbstractTask& task = state[id];
   task.status = status;
-  task.may_lead = false;
+  task.may_lead = task.behind_equals = false;
   task.slice_used = 0;
   // Whether a task that another stopped keeps the rest of its slice differs between kernels.
   task.slice_unsure = id != running;
@@ -62,6 +70,7 @@ void Rules::Withdraw(TaskId id, TaskStatus status) {
 void Rules::Rotate(TaskId id) {
   AbstractTask& task = state[id];
   Enqueue(id);
+  state.turn_over |= id == running;
   task.slice_used = 0;
   task.slice_unsure = false;
   if (policy.priority_change == Policy::PriorityChange::kGoesLast) task.may_lead = false;

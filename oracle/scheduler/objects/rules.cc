@@ -16,18 +16,27 @@ bool Choices::Next() {
   return size_ > 0;
 }
 
+bool Rules::Shows(KnownBug bug) {
+  if (!policy.Waives(bug) || choices.Choose(2) == 0) return false;
+  state.waived |= Bit(bug);
+  return true;
+}
+
 void Rules::Finish(CallResult result) {
   AbstractTask& task = state[running];
   task.phase = Phase::kDone;
   task.result = result;
   task.ticks_left = kForever;
+  task.seen = 0;
   task.had_extra_tick = task.surely_lent = task.maybe_lent = false;
+  task.aborted = task.timeout_unsure = false;
 }
 
 void Rules::Step() {
   const Call& call = CallOf(running);
   const OperationRule& rule = RuleOf(call.code);
   state.forced = kNoTask;
+  if (rule.step != nullptr) return rule.step(*this, call);
   if (rule.waits_for != nullptr) return Acquire(call, *rule.waits_for);
   Finish(CallResult::kFailed);
   const CallResult result = rule.apply(*this, call);
@@ -38,19 +47,12 @@ void Rules::ApplyHandlerCall(int index) {
   const auto& [call, returned] = calls_.of_handlers[index];
   const OperationRule& rule = RuleOf(call.code);
   state.pending &= ~(1 << index);
-  const CallResult result = rule.waits_for == nullptr                  ? rule.apply(*this, call)
-                            : rule.waits_for->try_acquire(*this, call) ? CallResult::kSucceeded
-                                                                       : CallResult::kFailed;
+  in_handler = true;
+  const CallResult result = rule.waits_for == nullptr ? rule.apply(*this, call)
+                            : rule.waits_for->available(state, kNoTask, call)
+                                ? rule.waits_for->acquire(*this, kNoTask, call)
+                                : CallResult::kFailed;
   if (!Agree(result, returned)) state.wrong_handler_results |= 1 << index;
-}
-
-uint8_t Rules::PendingLike(const Call& call) const {
-  uint8_t like = 0;
-  for (unsigned rest = state.pending; rest != 0; rest &= rest - 1) {
-    const int index = std::countr_zero(rest);
-    if (calls_.of_handlers[index].call == call) like |= 1 << index;
-  }
-  return like;
 }
 
 }  // namespace ctxfuzz

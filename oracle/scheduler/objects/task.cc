@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "oracle/scheduler/objects/operation_rule.h"
+#include "oracle/scheduler/state/known_bugs.h"
 
 namespace ctxfuzz {
 namespace {
@@ -22,17 +23,17 @@ constexpr OperationRule kTaskRules[] = {
            rules.MakeReady(call.task);
            return kSucceeded;
          },
+     .requirement = "A task can be created with a valid priority and a stack of its own.",
      .allowed = [](const Usage& usage, TaskId, const Call& call,
                    const State&) { return (usage.taken & Bit(call.task)) == 0; },
      .note_begin = [](Usage& usage, TaskId, const Call& call) { usage.taken |= Bit(call.task); },
-     .note_success = [](Usage& usage, TaskId,
-                        const Call& call) { usage.usable |= Bit(call.task); }},
+     .note_return = [](Usage& usage, TaskId, const Call& call,
+                       CallResult) { usage.usable |= Bit(call.task); }},
 
     {.code = Opcode::kExit,
      .apply =
          [](Rules& rules, const Call&) {
-           rules.Withdraw(rules.running, kDormant);
-           rules.state[rules.running] = {};
+           EndTask(rules, rules.running);
            return kAny;
          },
      .allowed =
@@ -42,8 +43,8 @@ constexpr OperationRule kTaskRules[] = {
                   usage.named[Index(caller)] == 0 && usage.held[Index(caller)] == 0 &&
                   (Runnable(usage, state) & ~Bit(caller)) != 0;
          },
-     .instead =
-         [](const Usage& usage, TaskId caller, const Call& call) {
+     .complete =
+         [](const Usage& usage, TaskId caller, Call call, const State&) {
            return usage.held[Index(caller)] != 0 ? UnlockHeldMutex(usage, caller, call) : call;
          },
      .note_begin =
@@ -113,13 +114,17 @@ constexpr OperationRule kTaskRules[] = {
            rules.state.locked_by = rules.running;
            return kAny;
          },
+     // A timer task could not run meanwhile.
+     .allowed = [](const Usage& usage, TaskId, const Call&,
+                   const State&) { return usage.timers_started == 0 && usage.thresholded == 0; },
      .note_begin = [](Usage& usage, TaskId caller, const Call&) { usage.locked |= Bit(caller); }},
 
     {.code = Opcode::kUnlockScheduler,
      .apply =
          [](Rules& rules, const Call&) {
            rules.state.locked_by = kNoTask;
-           if (rules.policy.unlock_reschedules != Policy::Maybe::kYes) {
+           if (rules.policy.unlock_reschedules != Policy::Maybe::kYes ||
+               rules.policy.Waives(KnownBug::kUnlockMissesReschedule)) {
              rules.state.stale = std::max(rules.state.stale, Stale::kUntilTick);
            }
            return kAny;
@@ -134,6 +139,16 @@ constexpr OperationRule kTaskRules[] = {
 };
 
 }  // namespace
+
+void EndTask(Rules& rules, TaskId id) {
+  rules.state.waiting &= ~Bit(id);
+  rules.Withdraw(id, kDormant);
+  rules.state[id] = {};
+  for (TaskSet rest = rules.state.waiting; rest != 0; rest &= rest - 1) {
+    const Call& call = rules.CallOf(First(rest));
+    if (call.code == Opcode::kJoin && call.task == id) rules.EndWait(First(rest), kSucceeded);
+  }
+}
 
 std::span<const OperationRule> TaskRules() { return kTaskRules; }
 

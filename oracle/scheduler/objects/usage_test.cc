@@ -17,7 +17,11 @@ TEST(Operations, EachHasItsOwnCodeAndNameAndOneRule) {
     EXPECT_EQ(&OperationOf(operation.code), &operation);
     EXPECT_TRUE(names.insert(operation.name).second);
     const OperationRule& rule = RuleOf(operation.code);
-    EXPECT_EQ((rule.apply != nullptr) + (rule.waits_for != nullptr), operation.workload ? 0 : 1)
+    EXPECT_EQ(rule.apply != nullptr || rule.waits_for != nullptr || rule.step != nullptr,
+              !operation.workload)
+        << operation.name;
+    EXPECT_TRUE(operation.from_handler.empty() || rule.apply != nullptr ||
+                rule.waits_for != nullptr)
         << operation.name;
   }
 }
@@ -45,7 +49,7 @@ TEST(Usage, WaitsForAWholeLapOfAnIdleTaskThatFreesTasks) {
 }
 
 TEST(Usage, NeverWaitsUnderTheLockNorGivesPastTheLimit) {
-  Usage usage = {.semaphore_limit = 1};
+  Usage usage = {.limits = {.semaphore_limit = 1}};
   const Call take = {.code = Opcode::kTake, .ticks = 1};
   EXPECT_TRUE(usage.Allows(TaskId{0}, take, {}));
   usage.NoteBegin(TaskId{0}, {Opcode::kLockScheduler});

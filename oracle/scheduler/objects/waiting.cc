@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "oracle/scheduler/objects/operation_rule.h"
+#include "oracle/scheduler/state/known_bugs.h"
 
 namespace ctxfuzz {
 
@@ -9,23 +10,29 @@ using enum TaskStatus;
 
 void Rules::Acquire(const Call& call, const Waitable& object) {
   AbstractTask& task = state[running];
-  const bool available = object.available(state, call);
+  const bool available = object.available(state, running, call);
   switch (task.phase) {
     case Phase::kStart:
     case Phase::kRetry:
     case Phase::kLastTry:
-      if (object.try_acquire(*this, call)) return Finish(CallResult::kSucceeded);
-      if (call.ticks == 0 || task.phase == Phase::kLastTry) return Finish(CallResult::kFailed);
+      if (available) return Finish(object.acquire(*this, running, call));
+      if (call.ticks == 0 || task.phase == Phase::kLastTry ||
+          (task.phase == Phase::kRetry && object.always_handed_over)) {
+        return Finish(CallResult::kFailed);
+      }
       // An unknown kernel may start the timeout again with each try.
       if (task.phase == Phase::kStart ||
           (policy.hand_off == Policy::HandOff::kOpen && choices.Choose(2) == 1)) {
         task.ticks_left = call.ticks;
       }
       task.phase = Phase::kBlock;
+      if (object.always_handed_over) return Wait();
       if (policy.hand_off == Policy::HandOff::kDirect) Acquire(call, object);
       return;
     case Phase::kBlock:
-      if (task.ticks_left == 0) {
+      if (task.ticks_left == 0 || task.aborted ||
+          (task.abort_pending && Shows(KnownBug::kAbortOutlivesWait))) {
+        task.aborted = task.abort_pending = false;
         task.phase = Phase::kTimedOut;
       } else if (available) {
         task.phase = Phase::kRetry;
@@ -35,7 +42,9 @@ void Rules::Acquire(const Call& call, const Waitable& object) {
       }
       return;
     case Phase::kTimedOut:
-      task.phase = available ? Phase::kLastTry : Phase::kGiveUp;
+      task.phase = !available             ? Phase::kGiveUp
+                   : task.ticks_left == 0 ? Phase::kLastTry
+                                          : Phase::kRetry;
       return;
     default:
       if (object.on_timeout != nullptr) object.on_timeout(*this, running);
@@ -45,12 +54,18 @@ void Rules::Acquire(const Call& call, const Waitable& object) {
 
 void Rules::Wait() {
   const Call& call = CallOf(running);
-  const uint8_t queue = QueueBit(call.code, call.object);
-  if (queue != 0 && Waiters(call.code, call.object) == 0) state.shuffled &= ~queue;
-  if (state[running].queues_unsurely) state.shuffled |= queue;
+  const uint32_t list = WaitListBit(call);
+  if ((state.shuffled & list) != 0 && Waiters(WaitListOf(call)) == 0) state.shuffled &= ~list;
+  if (state[running].queues_unsurely) state.shuffled |= list;
+  state[running].abort_pending = false;
   Withdraw(running, kWaiting);
   state.waiting |= Bit(running);
   Enqueue(running);
+}
+
+void Rules::WaitFor(uint8_t ticks) {
+  state[running].ticks_left = ticks;
+  Wait();
 }
 
 void Rules::Wake(TaskId id) {
@@ -67,7 +82,7 @@ void Rules::EndWait(TaskId id, CallResult result) {
   task.phase = Phase::kDone;
   task.result = result;
   task.ticks_left = kForever;
-  task.had_extra_tick = false;
+  task.had_extra_tick = task.aborted = false;
   Wake(id);
 }
 
@@ -75,6 +90,14 @@ void Rules::EndWait(TaskId id, CallResult result) {
 void Rules::EndWaitToRetry(TaskId id) {
   state[id].phase = Phase::kRetry;
   Wake(id);
+}
+
+// A kernel whose waiters retry does not know that the task's time was up, and queues it anew.
+void Rules::WakeToRetry(TaskId id) {
+  if (state[id].status == kWaiting) return EndWaitToRetry(id);
+  if (state[id].status != kReady || policy.hand_off == Policy::HandOff::kDirect) return;
+  Enqueue(id);
+  state[id].may_lead = true;
 }
 
 // The order matters only between waiters for mutexes, each of which may change a priority, and not
@@ -94,66 +117,40 @@ TaskId Rules::PickDue(TaskSet due) {
 }
 
 void Rules::Expire(TaskId id) {
-  const Waitable* object = RuleOf(CallOf(id).code).waits_for;
+  const OperationRule& rule = RuleOf(CallOf(id).code);
+  const Waitable* object = rule.waits_for;
   AbstractTask& task = state[id];
   if (!task.had_extra_tick && Decide(policy.extra_tick)) {
     task.had_extra_tick = true;
     task.ticks_left = 1;
   } else if (object == nullptr) {
-    EndWait(id, CallResult::kAny);
+    rule.step != nullptr ? EndWaitToRetry(id) : EndWait(id, CallResult::kAny);
+  } else if (Resolve(policy.hand_off, 2) == Policy::HandOff::kRetry) {
+    EndWaitToRetry(id);
+  } else {
+    TimeOut(id, *object);
+  }
+}
+
+void Rules::TimeOut(TaskId id, const Waitable& object) {
+  EndWait(id, CallResult::kFailed);
+  if (object.on_timeout != nullptr) object.on_timeout(*this, id);
+}
+
+// By a suspend, a resume or an abort. Kernels rarely take back what the waiter lent, but they may.
+void Rules::AbortWait(TaskId id) {
+  const TaskId owner = Blocker(id);
+  const OperationRule& rule = RuleOf(CallOf(id).code);
+  if (rule.waits_for == nullptr) {
+    rule.step != nullptr ? EndWaitToRetry(id) : EndWait(id, CallResult::kAny);
   } else if (Resolve(policy.hand_off, 2) == Policy::HandOff::kRetry) {
     EndWaitToRetry(id);
   } else {
     EndWait(id, CallResult::kFailed);
-    if (object->on_timeout != nullptr) object->on_timeout(*this, id);
-  }
-}
-
-// By a suspend or a resume. Kernels rarely take back what the waiter lent, but they may.
-void Rules::AbortWait(TaskId id) {
-  const TaskId owner = Blocker(id);
-  const bool delay = RuleOf(CallOf(id).code).waits_for == nullptr;
-  if (!delay && Resolve(policy.hand_off, 2) == Policy::HandOff::kRetry) {
-    EndWaitToRetry(id);
-  } else {
-    EndWait(id, delay ? CallResult::kAny : CallResult::kFailed);
   }
   if (owner != kNoTask && policy.boost_on_timeout != Policy::BoostOnTimeout::kLoweredIfOneHeld) {
     SetUrgency(owner, Either(state[owner].urgency, Deserved(owner)));
   }
-}
-
-TaskSet Rules::Waiters(Opcode code, int object) const {
-  TaskSet waiters = 0;
-  for (TaskSet rest = state.waiting; rest != 0; rest &= rest - 1) {
-    const Call& call = CallOf(First(rest));
-    if (call.code == code && call.object == object) waiters |= Bit(First(rest));
-  }
-  return waiters;
-}
-
-TaskId Rules::PickWaiter(Opcode code, int object, Policy::WakeOrder order) {
-  using enum Policy::WakeOrder;
-  const TaskSet waiters = Waiters(code, object);
-  if (waiters == 0) return kNoTask;
-  const bool shuffled = (state.shuffled & QueueBit(code, object)) != 0;
-  const bool any = order == kOpen || (order == kPriorityWhenQueued && shuffled);
-  std::array<TaskId, kMaxTasks> candidates;
-  int count = 0;
-  TaskSet earlier = 0;
-  for (const TaskId id : state.queued()) {
-    if ((waiters & Bit(id)) == 0) continue;
-    if (order == kArrival) return id;
-    bool beaten = false;
-    for (TaskSet rest = waiters & ~Bit(id); rest != 0; rest &= rest - 1) {
-      const Urgency rival = state[First(rest)].urgency.low;
-      const bool ahead = !shuffled && (earlier & Bit(First(rest))) != 0;
-      beaten |= rival > state[id].urgency.high || (ahead && rival == state[id].urgency.high);
-    }
-    if (any || !beaten) candidates[count++] = id;
-    earlier |= Bit(id);
-  }
-  return candidates[choices.Choose(count)];
 }
 
 }  // namespace ctxfuzz

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "oracle/scheduler/state/waivers.h"
 
 namespace ctxfuzz {
 
@@ -17,7 +18,7 @@ struct Policy {
   // Which of the most urgent ready tasks runs.
   enum class Ties : uint8_t { kOpen, kKeepsPlace, kLosesTurn };
   // Where a ready task goes among its new equals.
-  enum class PriorityChange : uint8_t { kOpen, kGoesLast };
+  enum class PriorityChange : uint8_t { kOpen, kGoesLast, kOthersGoLast };
   enum class Slice : uint8_t { kAtMost, kExact };
   enum class DelayOfZero : uint8_t { kOpen, kYields, kReturns, kFails };
   enum class SuspendWaiting : uint8_t { kOpen, kEndsWait, kAfterWait };
@@ -28,7 +29,10 @@ struct Policy {
   enum class BoostOnRelease : uint8_t { kOpen, kRecomputed, kUntilNoneHeld };
   enum class BoostOnTimeout : uint8_t { kOpen, kRecomputed, kKept, kLoweredIfOneHeld };
   // Setting the priority of a task that holds a mutex.
-  enum class SetWhileBoosted : uint8_t { kOpen, kRecomputed, kLostIfEqual };
+  enum class SetWhileBoosted : uint8_t { kOpen, kRecomputed, kEndsBoost, kKeepsBoost };
+  // When the flags that one waiter clears go: after all waiters have seen them, or at once.
+  enum class FlagsClear : uint8_t { kOpen, kAfterAll, kAtOnce };
+  enum class QueueReset : uint8_t { kOpen, kServesSenders, kDiscardsSenders };
   enum class Maybe : uint8_t { kOpen, kNo, kYes };
 
   std::string name = "loose";
@@ -46,7 +50,7 @@ struct Policy {
   BoostOnTimeout boost_on_timeout = BoostOnTimeout::kOpen;
   SetWhileBoosted set_while_boosted = SetWhileBoosted::kOpen;
   Maybe extra_tick = Maybe::kOpen;  // A timeout of n lasts n + 1 ticks.
-  // A task may take what a handler has just given, before the kernel hands it to a waiter.
+  // Another call may take what a handler has just given, before the kernel hands it to a waiter.
   Maybe handler_gives_late = Maybe::kOpen;
   Maybe lock_defers_ticks = Maybe::kOpen;  // Until the scheduler is unlocked.
   Maybe unlock_reschedules = Maybe::kOpen;
@@ -55,9 +59,22 @@ struct Policy {
   Maybe idle_frees_tasks =
       Maybe::kOpen;  // An ended task's memory is in use until the kernel idles.
 
-  // These two come from the binding, since they depend on the kernel's configuration.
+  // Without time slices, a task that has become ready may take the processor from an equal.
+  Maybe equal_preempts = Maybe::kOpen;
+  FlagsClear flags_clear = FlagsClear::kOpen;
+  QueueReset queue_reset = QueueReset::kOpen;
+  // A task that waits to send to the front goes ahead of the other senders and of the messages.
+  Maybe front_sender_overtakes = Maybe::kOpen;
+  // A handler can see and change flags that have been set, before all of their waiters have.
+  Maybe flags_wake_late = Maybe::kOpen;
+
+  KnownBugSet waivers = 0;
+  bool Waives(KnownBug bug) const { return (waivers & Bit(bug)) != 0; }
+
+  // These come from the binding, since they depend on the kernel's configuration.
   uint8_t slice_ticks = 0;
   bool preempts = true;
+  uint8_t message_overhead = 4;  // In a message buffer, in bytes.
 };
 
 // "reference", "freertos", "freertos-cmsis", "threadx", "rtx5" or "loose", in any letter case.
@@ -65,9 +82,6 @@ Result<Policy> FindPolicy(std::string_view name);
 
 // Sets a field by its name in TOML: ("hand_off", "direct"). The error lists what is allowed.
 Status SetPolicyField(Policy& policy, std::string_view field, std::string_view value);
-
-// A line for each known bug of a real kernel that `policy` puts up with, with its field.
-std::vector<std::string> ToleratedBugs(const Policy& policy);
 
 // What `field` can be set to.
 std::vector<std::string> PolicyValues(std::string_view field);

@@ -9,9 +9,11 @@
 #include <array>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <span>
 
 #include "oracle/scheduler/state/calls.h"
+#include "oracle/scheduler/state/waivers.h"
 
 namespace ctxfuzz {
 
@@ -32,7 +34,7 @@ constexpr UrgencyRange Either(UrgencyRange a, UrgencyRange b) {
 
 enum class TaskStatus : uint8_t { kDormant, kReady, kWaiting, kSuspended };
 
-// The next atomic step of a task's call. Only a kernel whose waiters retry has more than one.
+// The next atomic step of a task's call. Most calls have one, unless the kernel's waiters retry.
 enum class Phase : uint8_t {
   kDone,
   kStart,
@@ -40,7 +42,11 @@ enum class Phase : uint8_t {
   kBlock,     // It was not to be had: wait, unless time is up.
   kTimedOut,  // Look once more.
   kLastTry,
-  kGiveUp,  // Take back the priority that it lent, and fail.
+  kGiveUp,   // Take back the priority that it lent, and fail.
+  kMeasure,  // Look how much there is.
+  kCommit,   // Act on what it saw.
+  kNotify,   // See whether that lets a waiter go on.
+  kHandOver,
 };
 
 struct AbstractTask {
@@ -59,12 +65,53 @@ struct AbstractTask {
   bool surely_lent : 1 = false;  // Its last wait for a mutex boosted the owner.
   bool maybe_lent : 1 = false;
   bool queues_unsurely : 1 = false;  // It may be queued by another priority than it runs at.
-  bool padding : 1 = false;
+  bool has_threshold : 1 = false;
+  uint8_t seen = 0;  // What the step before saw.
+  uint8_t notification = 0;
+  uint8_t thread_flags = 0;
+  bool notified : 1 = false;
+  bool aborted : 1 = false;        // A wait of its present call was.
+  bool abort_pending : 1 = false;  // It has not waited, or noticed the abort, since.
+  bool timeout_unsure : 1 = false;
+  bool behind_equals : 1 = false;  // It may have been queued anew while it ran.
+  uint8_t padding : 3 = 0;
 };
 
 struct AbstractMutex {
   TaskId owner = kNoTask;
   UrgencyRange ceiling;  // Of all who have waited since the owner got it.
+  uint8_t nesting = 0;   // Locks beyond the first.
+};
+
+struct AbstractQueue {
+  std::array<uint8_t, kLongestQueue> messages{};  // By their numbers, the next to be read first.
+  uint8_t size = 0;
+  uint8_t urgent = 0;  // So many of the first were sent as urgent.
+  // In a race: messages that have a place and cannot be received yet, with a bit for each urgent
+  // one, and the places of those that were received, which cannot be used yet.
+  std::array<uint8_t, kLongestQueue> arriving{};
+  uint8_t arriving_urgent = 0;
+  uint8_t leaving = 0;
+};
+
+struct AbstractTimer {
+  uint8_t ticks_left = 0;  // 0 while it is stopped.
+  uint8_t period = 0;
+  uint8_t owed = 0;  // Callbacks.
+};
+
+struct AbstractStream {
+  uint8_t bytes = 0;  // With what a message buffer adds to each message.
+  uint8_t trigger_level = 1;
+  // Those that have asked to be woken.
+  TaskId reader = kNoTask;
+  TaskId writer = kNoTask;
+};
+
+struct AbstractPools {
+  uint8_t blocks_used = 0;
+  uint8_t parts_used = 0;  // Of the byte pool.
+  bool whole_used = false;
 };
 
 // The kernel may have missed that a more urgent task is ready. It looks again at its next switch,
@@ -77,18 +124,33 @@ struct State {
   std::array<TaskId, kMaxTasks> order{};
   TaskSet ready = 0;
   TaskSet waiting = 0;
+  uint32_t now = 0;  // The kernel's tick count.
+  // A bit for each list of waiters: those in which a priority has changed, and those that a handler
+  // has left to be served.
+  uint32_t shuffled = 0;
+  uint32_t unserved = 0;
+  KnownBugSet waived = 0;  // The bugs that it takes to get to this state.
   // A bit for each call of a handler since the last rest: those that have not taken effect yet,
   // and those whose result this state does not explain.
-  uint8_t pending = 0;
-  uint8_t wrong_handler_results = 0;
+  uint16_t pending = 0;
+  uint16_t wrong_handler_results = 0;
   uint8_t pending_ticks = 0;
-  std::array<uint8_t, kSemaphores> counts{};
-  std::array<AbstractMutex, kMutexes> mutexes{};
   uint8_t order_size = 0;
-  uint8_t shuffled = 0;  // A bit for each queue of waiters in which a priority has changed.
   TaskId locked_by = kNoTask;
   TaskId forced = kNoTask;  // By a direct switch.
   Stale stale = Stale::kNo;
+  bool turn_over = false;  // The running task has given its equals a reason to run.
+
+  std::array<uint8_t, kSemaphores> counts{};
+  std::array<AbstractMutex, kMutexes> mutexes{};
+  std::array<AbstractQueue, kQueues> queues{};
+  std::array<uint8_t, kFlagGroups> flags{};
+  std::array<uint8_t, kFlagGroups> flags_offered{};  // To waiters that are still to be served.
+  std::array<AbstractTimer, kTimers> timers{};
+  AbstractPools pools;
+  std::array<AbstractStream, kStreams> streams{};
+  // Of those in the message buffer, each of which takes at least two bytes. The rest are 0.
+  std::array<uint8_t, kStreamSizes[kMessageBuffer] / 2> message_sizes{};
 
   AbstractTask& operator[](TaskId id) { return tasks[Index(id)]; }
   const AbstractTask& operator[](TaskId id) const { return tasks[Index(id)]; }
@@ -98,6 +160,12 @@ struct State {
 };
 
 static_assert(std::has_unique_object_representations_v<State>, "padding would upset memcmp");
+
+// How much an object holds: a count, messages, flags, ticks to go, blocks or bytes.
+int LevelOf(const State& state, ObjectKind kind, int index);
+
+// Of a wait or of a timer. Empty if there is none.
+std::optional<uint32_t> TicksToNextDeadline(const State& state);
 
 // Whether `id` may be the task that runs, once the kernel has done all that it was asked.
 bool MayRun(const State& state, TaskId id, bool ties_open);

@@ -26,13 +26,18 @@ std::string CheckHandlerName(const std::string& name) {
                      vector, Nearest(vector, KernelHandlers()));
 }
 
+bool IsContentsHelper(const std::string& name) {
+  return name.starts_with("cf_") &&
+         Contains(FindResource("guest/harness/ctxfuzz_contents.h").value_or(""), " " + name + "(");
+}
+
 std::string CheckName(const Symbol& symbol, const Words& declared) {
   const std::string unmangled = Unmangled(symbol.name);
   // GCC adds a suffix to the name of a function that it has specialised.
   const std::string name =
       unmangled.empty() ? symbol.name.substr(0, symbol.name.find('.')) : unmangled;
   if (name.starts_with("cf_alias_")) return CheckHandlerName(name);
-  if (name == "cf_binding" || name.starts_with("cf_keep_")) return "";
+  if (name == "cf_binding" || IsContentsHelper(name) || name.starts_with("cf_keep_")) return "";
   if (HasWord(declared, name)) {
     if (!symbol.global) return name + " is static, so it is never called";
     return unmangled.empty() ? "" : name + " is not extern \"C\", so it is never called";

@@ -40,12 +40,12 @@ TEST(PolicyFile, OverridesFieldsAndNamesMistakes) {
 
 TEST(PolicyFile, AnyChoiceOfValuesComesBack) {
   EXPECT_TRUE(rc::check([] {
-    auto fields = PolicyFields({});
+    Policy policy;
+    for (const auto& [field, unused] : PolicyFields({}))
+      RC_ASSERT(SetPolicyField(policy, field, *rc::gen::elementOf(PolicyValues(field))).ok());
+    const auto fields = PolicyFields(policy);
     std::string text;
-    for (auto& [field, value] : fields) {
-      value = *rc::gen::elementOf(PolicyValues(field));
-      text += fmt::format("{} = \"{}\"\n", field, value);
-    }
+    for (const auto& [field, value] : fields) text += fmt::format("{} = \"{}\"\n", field, value);
     RC_ASSERT(PolicyFields(Must(ParsePolicy(text, "p.toml", {}))) == fields);
   }));
 }

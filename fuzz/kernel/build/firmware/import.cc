@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "base/resources.h"
 #include "fuzz/kernel/build/firmware/binding_names.h"
+#include "fuzz/kernel/build/firmware/binding_parts.h"
 #include "fuzz/kernel/build/firmware/closure.h"
 #include "fuzz/kernel/build/firmware/compile_commands.h"
 #include "fuzz/kernel/build/firmware/firmware_target.h"
@@ -149,7 +150,8 @@ Result<Config> OwnConfig(const FirmwareFile& file, Ledger& ledger) {
   return MakeConfig(compiler, flags);
 }
 
-// With the flags of its own entry, or else of the first of `files` that it compiles with.
+// With none of its optional parts, and the flags of its own entry, or else of the first of `files`
+// that it compiles with.
 Result<Unit> CompileBinding(const Probe& probe, const Path& source, std::vector<FirmwareFile> files,
                             ObjectSymbols& symbols) {
   std::stable_partition(files.begin(), files.end(),
@@ -165,6 +167,7 @@ Result<Unit> CompileBinding(const Probe& probe, const Path& source, std::vector<
     });
     ASSIGN_OR_RETURN(const Words includes, HarnessIncludes());
     Append(unit.flags, includes);
+    Append(unit.flags, PartFlags(0));
     if (!tried.insert(unit.flags).second) continue;
     ASSIGN_OR_RETURN(const Artifact object, probe.Run(unit, symbols));
     if (object.built()) return unit;
@@ -357,7 +360,12 @@ Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& prog
   ParallelFor(files.size(), request.jobs, [&](size_t i) {
     progress.Update(fmt::format("looking at file {} of {}", ++done, files.size()));
     if (!files[i].problem.empty() || files[i].unit.source == binding_path) return;
-    const Result<Artifact> object = probe.Run(files[i].unit, objects[i]);
+    Result<Artifact> object = probe.Run(files[i].unit, objects[i]);
+    if (const Words heap = HeapFlags(objects[i]);
+        !heap.empty() && Lowercase(request.api) == "freertos") {
+      Append(files[i].unit.flags, heap);
+      object = probe.Run(files[i].unit, objects[i]);
+    }
     if (!object.ok() || !object->built())
       files[i].problem = object.ok() ? object->Reason() : object.error().message;
     objects[i].chosen = !request.filter.empty() || i + request.sources.size() >= files.size();
@@ -375,7 +383,9 @@ Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& prog
     return !file.is_assembly() && !file.unit.is_cxx();
   });
   members.insert(members.end(), files.begin(), files.end());
-  ASSIGN_OR_RETURN(const Unit binding_unit, CompileBinding(probe, binding_path, members, binding));
+  ASSIGN_OR_RETURN(Unit binding_unit, CompileBinding(probe, binding_path, members, binding));
+  RETURN_IF_ERROR(AddBindingParts(std::bind_front(&Probe::Run, &probe), objects, binding_unit,
+                                  binding, imported.ledger));
   ASSIGN_OR_RETURN(const Words declared, DeclaredFunctions());
   const Closure closure = FindClosure(binding, objects, declared);
 

@@ -37,7 +37,7 @@ std::string PolicyTemplate() {
       "# \"open\" accepts what any other value would. docs/reference/policies.md explains each.\n"
       "profile = \"loose\"\n\n";
   for (const auto& [field, value] : PolicyFields(Policy())) {
-    text += fmt::format("{:<34}# {}\n", fmt::format("# {} = \"{}\"", field, value),
+    text += fmt::format("{:<33} # {}\n", fmt::format("# {} = \"{}\"", field, value),
                         Join(PolicyValues(field), ", "));
   }
   return text;
