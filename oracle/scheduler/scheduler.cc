@@ -95,11 +95,6 @@ void Scheduler::Begin(const Call& call) {
     in_kernel_ &= ~Bit(call.task);
     disturbed_ &= ~Bit(call.task);
   }
-  // The switch that was missed may come in the middle of this call.
-  if (policy_->Waives(KnownBug::kAbortMissesReschedule)) {
-    calls_.racy |=
-        std::ranges::any_of(states_, [](const State& state) { return state.stale != Stale::kNo; });
-  }
   if (RuleOf(call.code).preemptible) {
     Choices none;
     calls_.racy |= std::ranges::any_of(states_, [&](State& state) {
@@ -348,6 +343,7 @@ void Scheduler::NoteWaivers() {
   for (const State& state : states_) all &= state.waived, any |= state.waived;
   if (any == 0) return;
   waived_ |= all;
+  gave_up_ |= (all & kCorruptingBugs) != 0;
   for (State& state : states_) state.waived &= ~all;
   for (State& state : states_) {
     State twin = state;

@@ -50,7 +50,7 @@ bool Coverage::Keep(const Gain& gain) {
 uint32_t Coverage::KeepAll() {
   uint32_t added = 0;
   for (const Gain& gain : gains_) {
-    added += IsNew(gain.feature);
+    added += IsNew(gain.feature) && KindOf(gain.feature) != FeatureKind::kRace;
     Keep(gain);
   }
   return added;

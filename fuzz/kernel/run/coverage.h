@@ -83,7 +83,7 @@ class Coverage {
   bool IsNewEdge(Feature feature) const;
   // Returns whether it is still a gain.
   bool Keep(const Gain& gain);
-  // Keeps them all, and returns how many were new.
+  // Keeps them all, and returns how many edges and states were new.
   uint32_t KeepAll();
 
   uint16_t hits(Feature feature) const { return records_[feature].hits; }

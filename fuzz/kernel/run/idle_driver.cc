@@ -72,6 +72,7 @@ void IdleDriver::OnTicklessSleep() {
   const auto ticks = static_cast<uint8_t>(asked == 1 ? 1 : asked & ~1U);
   if (ticks == 0) return;
   run_.state.ticks += ticks;
+  run_.core_state().idle_laps = 0;
   interrupts_.Announce({.code = Opcode::kSleep, .value = ticks});
   machine.Set(0, ticks);
 }

@@ -77,7 +77,8 @@ Archive::News Archive::Add(const std::shared_ptr<const Sequence>& sequence) {
     }
     if (!is_new) continue;
     ++news.features;
-    news.length = std::max<size_t>(news.length, gain.length);
+    if (Coverage::KindOf(gain.feature) != FeatureKind::kRace)
+      news.length = std::max<size_t>(news.length, gain.length);
   }
   int near_focus = 0;
   for (const Coverage::Pass& pass : coverage_.passes()) {

@@ -23,7 +23,9 @@ class Archive {
  public:
   struct News {
     uint32_t features = 0;
-    size_t length = 0;  // The steps that they take.
+    // The steps that they take. Where interrupts landed does not count, since that changes with
+    // each build.
+    size_t length = 0;
     bool has_new_code = false;
   };
 

@@ -71,7 +71,7 @@ class Worker {
     status_.features += attempt.new_features;
     if (!exploring_) status_.features_at_start = status_.features;
     status_.samples[status_.sample_count++ % status_.samples.size()].Set(attempt.sequence);
-    if (!exploring_ || order_.corpus.empty()) return;
+    if (!exploring_ || order_.corpus.empty() || attempt.useful_length == 0) return;
     Sequence useful = attempt.sequence;
     useful.steps.resize(attempt.useful_length);
     if (const Status saved = AddToCorpus(order_.corpus, useful); !saved.ok()) end_ = saved.error();

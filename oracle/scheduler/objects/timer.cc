@@ -25,7 +25,9 @@ void StartTimerAgo(Rules& rules, const Call& call, int elapsed) {
 CallResult StartTimerNow(Rules& rules, const Call& call) {
   if (call.value == 1 && rules.state.pending_ticks != 0)
     rules.state.waived |= rules.policy.waivers & Bit(KnownBug::kTimerStartedDuringTick);
-  StartTimerAgo(rules, call, 0);
+  const bool stale = rules.racy && call.code == Opcode::kTimerReset && call.serial == 1 &&
+                     rules.Shows(KnownBug::kStaleResetCallsBack);
+  StartTimerAgo(rules, call, stale ? 1 : 0);
   return CallResult::kSucceeded;
 }
 

@@ -33,6 +33,7 @@ enum class KnownBug : uint8_t {
   kFlagsSetResumesTwice,
   kAbortDuringFlush,
   kUnlockPassesOverWaiter,
+  kStaleResetCallsBack,
 };
 
 // By KnownBug.
@@ -44,7 +45,7 @@ inline constexpr auto kKnownBugNames = std::to_array<std::string_view>({
     "threshold-overtaken",         "boosted-task-queued-by-base", "abort-during-priority-change",
     "prioritize-reads-empty-list", "abort-races-flags-set",       "timer-started-during-tick",
     "suspend-outlives-task",       "flags-set-resumes-twice",     "abort-during-flush",
-    "unlock-passes-over-waiter",
+    "unlock-passes-over-waiter",   "stale-reset-calls-back",
 });
 static_assert(kKnownBugNames.size() <= kKnownBugLimit);
 

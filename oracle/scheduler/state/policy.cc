@@ -101,7 +101,8 @@ constexpr Profile kProfiles[] = {
      "waivers=release-misses-reschedule,abort-outlives-wait,aborted-write-waits-again,"
      "timed-out-write-uses-old-space,late-wake-of-reader,poll-skips-clear-on-entry,abort-of-woken-"
      "task,"
-     "boosted-task-queued-by-base"},
+     "boosted-task-queued-by-base,"
+     "stale-reset-calls-back"},
     // The wrapper's osDelay(0) never reaches the kernel.
     {"freertos-cmsis", "freertos", "delay_of_zero=returns waivers=release-misses-reschedule"},
     {"threadx", "",
