@@ -165,8 +165,10 @@ uint32_t cf_pool_allocate_from_isr(uint32_t block) { return cf_pool_allocate(blo
 uint32_t cf_pool_free_from_isr(uint32_t block) { return cf_pool_free(block); }
 #endif
 
-/* The kernel's own allocator, on memory of ours. It is no part of the API, and has no lock. */
-#if CF_HAS(BYTE_POOL)
+/* The kernel's own allocator, on memory of ours. It is no part of the API, and has no lock, so the
+   caller needs the privilege to mask interrupts. */
+#define HAS_HEAP (CF_HAS(BYTE_POOL) && OS_PRIVILEGE_MODE)
+#if HAS_HEAP
 uint32_t osRtxMemoryInit(void* pool, uint32_t size);
 void* osRtxMemoryAlloc(void* pool, uint32_t size, uint32_t type);
 uint32_t osRtxMemoryFree(void* pool, void* block);
@@ -208,7 +210,7 @@ static int make_objects(void) {
 #if CF_HAS(POOL)
   made &= make_pool();
 #endif
-#if CF_HAS(BYTE_POOL)
+#if HAS_HEAP
   /* The pool's header, the block's and the end take 8 bytes each. */
   cf_blocks_init(&parts, sizeof heap - 24);
   made &= osRtxMemoryInit(heap, sizeof heap) != 0;

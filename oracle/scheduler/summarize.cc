@@ -120,8 +120,12 @@ std::vector<TaskSummary> SummarizeTasks(std::span<const State> states, const Cal
 }
 
 std::string SummarizeObject(std::span<const State> states, const Call& call) {
-  return DescribeObject(call) + " " +
-         Alternatives(states, [&](const State& s) { return ContentsText(s, call); });
+  std::string text = Alternatives(states, [&](const State& s) { return ContentsText(s, call); });
+  for (const std::string verb :
+       {"has the count ", "has the bits ", "expires in ", "holds ", "has "}) {
+    if (text.starts_with(verb)) text = ReplaceAll(text, " or " + verb, " or ");
+  }
+  return DescribeObject(call) + " " + text;
 }
 
 }  // namespace ctxfuzz

@@ -39,7 +39,7 @@ TEST(Summarize, ListsEachPossibility) {
       {3, "ended or never created"}};
   EXPECT_EQ(SummarizeTasks(states, calls, Bit(TaskId{3}), CountingDown), expected);
   EXPECT_EQ(SummarizeObject(states, {.code = Opcode::kTake, .object = 2}),
-            "semaphore 2 has the count 0 or has the count 1");
+            "semaphore 2 has the count 0 or 1");
 }
 
 }  // namespace

@@ -91,7 +91,7 @@ void AddGapsOfBuild(const KernelBuild& build, const Guest& guest, Ledger& ledger
   if (!guest.Has(ObjectKind::kMutex, kRecursiveMutex)) lacking.emplace_back("recursive mutex");
   if (!guest.Has(ObjectKind::kMutex, kMutexWithoutInheritance))
     lacking.emplace_back("mutex without inheritance");
-  if (!lacking.empty()) ledger.AddGap("the binding has no " + Join(lacking, ", and no "));
+  if (!lacking.empty()) ledger.AddGap("the binding has no " + Join(lacking, ", no "));
   if (binding.slice_ticks >= kForever) {
     ledger.AddGap(fmt::format("time slices of {} ticks or more are not checked", kForever));
   }

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "emu/debug/disassemble.h"
+#include "fuzz/kernel/triage/tuning.h"
 #include "oracle/programs/source/tokens.h"
 
 namespace ctxfuzz {
@@ -110,16 +111,19 @@ class CallFinder {
   Words calls_;
 };
 
-// A binding may be split into headers, which use the macros and helpers of its main file.
-std::string IncluderOf(const Path& header,
-                       const std::map<std::string, std::set<size_t>>& compiled) {
+// A binding may be split into headers, which use the macros and helpers of its main file. A user's
+// main file may include the kernel's own headers too, which are no part of it.
+std::string RestOfBinding(const Path& part,
+                          const std::map<std::string, std::set<size_t>>& compiled) {
+  std::string text;
   for (const auto& [file, lines] : compiled) {
-    if (Path(file).parent_path() != header.parent_path()) continue;
+    if (file == part || Path(file).parent_path() != part.parent_path()) continue;
     const Result<std::string> source = ReadFile(file);
-    if (source.ok() && Contains(*source, '"' + header.filename().string() + '"'))
-      return "\n" + *source;
+    if (source.ok() &&
+        (IsBuiltInBinding(file) || Contains(*source, '"' + part.filename().string() + '"')))
+      text += "\n" + *source;
   }
-  return "";
+  return text;
 }
 
 // The other functions that it branches to.
@@ -177,7 +181,7 @@ Words ApiCallsOf(const Target& target, const Image& image, std::string_view func
     const Result<std::string> source = ReadFile(file);
     if (!source.ok() || !Contains(*source, function)) continue;
     has_source = true;
-    const std::string text = *source + IncluderOf(file, compiled);
+    const std::string text = *source + RestOfBinding(file, compiled);
     if (calls.empty()) calls = CallsInSource(text, function, compiled[file], skipped[file]);
     // An optimiser may merge two calls, and give the one that is left the other's line.
     if (calls.empty()) calls = CallsInSource(text, function, compiled[file]);

@@ -94,6 +94,9 @@ constexpr OperationRule kTaskControlRules[] = {
          [](Rules& rules, const Call& call) {
            if (rules.state[call.task].suspend_after_wait)
              rules.state.waived |= rules.policy.waivers & Bit(KnownBug::kSuspendOutlivesTask);
+           if (rules.state[call.task].status == TaskStatus::kWaiting &&
+               RacesWithFlagsSet(rules, rules.CallOf(call.task)))
+             rules.state.waived |= rules.policy.waivers & Bit(KnownBug::kAbortRacesFlagsSet);
            EndTask(rules, call.task);
            return CallResult::kSucceeded;
          },
