@@ -140,6 +140,11 @@ int cf_mutex_unlock(uint32_t mutex) { return osMutexRelease(mutexes[mutex]) == o
 
 #if IS_RTX
 void cf_started(void) {
+  osVersion_t version = {0, 0};
+  char id[4] = "";
+  if (osKernelGetInfo(&version, id, sizeof id) != osOK || version.kernel == 0 || id[0] != 'R' ||
+      osKernelGetTickFreq() != OS_TICK_FREQ)
+    cf_assertion_failed();
   if (!heap_ran_out) heap_used_at_start = heap_used();
 }
 #endif

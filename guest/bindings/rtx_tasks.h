@@ -11,7 +11,8 @@ int32_t cf_get_priority(uint32_t id) { return osThreadGetPriority(threads[id]); 
 
 int cf_is_ready(uint32_t id) {
   const osThreadState_t state = osThreadGetState(threads[id]);
-  if (!IS_NAMED(osThreadGetName, threads[id])) return CF_DAMAGED;
+  if (!IS_NAMED(osThreadGetName, threads[id]) || osThreadGetStackSize(threads[id]) == 0)
+    return CF_DAMAGED;
   return state == osThreadRunning || state == osThreadReady;
 }
 

@@ -82,6 +82,22 @@ void Ending::Check(const Moment& moment, Random& random, Sequence& sequence) {
   }
 }
 
+// Reads each task's notification, and that of a new task in the place of one that has ended.
+std::optional<Action> Ending::CheckNotification(const Moment& moment) {
+  const Usage& usage = moment.oracle.usage();
+  if ((usage.families & Bit(ApiFamily::kNotify)) == 0 || !guest_->Offers(Opcode::kNotifyClear))
+    return std::nullopt;
+  for (int id = 0; id < kMaxTasks && !recreated_; ++id) {
+    recreated_ =
+        (usage.taken >> id & 1) == 0 && moment.oracle.scheduler().calls()[id].code == Opcode::kExit;
+    if (recreated_) return ActionOn(Opcode::kCreate, id, guest_->Priority(Urgency{}));
+  }
+  const TaskSet unread = usage.usable & ~notifications_read_;
+  if (unread == 0) return std::nullopt;
+  notifications_read_ |= Bit(First(unread));
+  return ActionOn(Opcode::kNotifyClear, Index(First(unread)));
+}
+
 void Ending::Extend(const Moment& moment, Random& random, Sequence& sequence) {
   if (++steps_ > kMostEndingSteps) return;
   std::vector<Step>& steps = sequence.steps;
@@ -125,6 +141,8 @@ void Ending::Extend(const Moment& moment, Random& random, Sequence& sequence) {
     NoteUse(wake);
     return steps.push_back(Call(wake, random));
   }
+  if (const std::optional<Action> check = CheckNotification(moment))
+    return steps.push_back({*check});
   if (unchecked_ != 0) return Check(moment, random, sequence);
   if (const TaskSet suspended = usage.Suspended(state); suspended != 0) {
     return steps.push_back(

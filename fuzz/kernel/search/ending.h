@@ -23,11 +23,14 @@ class Ending {
   // By the task if it can, and else by a handler.
   Step Call(const Action& action, Random& random) const;
 
+  std::optional<Action> CheckNotification(const Moment& moment);
   void Check(const Moment& moment, Random& random, Sequence& sequence);
 
   const Guest* guest_;
   uint32_t unchecked_ = 0;  // By ObjectNumber.
   int sleeps_ = 0;
+  bool recreated_ = false;
+  TaskSet notifications_read_ = 0;
   int steps_ = 0;
 };
 

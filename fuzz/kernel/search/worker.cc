@@ -70,7 +70,9 @@ class Worker {
   void OnNewFeatures(const Attempt& attempt) {
     status_.features += attempt.new_features;
     if (!exploring_) status_.features_at_start = status_.features;
-    status_.samples[status_.sample_count++ % status_.samples.size()].Set(attempt.sequence);
+    // Most new features are beyond the core, whose sequences would soon fill all the samples.
+    if (FamiliesOf(attempt.sequence) == Bit(ApiFamily::kCore) || status_.sample_count % 3 == 0)
+      status_.samples[status_.sample_count++ % status_.samples.size()].Set(attempt.sequence);
     if (!exploring_ || order_.corpus.empty() || attempt.useful_length == 0) return;
     Sequence useful = attempt.sequence;
     useful.steps.resize(attempt.useful_length);

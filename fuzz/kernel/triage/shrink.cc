@@ -88,6 +88,21 @@ Opcode LastCall(Triage& triage, const Sequence& sequence) {
   return last;
 }
 
+// Whether each such argument is within its range, to which the planner would otherwise raise it.
+bool IsAsWritten(const Sequence& sequence) {
+  const auto in_range = [](const Action& action) {
+    for (int i = 0; i < kMaxParameters; ++i) {
+      const ParameterRow& row = RowOf(OperationOf(action.code).parameters[i]);
+      if (row.low != 0 && action.arguments[i].value < row.low) return false;
+    }
+    return true;
+  };
+  return std::ranges::all_of(sequence.steps, [&](const Step& step) {
+    return in_range(step.action) &&
+           std::ranges::all_of(step.interrupts, in_range, &Interrupt::action);
+  });
+}
+
 class Shrinker {
  public:
   Shrinker(Triage& triage, FailingRun failing, std::function<bool(const Sequence&)> allowed)
@@ -117,7 +132,7 @@ class Shrinker {
     do {
       Resolve();
     } while (RemoveSteps() || SimplifySteps() || TrySmaller(kSimpleEdits, false) ||
-             ReplaceDelay() || TryHarder());
+             LowerArguments() || ReplaceDelay() || TryHarder());
     return Finish();
   }
 
@@ -144,6 +159,7 @@ class Shrinker {
   FailingRun Finish() {
     limit_ = triage_.work() + kShrinkInstructions / 10;
     Resolve();
+    LowerArguments();
     Renumber();
     return best_;
   }
@@ -164,6 +180,23 @@ class Shrinker {
     if (!Accepts(candidate, failure)) return false;
     best_ = {candidate, *failure};
     return true;
+  }
+
+  // Bits, modes, sizes, callbacks and the like. For each, the lowest value is the plainest.
+  bool LowerArguments() {
+    bool improved = false;
+    for (size_t i = 0; i < ArgumentsOf(best_.sequence, ArgumentKind::kOther).size(); ++i) {
+      const int own = ArgumentsOf(best_.sequence, ArgumentKind::kOther)[i]->value;
+      for (const int value : std::set{0, 1, 2, own / 2}) {
+        if (value >= own) break;
+        Sequence candidate = best_.sequence;
+        ArgumentsOf(candidate, ArgumentKind::kOther)[i]->value = static_cast<int16_t>(value);
+        if (!IsAsWritten(candidate) || !Try(candidate)) continue;
+        improved = true;
+        break;
+      }
+    }
+    return improved;
   }
 
   // A delay that only lets a tick come takes two lines of the story, and the tick alone one.

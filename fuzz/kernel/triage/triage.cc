@@ -64,8 +64,16 @@ Result<std::optional<FailingRun>> Triage::Reproduce(const Sequence& sequence) {
 }
 
 uint64_t Triage::work() const {
-  return counts().instructions + narrator_->counts().instructions +
-         (gentle_ != nullptr ? gentle_->counts().instructions : 0);
+  // Starting a run, and an idle kernel's tick, each take the host as long as this many
+  // instructions.
+  constexpr uint64_t kForRun = 200;
+  constexpr uint64_t kForTick = 60;
+  const auto work_of = [](const RunCounts& counts) {
+    return counts.instructions + kForRun * counts.sequences +
+           kForTick * counts.lines[static_cast<int>(Line::kTick)];
+  };
+  return work_of(counts()) + work_of(narrator_->counts()) +
+         (gentle_ != nullptr ? work_of(gentle_->counts()) : 0);
 }
 
 Result<Tracer*> Triage::OpenTracer() {
