@@ -133,7 +133,9 @@ TEST_F(Sensitivity, NoticesMostFaultsOfEachKindInTheSchedulerWhateverTheJobs) {
 }
 
 TEST_F(Sensitivity, AFindingOfTheUnbrokenKernelComesFirstAndOnceMutedNoticesNothing) {
-  scratch_.Write("my os/kernel/spare.c", ReplaceAll(spare_, "  taskYield();", "  if (++resets == 4) __builtin_trap();\n  taskYield();"));
+  scratch_.Write("my os/kernel/spare.c",
+                 ReplaceAll(spare_, "  taskYield();",
+                            "  if (++resets == 4) __builtin_trap();\n  taskYield();"));
   Words options = {"--sensitivity", "--mutate", "spareYield:(call|store)", "--json"};
   const Invocation found = Run(options);
   ASSERT_EQ(found.status, 1) << found.out << found.err;

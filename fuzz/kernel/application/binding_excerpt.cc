@@ -189,7 +189,7 @@ std::string WithoutUnused(std::string_view source, std::string_view user) {
       for (const std::string_view token : Tokens(item.text)) needed.insert(token);
       // A macro that pastes may make any name that starts so.
       const TokenList before_paste =
-          Tokens(std::string_view(item.code).substr(0, item.code.find("##")));
+          Tokens(std::string_view{item.code}.substr(0, item.code.find("##")));
       if (!item.is_macro || !Contains(item.code, "##") || before_paste.empty()) continue;
       for (const SourceItem& other : items) {
         if (other.name.starts_with(before_paste.back())) needed.insert(other.name);

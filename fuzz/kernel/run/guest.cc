@@ -6,8 +6,8 @@
 namespace ctxfuzz {
 namespace {
 
-static_assert(CF_TASKS == kMaxTasks && CF_SEMAPHORES == kOrdinaryObjects &&
-              CF_MUTEXES == kOrdinaryObjects);
+static_assert(CF_TASKS == kMaxTasks && CF_SEMAPHORES == kOrdinaryObjects);
+static_assert(CF_MUTEXES == kOrdinaryObjects);
 static_assert(CF_BOUNDED_SEMAPHORE == kBoundedSemaphore &&
               CF_BOUNDED_SEMAPHORE_LIMIT == kBoundedSemaphoreLimit &&
               CF_RECURSIVE_MUTEX == kRecursiveMutex &&

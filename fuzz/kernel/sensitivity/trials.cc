@@ -197,7 +197,8 @@ Status RunRound(const TrialSetup& setup, bool searches, const Stopwatch& stopwat
     if (time) *time -= stopwatch.Elapsed();
     if (time && *time <= Seconds(0)) open.clear();
     if (!open.empty() && running.size() < jobs) {
-      if (time && searches) *time /= (open.size() + jobs - 1) / jobs;
+      const size_t turns = (open.size() + jobs - 1) / jobs;
+      if (time && searches) *time /= static_cast<double>(turns);
       progress.Update(fmt::format("{} {}", searches ? "searching on" : "trying",
                                   Plural(open.size(), "more mutant")));
       running.emplace_back(setup, TrialOrder{open.back(), searches, time});
