@@ -58,6 +58,30 @@ TEST_F(Kernel, ACorrectOneIsCleanOverTheMatrixAndAsStraightLineC) {
   EXPECT_GT(run.Json()["stats"]["straight_line_operations"], 100);
 }
 
+TEST_F(Kernel, APartOfTheBindingWhoseFilesAreNotBuiltIsAGap) {
+  const Invocation run =
+      Fuzz({"--builds=1", "--no-straight-line", "--source", "my os/kernel/objects/waiters.c",
+            "--source", "my os/kernel/objects/messages.c", "--json"});
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+  EXPECT_GT(run.Json()["evidence"]["operations"]["queue_receive"], 0);
+  EXPECT_THAT(run.out, HasSubstr("the binding's part for streams is left out: no file defines"));
+}
+
+TEST_F(Kernel, AWaiverIsCountedAndStrictLiftsIt) {
+  Edit("kernel/sched.c", "void schedUnlock(void) {\n",
+       "void schedUnlock(void) {\n  --lockCount;\n  return;\n");
+  scratch_.Write("policy.toml", "waivers = 'Unlock-Misses-Reschedule'\r\n");
+  scratch_.Write("steps.txt",
+                 "create 1 7\nsemaphore_take 0 forever\nscheduler_lock\nsemaphore_give 0\n"
+                 "scheduler_unlock\n");
+  Words arguments = {"--builds=1", "--policy=policy.toml", "--sequence=steps.txt", "--json"};
+  const Invocation waived = Fuzz(arguments);
+  EXPECT_EQ(waived.status, 0) << waived.out << waived.err;
+  EXPECT_GT(waived.Json()["evidence"]["waivers"]["unlock-misses-reschedule"], 0);
+  arguments.emplace_back("--strict");
+  EXPECT_EQ(Fuzz(arguments).status, 1);
+}
+
 TEST_F(Kernel, ThePolicyDecidesWhatIsWrong) {
   EXPECT_EQ(Fuzz({"--builds", "1", "--no-straight-line", "--policy", "loose"}).status, 0);
   scratch_.Write("p.toml", "semaphore_order = \"arrival\"\n");

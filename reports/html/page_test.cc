@@ -94,7 +94,7 @@ TEST_F(PageTest, ExplainsEachKindOfFindingInChromium) {
       {"faults", {}},
       {"#schedule .rule", {"The rule: The most urgent ready task runs."}},
       {"#schedule .tasks tr + tr",
-       {"task 0 should run 5 with inheritance, base 1 ready; holds mutex 0",
+       {"task 0 should run 5 raised from 1 ready; holds mutex 0",
         "task 1 5 waiting; waits for " + kMarkup}},
       {"#schedule .cause code", {"os.c:8 in take", kMarkup}},
       {"#schedule .cause .at", {"unlock();"}},

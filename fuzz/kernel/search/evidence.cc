@@ -38,7 +38,7 @@ void PlanOperations(const KernelBuild& build, const Guest& guest, Ledger& ledger
   if (!preemptive) return;
   if (guest.Offers(Opcode::kTimerStart))
     ledger.Plan(HandlerOperationItem(OperationOf(Opcode::kTimerCallback)));
-  if ((families & Bit(ApiFamily::kTasks)) != 0)
+  if (guest.binding.sleeps != 0 || (families & Bit(ApiFamily::kTasks)) != 0)
     plan(HandlerOperationItem(OperationOf(Opcode::kSleep)), guest.binding.sleeps != 0);
   Words lacking;
   for (int family = 0; family < kFamilyCount; ++family) {
