@@ -61,6 +61,11 @@ CallResult Abort(Rules& rules, const Call& call) {
   if (task.status != TaskStatus::kWaiting) return AbortTooLate(rules, call);
   if (RacesWithFlagsSet(rules, rules.CallOf(call.task)))
     rules.state.waived |= rules.policy.waivers & Bit(KnownBug::kAbortRacesFlagsSet);
+  const auto resumes = [&](const HandlerCall& handler) {
+    return handler.call.code == Opcode::kResume && handler.call.task == call.task;
+  };
+  if (rules.racy && task.suspend_after_wait && std::ranges::any_of(rules.handler_calls(), resumes))
+    rules.state.waived |= rules.policy.waivers & Bit(KnownBug::kAbortRacesResume);
   task.aborted = true;
   const Waitable* const object = RuleOf(rules.CallOf(call.task).code).waits_for;
   // The bug needs a task that is in a list of waiters, or that a handler wakes during the abort.

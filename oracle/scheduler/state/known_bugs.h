@@ -34,6 +34,7 @@ enum class KnownBug : uint8_t {
   kAbortDuringFlush,
   kUnlockPassesOverWaiter,
   kStaleResetCallsBack,
+  kAbortRacesResume,
 };
 
 // By KnownBug.
@@ -45,7 +46,7 @@ inline constexpr auto kKnownBugNames = std::to_array<std::string_view>({
     "threshold-overtaken",         "boosted-task-queued-by-base", "abort-during-priority-change",
     "prioritize-reads-empty-list", "abort-races-flags-set",       "timer-started-during-tick",
     "suspend-outlives-task",       "flags-set-resumes-twice",     "abort-during-flush",
-    "unlock-passes-over-waiter",   "stale-reset-calls-back",
+    "unlock-passes-over-waiter",   "stale-reset-calls-back",      "abort-races-resume",
 });
 static_assert(kKnownBugNames.size() <= kKnownBugLimit);
 
@@ -56,6 +57,6 @@ inline constexpr KnownBugSet kCorruptingBugs =
     Bit(KnownBug::kAbortRacesFlagsSet) | Bit(KnownBug::kTimerStartedDuringTick) |
     Bit(KnownBug::kSuspendOutlivesTask) | Bit(KnownBug::kFlagsSetResumesTwice) |
     Bit(KnownBug::kAbortDuringFlush) | Bit(KnownBug::kAbortMissesReschedule) |
-    Bit(KnownBug::kUnlockPassesOverWaiter);
+    Bit(KnownBug::kUnlockPassesOverWaiter) | Bit(KnownBug::kAbortRacesResume);
 
 }  // namespace ctxfuzz

@@ -121,7 +121,8 @@ constexpr Profile kProfiles[] = {
      "suspend-outlives-task,"
      "flags-set-resumes-twice,"
      "abort-during-flush,"
-     "unlock-passes-over-waiter"},
+     "unlock-passes-over-waiter,"
+     "abort-races-resume"},
     // Whether osDelay(0) is an error differs between releases. It never yields.
     {"rtx5", "",
      "preempted_task=keeps-place priority_change=others-go-last delay_of_zero=returns "
