@@ -129,6 +129,15 @@ TEST(Families, OnlySomeKernelsLetAHandlerSeeFlagsThatAWaiterClears) {
   EXPECT_EQ(Judge(Must(FindPolicy("reference")), story), "wrong");
 }
 
+TEST(Families, ASenderMayIgnoreRoomOnlyIfItCameTooLate) {
+  const Policy policy = Must(FindPolicy("freertos"));
+  const std::string start = kRival + "suspend k1, > 0, queue_send o1 s1, > 0, queue_send o1 s2 ";
+  const std::string rest =
+      ", ! resume k1, > 1, ! tick, > 1, queue_receive o1, > 1 1, suspend k1, > 0 0";
+  EXPECT_EQ(Judge(policy, start + "t1" + rest), "");
+  EXPECT_EQ(Judge(policy, start + "t2" + rest), "wrong");
+}
+
 TEST(Waivers, EachExcusesItsBugAndIsCountedAndCanBeLifted) {
   const std::string aborted = kRival + "semaphore_take t255, > 0, abort_wait k1, ";
   const std::tuple<const char*, const char*, std::string> cases[] = {

@@ -42,6 +42,9 @@ void Rules::Acquire(const Call& call, const Waitable& object) {
       }
       return;
     case Phase::kTimedOut:
+      // Room that came after the wait had ended need not be used.
+      if (available && OperationOf(call.code).Is(kSends) && choices.Choose(2) == 1)
+        return Finish(CallResult::kFailed);
       task.phase = !available             ? Phase::kGiveUp
                    : task.ticks_left == 0 ? Phase::kLastTry
                                           : Phase::kRetry;
