@@ -129,6 +129,14 @@ TEST(Families, OnlySomeKernelsLetAHandlerSeeFlagsThatAWaiterClears) {
   EXPECT_EQ(Judge(Must(FindPolicy("reference")), story), "wrong");
 }
 
+TEST(Families, OnlyRtxCountsAnUrgentMessageLate) {
+  const std::string story =
+      "queue_send o2 s1, > 0, queue_send_urgent o2 s2, ! queue_receive o2 =2, ! queue_count o2 =0, "
+      "> 0 1";
+  EXPECT_EQ(Judge(Must(FindPolicy("rtx5")), story), "");
+  EXPECT_EQ(Judge(Must(FindPolicy("reference")), story), "wrong");
+}
+
 TEST(Families, ASenderMayIgnoreRoomOnlyIfItCameTooLate) {
   const Policy policy = Must(FindPolicy("freertos"));
   const std::string start = kRival + "suspend k1, > 0, queue_send o1 s1, > 0, queue_send o1 s2 ";

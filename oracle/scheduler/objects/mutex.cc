@@ -63,6 +63,14 @@ void EndBoostOnTimeout(Rules& rules, TaskId waiter) {
     return;
   if (rules.policy.boost_on_timeout == kRecomputed) {
     rules.Recompute(id);
+    // The same tick may end the slice of the task that now takes the owner's place.
+    if (id == rules.running && rules.policy.slice == Policy::Slice::kAtMost &&
+        rules.policy.slice_ticks != 0) {
+      for (TaskSet rest = rules.state.ready; rest != 0; rest &= rest - 1) {
+        AbstractTask& other = rules.state[First(rest)];
+        other.may_lead |= other.urgency.high > rules.state[id].urgency.low;
+      }
+    }
     // Nothing says whether the owner drops to the waiter's priority before that is woken, or after.
     AbstractTask& owner = rules.state[id];
     owner.may_lead |= rules.policy.priority_change != Policy::PriorityChange::kGoesLast &&

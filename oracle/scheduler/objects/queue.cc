@@ -73,7 +73,8 @@ void InsertArriving(Rules& rules, uint8_t object) {
   const int before = queue.arriving_urgent & ((1 << i) - 1);
   queue.arriving_urgent = before | queue.arriving_urgent >> (i + 1) << i;
   Insert(rules, call);
-  if (count > 1) rules.ServeLater(ObjectOf(call));
+  queue.uncounted = urgent && queue.size > 1;
+  if (count > 1 || queue.uncounted) rules.ServeLater(ObjectOf(call));
 }
 
 uint8_t Remove(AbstractQueue& queue) {
@@ -136,7 +137,7 @@ void EmptyQueue(Rules& rules, const Call& call) {
 }
 
 bool HasMessage(const State& state, TaskId, const Call& call) {
-  return state.queues[call.object].size != 0;
+  return state.queues[call.object].size > (state.queues[call.object].uncounted ? 1 : 0);
 }
 
 constexpr Waitable kRoomWait = {.available =
@@ -191,7 +192,11 @@ constexpr OperationRule kQueueRules[] = {
     {.code = Opcode::kQueueReset, .step = EmptyQueue, .requirement = "A queue can be emptied."},
 
     {.code = Opcode::kQueueCount,
-     .apply = ReadLevel,
+     .apply =
+         [](Rules& rules, const Call& call) {
+           const AbstractQueue& queue = rules.state.queues[call.object];
+           return AsResult(queue.size - (queue.uncounted ? 1 : 0));
+         },
      .requirement = "A queue holds the messages that were sent and not yet received."},
 
     {.code = Opcode::kQueueSpace,
@@ -225,8 +230,10 @@ bool ServeQueue(Rules& rules, int list) {
   for (uint8_t i = 0; i < kQueues; ++i) {
     AbstractQueue& queue = rules.state.queues[i];
     const int receivers = ObjectNumber(ObjectKind::kQueue, i);
-    if (list == receivers && queue.arriving[0] != 0 &&
-        (queue.size == 0 || rules.Waiters(list) == 0)) {
+    if (list == receivers && queue.uncounted) {
+      queue.uncounted = false;
+    } else if (list == receivers && queue.arriving[0] != 0 &&
+               (queue.size == 0 || rules.Waiters(list) == 0)) {
       InsertArriving(rules, i);
       return true;
     }

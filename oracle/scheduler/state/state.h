@@ -90,7 +90,8 @@ struct AbstractQueue {
   // In a race: messages that have a place and cannot be received yet, with a bit for each urgent
   // one, and the places of those that were received, which cannot be used yet.
   std::array<uint8_t, kLongestQueue> arriving{};
-  uint8_t arriving_urgent = 0;
+  uint8_t arriving_urgent : 7 = 0;
+  bool uncounted : 1 = false;  // An urgent one has gone ahead of others, and the count lags.
   uint8_t leaving = 0;
 };
 
