@@ -29,6 +29,24 @@ std::optional<Action> ChangeLentPriority(const Moment& moment, const Guest& gues
   return ActionOn(Opcode::kSetPriority, Index(DrawTask(ends, random)), guest.Priority(urgency));
 }
 
+Step TickAtRest() { return {.interrupts = {TickAfter(Interrupt::kAtRest)}}; }
+
+// Part way through a writer's timeout, frees too little for it. Then lets that timeout end.
+std::vector<Step> WakeWriterInVain(const Moment& moment) {
+  const Scheduler& scheduler = moment.oracle.scheduler();
+  const State& state = scheduler.states()[0];
+  for (TaskSet rest = state.waiting; rest != 0; rest &= rest - 1) {
+    const Call& call = scheduler.calls()[Index(First(rest))];
+    const int left = state[First(rest)].ticks_left;
+    if (call.code == Opcode::kStreamSend && left >= 2 && left <= kLongestSleep) {
+      return {TickAtRest(),
+              {ActionOn(Opcode::kStreamReceive, call.object, 1)},
+              {ActionOn(Opcode::kDelay, left)}};
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Step Ending::Call(const Action& action, Random& random) const {
@@ -104,8 +122,18 @@ void Ending::Extend(const Moment& moment, Random& random, Sequence& sequence) {
   const Usage& usage = moment.oracle.usage();
   const State& state = moment.oracle.scheduler().states()[0];
   if (usage.locked != 0) return steps.push_back({{Opcode::kUnlockScheduler}});
-  if ((usage.thresholded & Bit(moment.running)) != 0)
-    return steps.push_back({{Opcode::kRestoreThreshold}});
+  if ((usage.thresholded & Bit(moment.running)) != 0) {
+    if (steps_ != 1 || random.Percent(50)) return steps.push_back({{Opcode::kRestoreThreshold}});
+    // It must outlast a time slice, against a task at its threshold.
+    steps.insert(steps.end(), {{*CreateAbove(moment, *guest_, 0)}, TickAtRest(), Loop(1, 5)});
+    return;
+  }
+  if (const std::vector<Step> in_vain =
+          steps_ == 1 ? WakeWriterInVain(moment) : std::vector<Step>();
+      !in_vain.empty() && random.Percent(50)) {
+    steps.insert(steps.end(), in_vain.begin(), in_vain.end());
+    return;
+  }
   // A wrong priority shows only against a task of the right one, or of the next.
   const AbstractTask& running = state[moment.running];
   if (steps_ == 1 && guest_->Offers(Opcode::kSetPriority) && random.Percent(30)) {
