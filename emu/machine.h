@@ -207,6 +207,8 @@ class Machine : public RegisterSource {
   virtual uint32_t StackLimit() const = 0;  // PSPLIM.
   // What the MPU allows unprivileged code. Null while it is off. It lasts until the core runs on.
   virtual const Permissions* UnprivilegedPermissions() = 0;
+  // The instruction that last wrote one of the MPU's registers, or 0.
+  virtual uint32_t LastMpuWrite() const = 0;
 
   virtual bool InHandler() const = 0;
   virtual bool InterruptsMasked() = 0;

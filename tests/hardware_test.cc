@@ -59,7 +59,10 @@ TEST(Hardware, AFaultOfTheMpuNamesTheAccessAndReplays) {
       scratch, {"switch", "--fault", "mpu-stack-region-not-switched", "--runs", "1000", "--json"});
   ASSERT_EQ(run.status, 1) << run.err;
   EXPECT_THAT(run.Json()["findings"][0]["title"].dump(), HasSubstr("the MPU denies a read"));
-  EXPECT_EQ(Ctxfuzz(scratch, {"replay", run.Json()["findings"][0]["path"]}).status, 1);
+  const std::string path = run.Json()["findings"][0]["path"];
+  EXPECT_EQ(Ctxfuzz(scratch, {"replay", path}).status, 1);
+  const Invocation refused = Ctxfuzz(scratch, {"replay", path, "--application", "app"});
+  EXPECT_THAT(refused.out + refused.err, HasSubstr("which unprivileged tasks cannot"));
 }
 
 TEST(Hardware, ACoreWithoutItIsRefused) {

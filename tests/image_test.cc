@@ -84,6 +84,8 @@ TEST_F(OwnImage, AFindingReplaysFromTheImageAloneAndIsGoneOnceThatIsMended) {
   Link("-DSLEEPS");
   EXPECT_EQ(Ctxfuzz(scratch_, {"replay", folder}).status, 0);
   EXPECT_EQ(Ctxfuzz(scratch_, {"replay", folder, "--stored"}).status, 1);
+  const Invocation refused = Ctxfuzz(scratch_, {"replay", folder, "--stored", "--application=app"});
+  EXPECT_THAT(refused.out + refused.err, HasSubstr("this is of an --image"));
   std::filesystem::remove_all(scratch_.path() / "guest");
   std::filesystem::remove(scratch_.path() / "my firmware.elf");
   const Invocation replay = Ctxfuzz(scratch_, {"replay", folder, "--json"});

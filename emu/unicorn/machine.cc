@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "emu/arm/mpu.h"
 #include "emu/unicorn/open.h"
 #include "emu/unicorn/unicorn_machine.h"
 
@@ -117,6 +118,7 @@ uint32_t UnicornMachine::BusRead(uint32_t address, unsigned size) {
 void UnicornMachine::BusWrite(uint32_t address, unsigned size, uint32_t value) {
   if (model_->Write(address, size, value, flow_.now)) {
     LookAgain();
+    if (Mpu::kRegisters.Holds(address)) flow_.last_mpu_write = flow_.pc;
     flow_.mpu_on = model_->HasMpuOn() && !by_block_;
     DoubtRestriction();
     if (const std::string_view why = model_->FatalWrite(); !why.empty())

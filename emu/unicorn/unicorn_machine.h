@@ -99,6 +99,8 @@ class UnicornMachine final : public Machine, private Bus {
     return model_->UnprivilegedPermissions();
   }
 
+  uint32_t LastMpuWrite() const override { return flow_.last_mpu_write; }
+
   bool InHandler() const override { return model_->InHandler() || scheduler_.Holds(flow_.pc); }
   bool InterruptsMasked() override { return model_->Masked(); }
   bool CanTake(int exception) override { return model_->CanTake(exception); }
@@ -131,6 +133,7 @@ class UnicornMachine final : public Machine, private Bus {
     uint64_t alarm = kNever;
     uint32_t it_begin = 0;  // The instructions of the IT block in progress, already counted.
     uint32_t it_size = 0;
+    uint32_t last_mpu_write = 0;
     uint8_t cut = 0;
     bool may_preempt = false;
     bool may_have_returned = false;

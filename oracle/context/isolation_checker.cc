@@ -29,15 +29,9 @@ std::optional<uint32_t> FirstForeign(const Permissions& permissions, const Addre
                                           kMayRead);
 }
 
-}  // namespace
-
-std::optional<Failure> CheckIsolation(const IsolationContract& contract, const StackChecker& stacks,
-                                      const IsolationEvent& event) {
+std::optional<Failure> FindHole(const IsolationContract& contract, const StackChecker& stacks,
+                                const IsolationEvent& event) {
   const TaskId task = event.task;
-  if (event.privileged) {
-    return Breach("a task is privileged", task, "runs its own code privileged",
-                  "CONTROL.nPRIV is clear, and it is in no system call");
-  }
   if (event.permissions == nullptr)
     return Breach("the MPU is off", task, "runs with the MPU off", "MPU_CTRL.ENABLE is clear");
   const Permissions& permissions = *event.permissions;
@@ -83,6 +77,19 @@ std::optional<Failure> CheckIsolation(const IsolationContract& contract, const S
              Allows(permissions, bottom - 4) + ", below its stack");
   failure.kind = FindingKind::kStack;
   return failure;
+}
+
+}  // namespace
+
+std::optional<Failure> CheckIsolation(const IsolationContract& contract, const StackChecker& stacks,
+                                      const IsolationEvent& event) {
+  if (event.privileged) {
+    return Breach("a task is privileged", event.task, "runs its own code privileged",
+                  "CONTROL.nPRIV is clear, and it is in no system call");
+  }
+  std::optional<Failure> hole = FindHole(contract, stacks, event);
+  if (hole && event.last_mpu_write != 0) hole->pc = event.last_mpu_write;
+  return hole;
 }
 
 }  // namespace ctxfuzz

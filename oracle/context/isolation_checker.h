@@ -22,6 +22,7 @@ struct IsolationEvent {
   bool privileged;
   const Permissions* permissions;  // Null while the MPU is off.
   uint32_t stack_limit;
+  uint32_t last_mpu_write = 0;  // The instruction to blame for a hole.
 };
 
 std::optional<Failure> CheckIsolation(const IsolationContract& contract, const StackChecker& stacks,

@@ -157,6 +157,11 @@ Result<Course> RecordCourse(const Replayed& replayed) {
   const auto& [sequence, failure] = replayed.run;
   if (!replayed.build.traits.preemptive || !replayed.build.target->thumb_only())
     return Fail("an application is written only for a preemptive kernel on a Cortex-M");
+  if (replayed.kernel.image)
+    return Fail("an application is built from the kernel's sources, and this is of an --image");
+  ASSIGN_OR_RETURN(const Guest own, FindGuest(*replayed.build.image, true));
+  if (own.binding.isolates_tasks != 0)
+    return Fail("an application's tasks share its checks, which unprivileged tasks cannot");
   if (failure.kind != FindingKind::kSchedule && failure.kind != FindingKind::kFault &&
       failure.kind != FindingKind::kHang) {
     return Fail(

@@ -81,8 +81,9 @@ void RunContext::FillStack(uint32_t begin, uint32_t end) {
 }
 
 bool RunContext::CheckIsolation(TaskId task) {
-  return !Fail(state.oracle.OnOwnCode(
-      {task, machine->Privileged(), machine->UnprivilegedPermissions(), machine->StackLimit()}));
+  return !Fail(
+      state.oracle.OnOwnCode({task, machine->Privileged(), machine->UnprivilegedPermissions(),
+                              machine->StackLimit(), machine->LastMpuWrite()}));
 }
 
 bool RunContext::Rest(TaskId task) {
