@@ -62,6 +62,7 @@ void EndBoostOnTimeout(Rules& rules, TaskId waiter) {
       call.object == kMutexWithoutInheritance)
     return;
   if (rules.policy.boost_on_timeout == kRecomputed) {
+    const Urgency before = rules.state[id].urgency.low;
     rules.Recompute(id);
     // The same tick may end the slice of the task that now takes the owner's place.
     if (id == rules.running && rules.policy.slice == Policy::Slice::kAtMost &&
@@ -76,6 +77,11 @@ void EndBoostOnTimeout(Rules& rules, TaskId waiter) {
     owner.may_lead |= rules.policy.priority_change != Policy::PriorityChange::kGoesLast &&
                       owner.status == TaskStatus::kReady &&
                       owner.urgency.low <= rules.state[waiter].urgency.high;
+    // A waiter that has been boosted since it began to wait can raise the owner, to be the equal
+    // whose turn it is when that tick ends a slice.
+    owner.may_lead |= rules.policy.slice == Policy::Slice::kAtMost &&
+                      rules.policy.slice_ticks != 0 && owner.status == TaskStatus::kReady &&
+                      owner.urgency.high > before;
     return;
   }
   const AbstractTask& owner = rules.state[id];

@@ -64,7 +64,9 @@ CallResult Abort(Rules& rules, const Call& call) {
   const auto resumes = [&](const HandlerCall& handler) {
     return handler.call.code == Opcode::kResume && handler.call.task == call.task;
   };
-  if (rules.racy && task.suspend_after_wait && std::ranges::any_of(rules.handler_calls(), resumes))
+  const bool delay_ends = rules.CallOf(call.task).code == Opcode::kDelay && task.ticks_left == 0;
+  if (rules.racy && task.suspend_after_wait &&
+      (delay_ends || std::ranges::any_of(rules.handler_calls(), resumes)))
     rules.state.waived |= rules.policy.waivers & Bit(KnownBug::kAbortRacesResume);
   task.aborted = true;
   const Waitable* const object = RuleOf(rules.CallOf(call.task).code).waits_for;
