@@ -12,6 +12,10 @@ inline constexpr int kMaxCores = 4;
 
 constexpr int Index(Core core) { return static_cast<int>(core); }
 
+// Bit i stands for core i.
+using CoreSet = uint8_t;
+constexpr CoreSet Bit(Core core) { return 1 << Index(core); }
+
 // Cores with banked modes report their exceptions under the same numbers as a Cortex-M.
 inline constexpr int kNmi = 2;
 inline constexpr int kHardFault = 3;

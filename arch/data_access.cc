@@ -106,6 +106,27 @@ DataAccess DataAccessOf(const Instruction& instruction, uint32_t pc) {
   return access;
 }
 
+DataAccess ArmStoreOf(const Instruction& instruction) {
+  const uint32_t bits = instruction.bits;
+  const auto at = [&](int size, int offset) {
+    return AccessAt(size, true, BitsAt(bits, 16, 4),
+                    BitsAt(bits, 24, 1) * (BitsAt(bits, 23, 1) != 0 ? offset : -offset));
+  };
+  // SRS, and the stores of Advanced SIMD.
+  if (bits >> 28 == 0xf)
+    return {.store = (bits & 0x0e500000) == 0x08400000 || (bits & 0x0f300000) == 0x04000000};
+  if (BitsAt(bits, 20, 1) != 0) return {};
+  if ((bits & 0x0e000000) == 0x04000000)
+    return at(BitsAt(bits, 22, 1) != 0 ? 1 : 4, BitsAt(bits, 0, 12));
+  // STRH and STRD.
+  const bool extra = (bits & 0x0e0000b0) == 0x000000b0;
+  if (extra && BitsAt(bits, 22, 1) != 0)
+    return at(BitsAt(bits, 6, 1) != 0 ? 8 : 2, BitsAt(bits, 8, 4) << 4 | BitsAt(bits, 0, 4));
+  if ((bits & 0x0f900ff0) == 0x01800f90) return at(ExclusiveStoreOf(instruction).size, 0);
+  const int group = BitsAt(bits, 25, 3);
+  return {.store = extra || group == 4 || group == 6 || (group == 3 && BitsAt(bits, 4, 1) == 0)};
+}
+
 ExclusiveStore ExclusiveStoreOf(const Instruction& instruction) {
   const uint32_t bits = instruction.bits;
   const int base = BitsAt(bits, 16, 4);

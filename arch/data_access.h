@@ -24,6 +24,10 @@ struct DataAccess {
 // For the instruction set of a Cortex-M, at address `pc`.
 DataAccess DataAccessOf(const Instruction& instruction, uint32_t pc);
 
+// For ARM state: a store of one or two registers at a constant offset. Of any other store only
+// `store` is set, and `size` is 0.
+DataAccess ArmStoreOf(const Instruction& instruction);
+
 // The operands of STREX, of any size and in either instruction set.
 struct ExclusiveStore {
   int status;

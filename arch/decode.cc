@@ -96,6 +96,24 @@ InstructionClass Classify(const Instruction& instruction, const Target& target) 
   return kind;
 }
 
+Hint HintOf(const Instruction& instruction) {
+  const uint32_t bits = instruction.bits;
+  uint32_t number = 0;
+  if (instruction.size == 2) {
+    if ((bits & 0xff0f) == 0xbf00) number = bits >> 4 & 0xf;
+  } else if (instruction.thumb ? bits >> 8 == 0xf3af80 : (bits >> 8 & 0xfffff) == 0x320f0) {
+    number = bits & 0xff;
+  }
+  return number >= 2 && number <= 4 ? static_cast<Hint>(number) : Hint::kNone;
+}
+
+bool BranchesBack(const Instruction& instruction) {
+  const uint32_t bits = instruction.bits;
+  if (!instruction.thumb) return bits >> 28 != 0xf && (bits & 0x0f800000) == 0x0a800000;
+  if (instruction.size == 4) return (bits & 0xfc00c000) == 0xf4008000;
+  return (bits & 0xfc00) == 0xe400 || ((bits & 0xf080) == 0xd080 && (bits >> 9 & 7) != 7);
+}
+
 bool NeedsFpu(const Instruction& instruction) {
   const uint32_t bits = instruction.bits;
   if (instruction.thumb) {

@@ -21,6 +21,8 @@ enum class InstructionClass : uint8_t {
   kExceptionReturn,  // With banked modes: SUBS pc, LDM with pc and ^, RFE.
   kWait,             // WFI on a Cortex-M.
   kMissing,          // The core lacks it, though Unicorn's model would run it.
+  kHint,             // Only with several cores: WFI, WFE or SEV.
+  kLoop,             // Likewise: a branch backwards that is no call.
   kRedirected,       // No instruction's own class: the machine goes elsewhere in its place.
 };
 
@@ -35,6 +37,13 @@ struct Instruction {
 Instruction Fetch(const uint8_t* code, bool thumb);
 
 InstructionClass Classify(const Instruction& instruction, const Target& target);
+
+// By the numbers in their encodings.
+enum class Hint : uint8_t { kNone, kWaitForEvent = 2, kWaitForInterrupt = 3, kSendEvent = 4 };
+Hint HintOf(const Instruction& instruction);
+
+// Whether it is a direct branch to itself or to a lower address, and sets no link.
+bool BranchesBack(const Instruction& instruction);
 
 // Whether it is one of VFP or Advanced SIMD, on a core with banked modes.
 bool NeedsFpu(const Instruction& instruction);

@@ -57,6 +57,7 @@ Result<ImportedKernel> ImportKernelOrImage(const Arguments& arguments) {
 
 Result<int> Kernel(const Arguments& given) {
   Arguments arguments = given;
+  RETURN_IF_ERROR(ReadCores(arguments));
   ASSIGN_OR_RETURN(const SensitivityOptions sensitivity, ReadSensitivityOptions(arguments));
   ASSIGN_OR_RETURN(ImportedKernel imported, ImportKernelOrImage(arguments));
   if (imported.skipped)

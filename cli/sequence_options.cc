@@ -52,7 +52,27 @@ void RequireMonitors(const Arguments& arguments, const KernelTraits& traits, Led
   }
 }
 
+// A kernel's own configuration says how many it has.
+Status CheckCores(const Arguments& arguments, const KernelBuild& build) {
+  const int cores = build.cores();
+  if (const auto asked = arguments.Number("--cores"); asked && std::cmp_not_equal(*asked, cores)) {
+    return Fail(
+        "--cores is {}, and the kernel is built for {}. Change its configuration, as with --macro "
+        "configNUMBER_OF_CORES={}, or `cores` in its binding",
+        *asked, cores, *asked);
+  }
+  if (cores > 1 && (arguments.Has("--sensitivity") || arguments.Has("--straight-line")))
+    return Fail("--sensitivity and --straight-line need a kernel for one core");
+  return Ok();
+}
+
 }  // namespace
+
+Result<int> ReadCores(const Arguments& arguments) {
+  const uint64_t cores = arguments.Number("--cores").value_or(1);
+  if (cores < 1 || cores > kMaxCores) return Fail("--cores takes 1 to {}", kMaxCores);
+  return static_cast<int>(cores);
+}
 
 std::vector<Option> WithSequenceOptions(std::vector<Option> own) {
   using enum Option::Kind;
@@ -61,6 +81,7 @@ std::vector<Option> WithSequenceOptions(std::vector<Option> own) {
       own.end(),
       {{"--sweep", kFlag, "", "Try an interrupt at every instruction of every operation"},
        {"--sequence", kText, "FILE", "Run this sequence, written as text, and sweep it"},
+       {"--cores", kNumber, "N", "How many cores the kernel runs on, 1 to 4"},
        {"--priority-bits", kNumber, "N", "How many priority bits the NVIC or GIC has, 2 to 8"},
        {"--corpus", kText, "DIR", "Start from the sequences kept here, and add to them"},
        {"--minimize", kFlag, "", "Only drop those of --corpus that add no coverage"},
@@ -174,6 +195,7 @@ Result<int> FuzzKernel(const KernelUnderTest& given, const std::vector<TargetCon
     Progress progress;
     ASSIGN_OR_RETURN(const std::vector<KernelBuild> builds,
                      BuildAll(kernel, choices, arguments.jobs, report, progress));
+    RETURN_IF_ERROR(CheckCores(arguments, builds[0]));
     if (arguments.Has("--minimize")) {
       options.search.time = arguments.time;
       RETURN_IF_ERROR(MinimizeCorpus(kernel, builds, options.search, report));

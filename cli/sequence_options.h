@@ -20,6 +20,9 @@ Result<std::vector<TargetConfig>> ChooseTargetConfigs(const Arguments& arguments
                                                       const MatrixAxes& axes);
 
 // The options that say which kernel is the user's, but for -I and -D, and what they come to.
+// Of --cores, which is 1 unless it is given.
+Result<int> ReadCores(const Arguments& arguments);
+
 std::vector<Option> KernelOptions();
 Result<ImportedKernel> ImportKernelOf(const Arguments& arguments);
 

@@ -1,4 +1,6 @@
-// An ARM core with an image loaded. It reports what happens to an Observer and judges nothing.
+// One or more ARM cores with an image loaded. It reports what happens to an Observer and judges
+// nothing. One core runs at a time, until the observer swaps it for another, and each has its own
+// time.
 //
 // Time is a count of instructions, so a run is the same on every host. An instruction whose
 // condition fails counts too. An alarm goes off after exactly as many as it was set for, even
@@ -7,6 +9,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -30,7 +33,7 @@ struct MemoryAccess {
   uint32_t address;
   uint32_t size;
   bool write;
-  uint32_t value = 0;  // Of a write to where there is nothing.
+  uint32_t value = 0;  // Of a write.
 };
 
 // What a read of `size` bytes at `address` gets of the word there.
@@ -67,7 +70,12 @@ class Observer {
   virtual void OnReturn(bool /*to_thread*/) {}
 
   // WFI with nothing pending. If this raises nothing, time skips to the next alarm or SysTick.
+  // With several cores it is also WFE with no event, and the core goes on when its turn comes.
   virtual void OnSleep() {}
+
+  // With several cores: a lap of a loop has taken as long as the one before, and has left the
+  // registers and the top of the stack as they were. `again` if that one was reported too.
+  virtual void OnSpin(uint32_t /*length*/, bool /*again*/) {}
 
   // An access to memory given to `WatchMemory`.
   virtual void OnAccess(const MemoryAccess& /*access*/) {}
@@ -120,6 +128,7 @@ struct MachineOptions {
   std::optional<GicAddresses> gic{};
   // With banked modes: code that counts as a handler's although it runs in the tasks' mode.
   AddressRange scheduler{};
+  int cores = 1;  // More than one only by instructions, and with banked modes only with a GIC.
 };
 
 // What a debugger shows beyond a RegisterFile, each one whole. Those that a core lacks are 0.
@@ -139,6 +148,18 @@ class Machine : public RegisterSource {
  public:
   // The one that is running. All else here is about that core.
   Core core() const { return core_; }
+
+  virtual int cores() const = 0;
+  // Ahead of the next instruction, goes on with `core`, and sets its alarm. From `OnReach`, the
+  // watched instruction is reported again when its core is back, be that at once.
+  virtual void SwapTo(Core core, uint64_t alarm) = 0;
+  // Whether an interrupt, or an event that it waits for, has come since it last ran.
+  virtual bool Signalled(Core core) const = 0;
+  virtual uint64_t TimeOf(Core core) const = 0;
+  // While `action` is called, the machine stands for that core.
+  virtual void Visit(Core core, const std::function<void()>& action) = 0;
+  // Where a core other than the first begins, with its number in r0.
+  virtual void SetEntry(Core core, uint32_t entry) = 0;
 
   // Runs until something stops it. After kRequested or kBudget outside an IT block, it can go on.
   virtual Stop Run(Observer& observer, uint64_t budget) = 0;
@@ -185,6 +206,8 @@ class Machine : public RegisterSource {
   virtual std::vector<uint32_t> Executed() const = 0;
 
   virtual uint64_t now() const = 0;
+  // Of all cores together.
+  virtual uint64_t instructions() const = 0;
 
   // The instruction that is running or about to.
   virtual uint32_t pc() const = 0;

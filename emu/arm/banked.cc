@@ -31,12 +31,13 @@ bool LacksSpsr(uint32_t cpsr) {
 
 class Banked final : public ExceptionModel {
  public:
-  Banked(Engine& engine, const MachineOptions& options, Observer* const& observer)
+  Banked(Engine& engine, const MachineOptions& options, Observer* const& observer, Core core)
       : engine_(engine),
         observer_(observer),
         options_(options),
         state_{SystemControl(engine.map().vectors, options.gic)} {
-    if (options.gic) state_.gic.emplace(*options.gic, options.priority_bits);
+    if (options.gic) state_.gic.emplace(*options.gic, options.priority_bits, core, options.cores);
+    if (options.cores > 1) state_.system.SetCore(core);
   }
 
   std::any Save() const override { return state_; }
@@ -96,6 +97,10 @@ class Banked final : public ExceptionModel {
   }
   bool Write(uint32_t address, unsigned size, uint32_t value, uint64_t) override {
     return state_.gic && state_.gic->Write(address, size, value);
+  }
+
+  bool OnWriteOf(Core core, uint32_t address, unsigned size, uint32_t value) override {
+    return state_.gic && state_.gic->OnWriteOf(core, address, size, value);
   }
 
   uint64_t TimerDue() const override { return kNever; }
@@ -229,8 +234,8 @@ std::optional<uint8_t> Banked::TakeReturn() {
 }  // namespace
 
 std::unique_ptr<ExceptionModel> MakeBanked(Engine& engine, const MachineOptions& options,
-                                           Observer* const& observer) {
-  return std::make_unique<Banked>(engine, options, observer);
+                                           Observer* const& observer, Core core) {
+  return std::make_unique<Banked>(engine, options, observer, core);
 }
 
 }  // namespace ctxfuzz

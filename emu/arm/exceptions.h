@@ -86,6 +86,12 @@ class ExceptionModel {
   virtual std::optional<uint32_t> Read(uint32_t address, unsigned size, uint64_t now) = 0;
   virtual bool Write(uint32_t address, unsigned size, uint32_t value, uint64_t now) = 0;
 
+  // Another core has written to a device of its own. Returns whether that interrupts this one.
+  virtual bool OnWriteOf(Core /*core*/, uint32_t /*address*/, unsigned /*size*/,
+                         uint32_t /*value*/) {
+    return false;
+  }
+
   // When a timer of the model fires next. Call `RunTimer` then.
   virtual uint64_t TimerDue() const = 0;
   virtual void RunTimer(uint64_t now) = 0;
@@ -102,7 +108,7 @@ class ExceptionModel {
 std::unique_ptr<ExceptionModel> MakeCortexM(Engine& engine, const MachineOptions& options,
                                             Observer* const& observer);
 std::unique_ptr<ExceptionModel> MakeBanked(Engine& engine, const MachineOptions& options,
-                                           Observer* const& observer);
+                                           Observer* const& observer, Core core);
 
 // Overwrites the stack below `sp`, as a handler would be free to.
 inline void ScribbleBelow(Engine& engine, uint32_t sp, const MachineOptions& options) {

@@ -25,6 +25,26 @@ void ExclusiveMonitor::Before(InstructionClass kind, const Instruction& instruct
   }
 }
 
+// Its base and offset are encoded as those of STREX are.
+void ExclusiveMonitor::Reserve(const Instruction& instruction, const Engine& engine) {
+  const ExclusiveStore load = ExclusiveStoreOf(instruction);
+  reserved_ = (engine.Get(UnicornCoreRegister(load.base)) + load.offset) & ~7U;
+}
+
+// A store whose address is not worked out closes it too, as the architecture allows.
+void ExclusiveMonitor::BeforeOther(const Instruction& instruction, uint32_t pc,
+                                   const Engine& engine) {
+  const DataAccess access =
+      instruction.thumb ? DataAccessOf(instruction, pc) : ArmStoreOf(instruction);
+  const bool simd = instruction.thumb && (instruction.bits & 0xff300000) == 0xf9000000;
+  if (!access.store && !simd) return;
+  uint32_t address = engine.Get(UnicornCoreRegister(access.base)) + access.offset;
+  if (access.index != DataAccess::kNoIndex)
+    address += engine.Get(UnicornCoreRegister(access.index)) << access.shift;
+  if (simd || access.size == 0 || AddressRange{address, access.size}.Overlaps({reserved_, 8}))
+    Clear();
+}
+
 void ExclusiveMonitor::After(Engine& engine) {
   std::memcpy(engine.Ram(address_, size_), &memory_, size_);
   engine.Set(UnicornCoreRegister(status_register_), failed_ ? 1 : 0);

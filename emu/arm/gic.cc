@@ -39,11 +39,13 @@ constexpr uint64_t kSoftwareIds = 0xffff;
 
 }  // namespace
 
-Gic::Gic(const GicAddresses& addresses, int priority_bits)
+Gic::Gic(const GicAddresses& addresses, int priority_bits, Core core, int cores)
     : distributor_{addresses.distributor, 0x1000},
       interface_{addresses.cpu_interface, 0x100},
       implemented_((0xff00 >> priority_bits) & 0xff),
       least_binary_point_(std::max(7 - priority_bits, 0)),
+      core_(core),
+      cores_(cores),
       binary_point_(least_binary_point_),
       enabled_(kSoftwareIds) {}
 
@@ -74,11 +76,16 @@ std::optional<uint32_t> Gic::Signalled() const {
 uint32_t Gic::Acknowledge() {
   const std::optional<uint32_t> id = Signalled();
   if (!id) return kSpurious;
-  pending_ &= ~Bit(*id);
+  uint32_t sender = 0;
+  if (*id < senders_.size()) {
+    sender = std::countr_zero(senders_[*id]);
+    senders_[*id] &= senders_[*id] - 1;
+  }
+  if (*id >= senders_.size() || senders_[*id] == 0) pending_ &= ~Bit(*id);
   active_ |= Bit(*id);
   taken_[depth_++] = {static_cast<uint8_t>(*id),
                       static_cast<uint8_t>(priority_[*id] & 0xfe << binary_point_)};
-  return *id;
+  return *id | sender << 10;
 }
 
 void Gic::EndInterrupt(uint32_t id) {
@@ -104,7 +111,7 @@ uint32_t Gic::ReadDistributor(uint32_t offset) const {
   if (const uint32_t word = (offset - kGicdConfiguration) / 4; word < configuration_.size())
     return configuration_[word];
   if (offset == kGicdControl) return forwards_ ? 1 : 0;
-  if (offset == kGicdType) return kIds / 32 - 1;
+  if (offset == kGicdType) return (cores_ - 1) << 5 | (kIds / 32 - 1);
   const uint32_t first_id = offset % 8 * 8;
   switch (offset & ~7U) {
     case kGicdSetEnable:
@@ -154,14 +161,31 @@ bool Gic::Write(uint32_t address, unsigned size, uint32_t value) {
   return true;
 }
 
+// To a list of cores, to all others, or to itself.
+bool Gic::SendSoftwareInterrupt(Core from, uint32_t request) {
+  const bool for_this[] = {(request >> 16 & ctxfuzz::Bit(core_)) != 0, from != core_, from == core_,
+                           false};
+  if (!for_this[request >> 24 & 3]) return false;
+  senders_[request & 0xf] |= ctxfuzz::Bit(from);
+  Pend(request & 0xf);
+  return true;
+}
+
+// Each core has its own settings for the first 32 interrupts.
+bool Gic::OnWriteOf(Core core, uint32_t address, unsigned size, uint32_t value) {
+  const uint32_t offset = address - distributor_.begin;
+  if (offset == kGicdSoftware) return SendSoftwareInterrupt(core, value);
+  if (offset == kGicdControl || offset == kGicdSetEnable + 4 || offset == kGicdClearEnable + 4 ||
+      offset - (kGicdPriority + 32) < kIds - 32)
+    Write(address, size, value);
+  return false;
+}
+
 void Gic::WriteDistributor(uint32_t offset, uint32_t value) {
   if (const uint32_t word = (offset - kGicdConfiguration) / 4; word < configuration_.size())
     configuration_[word] = value;
   if (offset == kGicdControl) forwards_ = (value & 1) != 0;
-  // To a list of cores that has this one, or to itself.
-  const uint32_t filter = value >> 24 & 3;
-  if (offset == kGicdSoftware && (filter == 2 || (filter == 0 && (value >> 16 & 1) != 0)))
-    Pend(value & 0xf);
+  if (offset == kGicdSoftware) SendSoftwareInterrupt(core_, value);
   const uint64_t ids = uint64_t{value} << (offset % 8 * 8) & ~kSoftwareIds;
   const uint32_t first_word = offset & ~7U;
   if (first_word == kGicdSetEnable) enabled_ |= ids;

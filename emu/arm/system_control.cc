@@ -9,6 +9,7 @@ constexpr uint32_t Cp15(uint32_t opc1, uint32_t crn, uint32_t crm, uint32_t opc2
 }
 
 constexpr uint32_t kCp15Name = Cp15(7, 15, 15, 7);
+constexpr uint32_t kCp15Mpidr = Cp15(0, 0, 0, 5);
 constexpr uint32_t kCp15Sctlr = Cp15(0, 1, 0, 0);
 constexpr uint32_t kCp15Cpacr = Cp15(0, 1, 0, 2);
 constexpr uint32_t kCp15Wait = Cp15(0, 7, 0, 4);
@@ -31,6 +32,8 @@ SystemControl::SystemControl(uint32_t vectors, const std::optional<GicAddresses>
   // A Cortex-A MPCore has its distributor 4 KB above this.
   if (gic) written_[kCp15PeripheralBase] = gic->distributor - 0x1000;
 }
+
+void SystemControl::SetCore(Core core) { written_[kCp15Mpidr] = 1U << 31 | Index(core); }
 
 bool SystemControl::Emulate(const Instruction& instruction, Engine& engine) {
   const uint32_t name = instruction.bits & kCp15Name;

@@ -17,6 +17,9 @@ class SystemControl {
  public:
   SystemControl(uint32_t vectors, const std::optional<GicAddresses>& gic);
 
+  // For MPIDR.
+  void SetCore(Core core);
+
   // Does an MCR or MRC, or returns false to leave it to Unicorn.
   bool Emulate(const Instruction& instruction, Engine& engine);
   // One of a register that Unicorn's core lacks, which reads as 0.

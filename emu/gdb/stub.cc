@@ -12,7 +12,6 @@ namespace {
 // An empty answer says that a request is not known.
 constexpr const char* kUnknown = "";
 constexpr const char* kError = "E01";
-constexpr const char* kTrap = "T05thread:1;";
 
 // So that an answer fits in a packet, even with two characters for each byte.
 constexpr uint32_t kMostBytesAtOnce = kMaxPacket / 4;
@@ -54,12 +53,13 @@ std::string Stub::Receive(std::string_view bytes) {
 
 std::string Stub::Answer(std::string_view request) {
   if (request == "vCont?") return "vCont;c;C;s;S";
-  if (request.starts_with("vCont;")) return Resume(true, Lowercase(request.substr(6, 1)) == "s");
-  if (request == "c" || request == "s") return Resume(true, request == "s");
-  if (request == "bc" || request == "bs") return Resume(false, request == "bs");
+  if (request.starts_with("vCont;")) return AnswerContinue(request.substr(6));
+  if (request == "c" || request == "bc") return Resume(request == "c", std::nullopt);
+  if (request == "s" || request == "bs")
+    return Resume(request == "s", resumed_.value_or(selected_));
   switch (request.empty() ? '\0' : request[0]) {
     case '?':
-      return kTrap;
+      return Trap(run_.CoreAt(position_));
     case 'g':
     case 'p':
     case 'm':
@@ -77,8 +77,11 @@ std::string Stub::Answer(std::string_view request) {
       finished_ = true;
       return "OK";
     case 'H':
-    case 'T':
+      if (request.starts_with("Hg")) selected_ = CoreOf(request.substr(2)).value_or(selected_);
+      if (request.starts_with("Hc")) resumed_ = CoreOf(request.substr(2));
       return "OK";
+    case 'T':
+      return CoreOf(request.substr(1)) ? "OK" : kError;
     default:
       return kUnknown;
   }
@@ -97,9 +100,10 @@ std::string Stub::AnswerQuery(std::string_view request) {
   if (request.starts_with("qXfer:exec-file:read:")) return Transfer(request, run_.image_path());
   if (request.starts_with("qRcmd,")) return Monitor(request.substr(6));
   if (request.starts_with("qAttached")) return "1";
-  // The core is the only thread.
-  if (request == "qC") return "QC1";
-  if (request == "qfThreadInfo") return "m1";
+  if (request == "qC") return fmt::format("QC{}", selected_ + 1);
+  if (request == "qfThreadInfo") return std::string("m1,2,3,4", 2 * run_.cores());
+  if (request.starts_with("qThreadExtraInfo,") && run_.cores() > 1)
+    return EncodeHex(fmt::format("core {}", CoreOf(request.substr(17)).value_or(0)));
   if (request == "qsThreadInfo") return "l";
   return kUnknown;
 }
@@ -112,7 +116,7 @@ std::string Stub::AnswerRead(std::string_view request) {
         run_.Memory(position_, range[0], std::min(range[1], kMostBytesAtOnce));
     return bytes.empty() ? kError : EncodeHex(bytes);
   }
-  const Words registers = run_.Registers(position_);
+  const Words registers = run_.Registers(position_, selected_);
   if (request[0] == 'g') return EncodeHex(Join(registers, ""));
   const std::optional<uint32_t> number = ParseHex(request.substr(1));
   return number && *number < registers.size() ? EncodeHex(registers[*number]) : kError;
@@ -150,19 +154,43 @@ std::string Stub::Monitor(std::string_view hex) {
   return "OK";
 }
 
+// Threads count from 1. Empty for "any" and "all".
+std::optional<int> Stub::CoreOf(std::string_view thread) const {
+  const uint32_t number = ParseHex(thread).value_or(0);
+  if (number == 0 || std::cmp_greater(number, run_.cores())) return std::nullopt;
+  return static_cast<int>(number) - 1;
+}
+
+std::string Stub::Trap(int core) { return fmt::format("T05thread:{};", (selected_ = core) + 1); }
+
+// The other cores go on as they did in the run, whatever GDB asks of them.
+std::string Stub::AnswerContinue(std::string_view actions) {
+  for (const std::string& action : Split(actions, ';')) {
+    if (!Lowercase(action).starts_with('s')) continue;
+    const size_t colon = action.find(':');
+    return Resume(true, colon == std::string::npos
+                            ? selected_
+                            : CoreOf(action.substr(colon + 1)).value_or(selected_));
+  }
+  return Resume(true, std::nullopt);
+}
+
 // On ARM, GDB expects a watchpoint to stop the core short of the access, in either direction. It
 // then steps over that by itself.
-std::string Stub::Resume(bool forwards, bool single_step) {
+std::string Stub::Resume(bool forwards, std::optional<int> stepped) {
   const std::vector<uint32_t>& pcs = run_.pcs();
   while (forwards ? position_ + 1 < pcs.size() : position_ > 0) {
     const size_t next = forwards ? position_ + 1 : position_ - 1;
+    const int core = run_.CoreAt(std::min(position_, next));
     const std::string watch = TriggeredWatchpoint(std::min(position_, next));
-    if (!watch.empty()) return kTrap + watch;
+    if (!watch.empty() && stepped.value_or(core) == core) return Trap(core) + watch;
     position_ = next;
-    if (single_step || breakpoints_.contains(pcs[position_])) return kTrap;
+    if (stepped ? core == stepped : breakpoints_.contains(pcs[position_]))
+      return Trap(stepped.value_or(run_.CoreAt(position_)));
   }
   if (forwards) Print(run_.DescribeFailure());
-  return fmt::format("{}replaylog:{};", kTrap, forwards ? "end" : "begin");
+  return fmt::format("{}replaylog:{};", Trap(stepped.value_or(run_.CoreAt(position_))),
+                     forwards ? "end" : "begin");
 }
 
 std::string Stub::TriggeredWatchpoint(size_t position) const {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -34,8 +35,11 @@ class RecordedRun {
   virtual std::string image_path() const = 0;
   // For each position. Never empty.
   virtual const std::vector<uint32_t>& pcs() const = 0;
+  // Each is a thread to GDB. The second gives the one whose instruction is next.
+  virtual int cores() const { return 1; }
+  virtual int CoreAt(size_t /*position*/) const { return 0; }
   // As gdb::ReadRegisters gives them.
-  virtual std::vector<std::string> Registers(size_t position) = 0;
+  virtual std::vector<std::string> Registers(size_t position, int core) = 0;
   // Ends early at an address where there is nothing.
   virtual std::string Memory(size_t position, uint32_t address, uint32_t size) = 0;
   // The positions from which the way to the next one sets it off.
@@ -48,7 +52,7 @@ class RecordedRun {
 
 class Stub {
  public:
-  explicit Stub(RecordedRun& run) : run_(run) {}
+  explicit Stub(RecordedRun& run) : run_(run), selected_(run.CoreAt(0)) {}
 
   // Takes the next bytes from GDB, and returns those to send back.
   std::string Receive(std::string_view bytes);
@@ -61,7 +65,11 @@ class Stub {
   std::string AnswerRead(std::string_view request);
   std::string SetPoint(std::string_view request);
   std::string Monitor(std::string_view hex);
-  std::string Resume(bool forwards, bool single_step);
+  std::optional<int> CoreOf(std::string_view thread) const;
+  std::string AnswerContinue(std::string_view actions);
+  // Until `stepped` has run an instruction, if it is given.
+  std::string Resume(bool forwards, std::optional<int> stepped);
+  std::string Trap(int core);
   std::string TriggeredWatchpoint(size_t position) const;
   void Print(std::string_view text);
 
@@ -69,6 +77,8 @@ class Stub {
   PacketReader reader_;
   std::string printed_;  // Packets for GDB's console, which go before the answer.
   size_t position_ = 0;
+  int selected_;                // The core whose registers are read.
+  std::optional<int> resumed_;  // The one that a plain step is for, if it is another.
   std::multiset<uint32_t> breakpoints_;
   std::set<Watchpoint> watchpoints_;
   // GDB takes its watchpoints out at each stop, so this outlasts them.

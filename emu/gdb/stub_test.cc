@@ -44,7 +44,7 @@ class FiveInstructions : public RecordedRun {
   const Target& target() const override { return AllTargets()[0]; }
   std::string image_path() const override { return "/a #b"; }
   const std::vector<uint32_t>& pcs() const override { return pcs_; }
-  std::vector<std::string> Registers(size_t position) override {
+  std::vector<std::string> Registers(size_t position, int) override {
     return {std::string(1, static_cast<char>(position))};
   }
   std::string Memory(size_t, uint32_t, uint32_t size) override { return std::string(size, 'm'); }

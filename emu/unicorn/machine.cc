@@ -18,19 +18,30 @@ constexpr std::array<int, kCount> kUnicornRegisters = [] {
 
 struct MachineState {
   Engine::Registers registers;
-  std::any model;
+  std::vector<std::any> models;
   UnicornMachine::Flow flow;
+  Core core;
+  std::vector<UnicornMachine::Context> contexts;
+  std::optional<Sio> sio;
 };
 
 std::shared_ptr<const MachineState> UnicornMachine::Save() {
-  return std::make_shared<MachineState>(
-      MachineState{engine_->SaveRegisters(), model_->Save(), flow_});
+  MachineState state = {engine_->SaveRegisters(), {}, flow_, core_, contexts_, sio_};
+  for (const auto& model : models_) state.models.push_back(model->Save());
+  return std::make_shared<MachineState>(std::move(state));
 }
 
 void UnicornMachine::Restore(const MachineState& state) {
   engine_->RestoreRegisters(state.registers);
-  model_->Restore(state.model);
+  for (size_t i = 0; i < models_.size(); ++i) models_[i]->Restore(state.models[i]);
   flow_ = state.flow;
+  if (!contexts_.empty()) {
+    model_ = models_[Index(core_ = state.core)].get();
+    contexts_ = state.contexts;
+    sio_ = state.sio;
+    swap_.reset();
+    FindReservations();
+  }
   raised_at_once_ = false;
   attention_ = 0;
 }
@@ -51,14 +62,16 @@ Status UnicornMachine::Start(const Target& target, const Image& image,
       }
     }
   }
-  if (target.thumb_only()) {
-    model_ = MakeCortexM(*engine_, options, observer_);
-  } else {
-    model_ = MakeBanked(*engine_, options, observer_);
+  for (int i = 0; i < options.cores; ++i) {
+    models_.push_back(target.thumb_only()
+                          ? MakeCortexM(*engine_, options, observer_)
+                          : MakeBanked(*engine_, options, observer_, static_cast<Core>(i)));
   }
+  model_ = models_[0].get();
   AddHooks();
   engine_->Set(UC_ARM_REG_SP, map.stack_top);
   engine_->Set(UC_ARM_REG_PC, image.entry());
+  if (options.cores > 1) AddCores(options);
   return Ok();
 }
 
@@ -90,7 +103,7 @@ Stop UnicornMachine::Run(Observer& observer, uint64_t budget) {
 bool UnicornMachine::Sleep() {
   model_->ForgetMasks();
   if (!model_->WouldWake()) observer_->OnSleep();
-  if (stop_ || model_->WouldWake()) return true;
+  if (stop_ || swap_ || model_->WouldWake()) return true;
   if (std::min(flow_.alarm, model_->TimerDue()) == kNever) return false;
   flow_.now = std::max(flow_.now, NextDeadline());
   return true;
@@ -110,7 +123,8 @@ void UnicornMachine::Schedule(uint64_t& deadline, uint64_t instructions) {
 
 uint32_t UnicornMachine::BusRead(uint32_t address, unsigned size) {
   if (const std::optional<uint32_t> value = model_->Read(address, size, flow_.now)) return *value;
-  const std::optional<uint32_t> value = observer_->OnUnmapped({address, size, false});
+  std::optional<uint32_t> value = sio_ ? AccessSio({address, size, false}) : std::nullopt;
+  if (!value) value = observer_->OnUnmapped({address, size, false});
   if (!value) Halt({.reason = StopReason::kBadRead, .address = address});
   return value.value_or(0);
 }
@@ -118,6 +132,7 @@ uint32_t UnicornMachine::BusRead(uint32_t address, unsigned size) {
 void UnicornMachine::BusWrite(uint32_t address, unsigned size, uint32_t value) {
   if (model_->Write(address, size, value, flow_.now)) {
     LookAgain();
+    if (!contexts_.empty()) ShareWrite(address, size, value);
     if (Mpu::kRegisters.Holds(address)) flow_.last_mpu_write = flow_.pc;
     flow_.mpu_on = model_->HasMpuOn() && !by_block_;
     DoubtRestriction();
@@ -125,16 +140,18 @@ void UnicornMachine::BusWrite(uint32_t address, unsigned size, uint32_t value) {
       Halt({.reason = StopReason::kBadException, .detail = why});
     return;
   }
+  if (sio_ && AccessSio({address, size, true, value})) return;
   const bool read_only = engine_->map().IsReadOnly(address);
   if (read_only || !observer_->OnUnmapped({address, size, true, value}))
     Halt({.reason = StopReason::kBadWrite, .address = address, .read_only = read_only});
 }
 
 void UnicornMachine::WatchMemory(uint32_t address, uint32_t size) {
-  const uc_cb_hookmem_t access = [](uc_engine*, uc_mem_type type, uint64_t at, int width, int64_t,
-                                    void* data) {
+  const uc_cb_hookmem_t access = [](uc_engine*, uc_mem_type type, uint64_t at, int width,
+                                    int64_t value, void* data) {
     static_cast<UnicornMachine*>(data)->observer_->OnAccess(
-        {static_cast<uint32_t>(at), static_cast<uint32_t>(width), type == UC_MEM_WRITE});
+        {static_cast<uint32_t>(at), static_cast<uint32_t>(width), type == UC_MEM_WRITE,
+         static_cast<uint32_t>(value)});
   };
   engine_->AddHook(UC_HOOK_MEM_READ | UC_HOOK_MEM_WRITE, access, this, address,
                    uint64_t{address} + size - 1);

@@ -86,7 +86,8 @@ template <bool kByBlock>
 void UnicornMachine::Relax() {
   const bool busy = stop_ || stepping_ || flow_.it_size != 0 || flow_.cut != 0 ||
                     flow_.may_preempt || flow_.may_have_returned || flow_.wrote_mask ||
-                    flow_.monitor.stored() || flow_.restriction_in_doubt;
+                    flow_.monitor.stored() || flow_.restriction_in_doubt || swap_ ||
+                    reserving_ != 0;
   attention_ = busy ? 0 : flow_.restricted ? kForMpuAlone : NextDeadline();
 }
 
@@ -104,6 +105,7 @@ void UnicornMachine::Attend(uint32_t pc) {
     const Instruction instruction = InstructionAt(pc, site.thumb);
     site.kind = watches_fpu_ && NeedsFpu(instruction) ? InstructionClass::kFloat
                                                       : Classify(instruction, engine_->target());
+    if (!contexts_.empty()) site.kind = ClassifyAmongCores(instruction, site.kind);
   }
   if (site.kind == InstructionClass::kRedirected)
     return engine_->Set(UC_ARM_REG_PC, redirections_[pc]);
@@ -112,12 +114,18 @@ void UnicornMachine::Attend(uint32_t pc) {
     if (!in_it_block) --flow_.now;
     return;
   }
+  if (swap_ && !in_it_block) {
+    --flow_.now;
+    DropReservation();
+    return Swap(pc);
+  }
   if (std::exchange(raised_at_once_, false) && !in_it_block) {
     --flow_.now;
     if (Interrupt(pc)) return;
     ++flow_.now;
   }
   if (!in_it_block && Restricted() && Deny(pc, true, 0)) return;
+  if (reserving_ != 0) CloseReservations(InstructionAt(pc, site.thumb), pc);
   if (site.kind != InstructionClass::kPlain) Prepare(pc, site, in_it_block);
 }
 
@@ -125,6 +133,7 @@ void UnicornMachine::Attend(uint32_t pc) {
 void UnicornMachine::Prepare(uint32_t pc, const Site& site, bool in_it_block) {
   using enum InstructionClass;
   if (site.kind == kMissing) return Halt({.reason = StopReason::kUndefined});
+  if (site.kind == kLoop) return OnLoop(pc);
   if (site.kind == kWait && !in_it_block) return SkipWait(pc + 2);
   const Instruction instruction = InstructionAt(pc, site.thumb);
   if (site.kind == kIfThen) {
@@ -134,6 +143,9 @@ void UnicornMachine::Prepare(uint32_t pc, const Site& site, bool in_it_block) {
   if (const uint32_t condition = instruction.bits >> 28;
       !site.thumb && condition < 14 && !ConditionHolds(condition, engine_->Get(UC_ARM_REG_CPSR)))
     return;
+  if (site.kind == kHint) return OnHint(instruction, pc, in_it_block);
+  if (site.kind == kLoadExclusive && !contexts_.empty())
+    flow_.monitor.Reserve(instruction, *engine_);
   if (site.kind == kLoadExclusive || site.kind == kStoreExclusive || site.kind == kClearExclusive)
     return flow_.monitor.Before(site.kind, instruction, *engine_);
   if (site.kind == kSystemControl) {
@@ -225,7 +237,7 @@ bool UnicornMachine::Interrupt(uint32_t pc) {
     flow_.may_preempt = true;
   }
   if (std::exchange(flow_.wrote_mask, false)) observer_->OnMaskWrite();
-  if (flow_.now >= flow_.alarm) {
+  if (flow_.now >= flow_.alarm && !swap_) {
     flow_.alarm = kNever;
     observer_->OnAlarm();
   }
@@ -235,6 +247,12 @@ bool UnicornMachine::Interrupt(uint32_t pc) {
   }
   if (flow_.now >= budget_end_) Halt({.reason = StopReason::kBudget});
   if (stop_) return true;
+  if (swap_) {
+    if (it_state != 0) engine_->SetItState(0);
+    flow_.cut = it_state;
+    Swap(pc);
+    return true;
+  }
   if (std::exchange(flow_.may_preempt, false)) {
     if (const int exception = model_->Preempting(); exception != 0) {
       Jump(model_->Enter(exception, pc));
@@ -306,6 +324,7 @@ void UnicornMachine::Trap(uint32_t number) {
       Jump(model_->Enter(kSvCall, pc));
       break;
     case kTrapExceptionReturn: {
+      if (sio_) BeforeReturn();
       const Transfer transfer = model_->Return(pc | (engine_->InThumbState() ? 1 : 0));
       if (transfer.returned) {
         flow_.pc = transfer.pc & ~1U;

@@ -1,6 +1,7 @@
-// The Machine's one implementation. It is spread over two files:
+// The Machine's one implementation. It is spread over three files:
 //   machine.cc        starting, running and stopping, registers and the bus
 //   machine_hooks.cc  what happens between two instructions
+//   machine_cores.cc  what only a machine of several cores does
 #pragma once
 
 #include <algorithm>
@@ -9,8 +10,10 @@
 #include "arch/decode.h"
 #include "emu/arm/exceptions.h"
 #include "emu/arm/exclusive_monitor.h"
+#include "emu/arm/sio.h"
 #include "emu/machine.h"
 #include "emu/unicorn/engine/engine.h"
+#include "emu/unicorn/spin_detector.h"
 
 namespace ctxfuzz {
 
@@ -21,6 +24,13 @@ class UnicornMachine final : public Machine, private Bus {
         by_block_(options.by_block),
         scheduler_(options.scheduler) {}
   Status Start(const Target& target, const Image& image, const MachineOptions& options);
+
+  int cores() const override { return static_cast<int>(models_.size()); }
+  void SwapTo(Core core, uint64_t alarm) override;
+  bool Signalled(Core core) const override { return contexts_[Index(core)].signalled; }
+  uint64_t TimeOf(Core core) const override;
+  void Visit(Core core, const std::function<void()>& action) override;
+  void SetEntry(Core core, uint32_t entry) override;
 
   Stop Run(Observer& observer, uint64_t budget) override;
   void RequestStop() override { Halt({}); }
@@ -49,12 +59,16 @@ class UnicornMachine final : public Machine, private Bus {
     SiteAt(from).kind = InstructionClass::kRedirected;
     redirections_[from] = to;
   }
-  void Route(int exception, uint32_t handler) override { model_->Route(exception, handler); }
+  void Route(int exception, uint32_t handler) override {
+    for (const auto& model : models_) model->Route(exception, handler);
+  }
   void HurrySysTick(bool on) override {
     model_->HurrySysTick(counts_systick_ = on, now());
     attention_ = 0;
   }
-  void AdoptModeForTasks() override { model_->AdoptModeForTasks(); }
+  void AdoptModeForTasks() override {
+    for (const auto& model : models_) model->AdoptModeForTasks();
+  }
   void WatchMemory(uint32_t address, uint32_t size) override;
   void WatchRam() override {
     for (const AddressRange& ram : engine_->map().ram) WatchMemory(ram.begin, ram.size);
@@ -64,6 +78,7 @@ class UnicornMachine final : public Machine, private Bus {
   std::vector<uint32_t> Executed() const override;
 
   uint64_t now() const override { return flow_.now; }
+  uint64_t instructions() const override;
   uint32_t pc() const override { return flow_.pc; }
   uint32_t Get(int number) const override {
     return number == kPc ? flow_.pc : engine_->Get(UnicornCoreRegister(number));
@@ -144,6 +159,16 @@ class UnicornMachine final : public Machine, private Bus {
     ExclusiveMonitor monitor{};
   };
 
+  // One of several cores. The first two are stale while it runs.
+  struct Context {
+    Engine::Registers registers;
+    Flow flow{};
+    SpinDetector spins{};
+    bool signalled = false;
+    bool has_event = false;
+    bool awaits_event = false;
+  };
+
   // Sites are kept for each 16 MB of the address space that has code.
   static constexpr int kAreaBits = 24;
   Site& SiteAt(uint32_t pc) const { return areas_[pc >> kAreaBits][pc % (1 << kAreaBits) / 2]; }
@@ -187,6 +212,20 @@ class UnicornMachine final : public Machine, private Bus {
     attention_ = 0;
   }
 
+  void AddCores(const MachineOptions& options);
+  void Load(Core core);
+  void Swap(uint32_t pc);
+  void Signal(Core core);
+  void ShareWrite(uint32_t address, unsigned size, uint32_t value);
+  std::optional<uint32_t> AccessSio(const MemoryAccess& access);
+  void BeforeReturn();
+  void FindReservations();
+  void DropReservation();
+  void CloseReservations(const Instruction& instruction, uint32_t pc);
+  InstructionClass ClassifyAmongCores(const Instruction& instruction, InstructionClass alone) const;
+  void OnLoop(uint32_t pc);
+  void OnHint(const Instruction& instruction, uint32_t pc, bool in_it_block);
+
   // What the hook reads comes first.
   Flow flow_;
   uint64_t attention_ = 0;  // From this time on, every hook goes to `Attend`.
@@ -208,7 +247,14 @@ class UnicornMachine final : public Machine, private Bus {
   std::optional<Stop> stop_;
   Observer* observer_ = nullptr;
   std::unique_ptr<Engine> engine_;
-  std::unique_ptr<ExceptionModel> model_;
+  std::vector<std::unique_ptr<ExceptionModel>> models_;  // One for each core.
+  ExceptionModel* model_ = nullptr;
+
+  std::vector<Context> contexts_;  // Empty with one core.
+  std::optional<Sio> sio_;
+  CoreSet reserving_ = 0;  // The other cores whose exclusive monitors are open.
+  std::optional<Core> swap_;
+  uint64_t swap_alarm_ = kNever;
 };
 
 }  // namespace ctxfuzz

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "arch/core.h"
 #include "base/resources.h"
 #include "base/toml.h"
 #include "reports/campaign/known_issues.h"
@@ -19,7 +20,16 @@ constexpr size_t kMaxConfigs = 1000;
 constexpr size_t kMaxMacros = 32;
 constexpr size_t kMaxMacroValues = 8;
 
-enum class Type : uint8_t { kFlag, kText, kTexts, kPath, kPaths, kNameOrPath, kNamesOrPaths };
+enum class Type : uint8_t {
+  kFlag,
+  kCores,
+  kText,
+  kTexts,
+  kPath,
+  kPaths,
+  kNameOrPath,
+  kNamesOrPaths
+};
 
 // A key of a [[command]] table that stands for an option of that command.
 struct Key {
@@ -35,6 +45,8 @@ constexpr Key kKeys[] = {
     {"switch", "cooperative", "--cooperative", Type::kFlag, true},
     {"switch", "gic", "--gic", Type::kFlag, true},
     {"switch", "mpu", "--mpu", Type::kFlag, true},
+    {"switch", "cores", "--cores=", Type::kCores, true},
+    {"switch", "one_priority", "--one-priority", Type::kFlag, true},
     {"switch", "fault", "--fault=", Type::kText, true},
     {"switch", "preserve", "--preserve=", Type::kTexts},
     {"switch", "monitors", "--monitor=", Type::kNamesOrPaths},
@@ -43,6 +55,7 @@ constexpr Key kKeys[] = {
     {"kernel", "api", "--api=", Type::kNameOrPath, true},
     {"kernel", "compile_commands", "--compile-commands=", Type::kPath},
     {"kernel", "image", "--image=", Type::kPath, true},
+    {"kernel", "cores", "--cores=", Type::kCores, true},
     {"kernel", "pin", "--pin=", Type::kTexts},
     {"kernel", "skip", "--skip=", Type::kTexts},
     {"kernel", "filter", "--filter=", Type::kText},
@@ -139,6 +152,10 @@ Words Configurations(TomlTable& table, const Matrix& matrix) {
 Words ValuesOf(TomlTable& table, const Key& key, const Path& folder) {
   using enum Type;
   if (key.type == kFlag) return Words(table.Flag(key.name) == true ? 1 : 0);
+  if (key.type == kCores) {
+    const std::optional<int64_t> cores = table.Number(key.name, 1, kMaxCores);
+    return cores ? Words{std::to_string(*cores)} : Words();
+  }
   Words values;
   if (key.type == kTexts || key.type == kPaths || key.type == kNamesOrPaths) {
     values = table.List(key.name).value_or(Words());

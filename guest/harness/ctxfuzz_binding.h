@@ -114,6 +114,11 @@ struct cf_binding {
   uint32_t isolates_tasks;    /* 1 if tasks are unprivileged, and reach only their own memory. */
   uint32_t mpu_regions;       /* 0 for 8. */
   char privileged_calls[384]; /* The functions here that make no system call, between spaces. */
+  /* With several cores. See ctxfuzz_cores.h. */
+  uint32_t cores;        /* 0 for one. */
+  uint32_t one_priority; /* 1 if tasks of different priorities never run at once. */
+  /* 1 if a task that has disabled preemption may keep all others off their cores. */
+  uint32_t unpreemptible_runs_alone;
 };
 extern const struct cf_binding cf_binding;
 
@@ -142,6 +147,13 @@ void cf_started(void); /* The first task calls this before all else. */
 void cf_tick(void);    /* Called in a handler. Without it, that is SysTick_Handler. */
 void cf_use_fpu(
     void); /* A task calls this before it uses the FPU, and only then has an FP context. */
+
+/* With several cores. The first is required: each other core calls it after cf_release_cores. */
+void cf_start_core(uint32_t core);
+void cf_core_interrupt(void); /* On a Cortex-M: the handler of the FIFO and of the doorbell. */
+void cf_set_affinity(uint32_t id, uint32_t cores); /* A bit for each that the task may use. */
+void cf_preemption_disable(void);                  /* Of the caller. */
+void cf_preemption_enable(void);
 
 /* Each cf_..._delete makes the object anew. ctxfuzz_contents.h has what messages are made of. */
 int cf_take_from_isr(uint32_t semaphore);
@@ -245,6 +257,7 @@ int cf_stream_delete(uint32_t stream);
 
 /* ctxfuzz provides these. */
 void cf_create_first_task(void);
+void cf_release_cores(void);
 int cf_is_task_stack(const void* memory);
 void cf_timer_fired(uint32_t timer); /* For each timer's callback to call. */
 /* For a kernel that is idle, and would sleep for so many ticks. Returns how many have passed. */

@@ -8,6 +8,7 @@
 
 #define CF_GICD_ISENABLER 0x100
 #define CF_GICD_ICENABLER 0x180
+#define CF_GICD_SGIR 0xf00
 #define CF_GICC_PMR 0x04
 #define CF_GICC_IAR 0x0c
 #define CF_GICC_EOIR 0x10

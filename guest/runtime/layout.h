@@ -27,4 +27,7 @@
    top of RAM. The lower half of the first is that of Undefined mode. */
 #define CF_MODE_STACK_SIZE 0x1000
 
+/* Each further core has its stacks this much lower. */
+#define CF_CORE_STACKS_SIZE 0x4000
+
 #endif

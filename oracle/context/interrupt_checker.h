@@ -21,6 +21,7 @@ class InterruptChecker {
   // The task has ended, or runs although no exception return resumed it. Returns how many of its
   // records were never compared.
   size_t Forget(TaskId task) { return (recorded_ & Bit(task)) == 0 ? 0 : Drop(Index(task), 0); }
+  bool HasRecord(TaskId task) const { return (recorded_ & Bit(task)) != 0; }
 
  private:
   // A handler that runs on a task's stack can be interrupted in its turn, so there are several.

@@ -21,6 +21,10 @@ const char* NameOf(ScheduleError::Rule rule) {
       return "timer";
     case ScheduleError::Rule::kSleep:
       return "sleep";
+    case ScheduleError::Rule::kAffinity:
+      return "affinity";
+    case ScheduleError::Rule::kPreempted:
+      return "preempted";
   }
   return "";
 }
@@ -36,7 +40,7 @@ KernelOracle::KernelOracle(const KernelContract& contract)
       switches_(contract.reserved),
       stacks_(contract.stacks) {
   running_.fill(kNoTask);
-  running_[0] = TaskId{0};
+  if (!has_several_cores()) running_[0] = TaskId{0};
   stacks_.OnCreate(TaskId{0}, 0);
 }
 
@@ -49,7 +53,24 @@ void KernelOracle::OnCreate(TaskId task, uint32_t stack_trim) {
 
 void KernelOracle::OnCall(Core core, const Call& call) {
   usage_.NoteBegin(running(core), call);
-  scheduler_.Begin(call);
+  if (!has_several_cores()) return scheduler_.Begin(call);
+  scheduler_.BeginAmongCores(running(core), call);
+  if (contract_->switches_in_calls && !OperationOf(call.code).workload)
+    migrations_.OnMayLeave(core);
+}
+
+std::optional<Failure> KernelOracle::Resume(Core core, TaskId task, bool surely) {
+  if (task != kNoTask && running(core) != task) {
+    std::ranges::replace(running_, task, kNoTask);
+    scheduler_.DispatchAmongCores(task);
+  }
+  running_[Index(core)] = task;
+  return migrations_.OnResume(core, task, surely);
+}
+
+std::optional<Failure> KernelOracle::OnRestOfCores() {
+  const auto error = scheduler_.RestOfCores(std::span(running_).first(contract_->policy.cores));
+  return error ? std::optional(ScheduleFailure(*error)) : std::nullopt;
 }
 
 int KernelOracle::OnHandlerCall(Core, const Call& call) {
@@ -83,10 +104,16 @@ Failure KernelOracle::ScheduleFailure(const ScheduleError& error) const {
 }
 
 std::optional<Failure> KernelOracle::OnArrival(const ArrivalEvent& event) {
-  const TaskId task = running_[Index(event.core)] = event.task;
+  const TaskId task = event.task;
   const Call call = scheduler_.calls()[Index(task)];
   const CallResult result = ResultOf(call.code, event.returned);
-  const std::optional<ScheduleError> error = scheduler_.Return(task, result);
+  std::optional<ScheduleError> error;
+  if (has_several_cores()) {
+    if (auto failure = Resume(event.core, task, true)) return failure;
+    if (event.from == ArrivalEvent::From::kCall) scheduler_.ReturnAmongCores(task, result);
+  } else {
+    error = scheduler_.Return(running_[Index(event.core)] = task, result);
+  }
   // Registers go first, being the lower layer. A task that should not be running has none to lose.
   if (event.registers != nullptr && !(error && error->rule == ScheduleError::Rule::kNotReady)) {
     if (auto failure = calls_.OnReturn(*event.registers)) return failure;
@@ -116,6 +143,7 @@ std::optional<Failure> KernelOracle::OnFunctionEntry(std::string_view name, uint
 }
 
 std::optional<Failure> KernelOracle::OnIdle(Core core) {
+  if (has_several_cores()) return Resume(core, kNoTask, false);
   running_[Index(core)] = kNoTask;
   const std::optional<ScheduleError> error = scheduler_.Idle();
   return error ? std::optional(ScheduleFailure(*error)) : std::nullopt;
@@ -148,6 +176,7 @@ std::optional<Failure> KernelOracle::OnRest(const RestEvent& event) {
 std::optional<Failure> KernelOracle::OnExceptionEntry(const EntryEvent& event,
                                                       const RegisterFile*& recorded) {
   if (event.origin == Origin::kTailChain) return std::nullopt;
+  migrations_.OnMayLeave(event.core);
   const bool on_task = contract_->stays_on_task_stacks && event.origin == Origin::kThread &&
                        running(event.core) != kNoTask;
   const TaskId task = on_task ? running(event.core) : stacks_.OwnerOf(event.sp);
@@ -171,9 +200,24 @@ std::optional<Failure> KernelOracle::OnExceptionExit(const ExitEvent& event) {
   if (task != kNoTask) {
     if (auto failure = stacks_.CheckSp(task, event.sp, event.pc, "was resumed")) return failure;
   }
+  if (has_several_cores() && event.to_thread) return OnExitAmongCores(event, task);
+  if (has_several_cores())
+    return interrupts_.OnReturn({event.core, task, event.step, event.registers});
   if (task != kNoTask || event.to_thread) scheduler_.Dispatch(running_[Index(event.core)] = task);
   if (task == kNoTask && event.to_thread) return std::nullopt;
   return interrupts_.OnReturn({event.core, task, event.step, event.registers});
+}
+
+std::optional<Failure> KernelOracle::OnExitAmongCores(const ExitEvent& event, TaskId task) {
+  const bool by_exceptions = !contract_->switches_in_calls;
+  if (task == kNoTask) return Resume(event.core, task, false);
+  const std::optional<Core> from = migrations_.InterruptedOn(event.core, task);
+  if (auto failure = Resume(event.core, task, by_exceptions)) return failure;
+  std::optional<Failure> lost =
+      interrupts_.OnReturn({event.core, task, event.step, event.registers});
+  if (from && by_exceptions && !lost && interrupts_.HasRecord(task))
+    return MigrationChecker::NotSaved(task, *from, event.core, event.pc);
+  return lost;
 }
 
 TaskSet KernelOracle::TakeFreed(bool idle) {

@@ -8,6 +8,7 @@
 #include "oracle/context/call_checker.h"
 #include "oracle/context/interrupt_checker.h"
 #include "oracle/context/isolation_checker.h"
+#include "oracle/context/migration_checker.h"
 #include "oracle/context/stack_checker.h"
 #include "oracle/context/switch_checker.h"
 #include "oracle/context/workload_checker.h"
@@ -31,6 +32,7 @@ struct KernelContract {
   std::optional<ConcreteKernel> concrete{};  // The reference kernel's data.
   bool fp_on_request = false;                // A task has an FP context only from `OnFpContext` on.
   std::optional<IsolationContract> isolation{};
+  bool switches_in_calls = false;  // A task may leave its core with no exception.
 };
 
 // A task has come to the point where it is given its next call.
@@ -82,6 +84,9 @@ class KernelOracle {
   void OnCall(Core core, const Call& call);
   std::optional<Failure> OnArrival(const ArrivalEvent& event);
   std::optional<Failure> OnIdle(Core core);
+  // With several cores, `OnIdle` judges nothing. This does, when each is idle or has a task that
+  // waits for its next call.
+  std::optional<Failure> OnRestOfCores();
   // After that, the kernel may mean to sleep through so many ticks.
   std::optional<Failure> OnSleep(uint32_t ticks);
   void SetTime(uint32_t ticks) { scheduler_.SetTime(ticks); }
@@ -123,6 +128,9 @@ class KernelOracle {
 
  private:
   Failure ScheduleFailure(const ScheduleError& error) const;
+  bool has_several_cores() const { return contract_->policy.cores > 1; }
+  std::optional<Failure> Resume(Core core, TaskId task, bool surely);
+  std::optional<Failure> OnExitAmongCores(const ExitEvent& event, TaskId task);
   std::optional<Failure> UnlessWaived(KnownBug bug, std::optional<Failure> failure);
 
   const KernelContract* contract_;
@@ -134,6 +142,7 @@ class KernelOracle {
   CallChecker calls_;
   InterruptChecker interrupts_;
   SwitchChecker switches_;
+  MigrationChecker migrations_;
   StackChecker stacks_;
   WorkloadChecker workloads_;
 };

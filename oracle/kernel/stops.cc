@@ -39,6 +39,20 @@ Failure HangFailure(const Hang& hang) {
   return failure;
 }
 
+Failure DeadlockFailure(const std::vector<StuckCore>& cores) {
+  Failure failure = {.kind = FindingKind::kHang,
+                     .rule = kDeadlock,
+                     .title = "deadlock: no core can go on",
+                     .pc = cores[0].pc};
+  for (const StuckCore& stuck : cores) {
+    failure.explanation.push_back(
+        fmt::format("core {}{} {} at {} in {}", Index(stuck.core),
+                    stuck.task != kNoTask ? fmt::format(", with task {},", Index(stuck.task)) : "",
+                    stuck.sleeps ? "sleeps" : "spins", stuck.where, stuck.function));
+  }
+  return failure;
+}
+
 Failure StoppedTickFailure(bool ever_ran) {
   const std::string rule = ever_ran ? "the tick is stopped" : "the tick is never started";
   return {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "arch/core.h"
 #include "oracle/failure.h"
 
 namespace ctxfuzz {
@@ -21,6 +22,18 @@ struct Hang {
   bool users_kernel;  // The reference kernel has no assertions, and waits for no hardware.
 };
 Failure HangFailure(const Hang& hang);
+
+// One of several cores, which waits for what none of them will do.
+struct StuckCore {
+  Core core;
+  TaskId task;
+  uint32_t pc;
+  std::string where;
+  std::string function;
+  bool sleeps;
+};
+inline constexpr char kDeadlock[] = "deadlock";
+Failure DeadlockFailure(const std::vector<StuckCore>& cores);
 
 Failure AssertionFailure(uint32_t pc, const std::string& where, const std::string& how);
 

@@ -125,4 +125,41 @@ ScheduleError ExplainIdle(const State& state, const Calls& calls) {
           expected, "The kernel idles only when no task is ready."};
 }
 
+ScheduleError ExplainMisplacement(const State& state, const Calls& calls,
+                                  const Misplacement& found) {
+  const auto [rule, core, running, rival] = found;
+  if (rule == Misplacement::Rule::kNotReady) {
+    ScheduleError error = ExplainNotReady(state, calls, running);
+    error.expected = kNoTask;
+    return error;
+  }
+  if (rule == Misplacement::Rule::kAffinity) {
+    return {kAffinity, fmt::format("task {} stayed on core {}", Index(running), Index(core)),
+            "its affinity excludes that core", kNoTask,
+            "A task runs only on the cores that it is kept to."};
+  }
+  if (rule == Misplacement::Rule::kPreempted) {
+    return {kPreempted, fmt::format("task {} lost its core", Index(rival)),
+            "it has disabled preemption", rival,
+            "A task that has disabled preemption keeps running."};
+  }
+  const std::string why = fmt::format("task {} is ready", Index(rival));
+  if (rule == Misplacement::Rule::kOnePriority) {
+    return {kWrongTask, fmt::format("task {} kept running on core {}", Index(running), Index(core)),
+            why + " and more urgent" + Boost(state, rival), rival,
+            "Where one priority runs at a time, no task runs while a more urgent one is ready."};
+  }
+  static constexpr char kRequirement[] =
+      "At rest, no ready task outranks what runs on a core that it may use.";
+  if (running == kNoTask) {
+    return {kIdleWithWork, fmt::format("core {} idles while {}", Index(core), why),
+            "it has no core, and may use that one", rival, kRequirement};
+  }
+  return {kWrongTask,
+          fmt::format("task {} ran on core {} instead of task {}", Index(running), Index(core),
+                      Index(rival)),
+          why + " and more urgent, and may use that core" + Boost(state, rival), rival,
+          kRequirement};
+}
+
 }  // namespace ctxfuzz

@@ -1,6 +1,7 @@
 // Words for what the abstract scheduler found wrong.
 #pragma once
 
+#include "oracle/scheduler/placement.h"
 #include "oracle/scheduler/scheduler.h"
 
 namespace ctxfuzz {
@@ -15,5 +16,7 @@ ScheduleError ExplainEqualPreemption(TaskId preempted, TaskId ran);
 ScheduleError ExplainMissedCallback(int timer);
 ScheduleError ExplainLongSleep(uint32_t ticks, uint32_t deadline);
 ScheduleError ExplainIdle(const State& state, const Calls& calls);
+ScheduleError ExplainMisplacement(const State& state, const Calls& calls,
+                                  const Misplacement& found);
 
 }  // namespace ctxfuzz

@@ -1,7 +1,6 @@
 #include "oracle/scheduler/scheduler.h"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include "oracle/scheduler/explain.h"
@@ -76,6 +75,7 @@ Scheduler::Scheduler(const Policy& policy, Urgency first) : policy_(&policy), st
   const CallsInProgress none = {.running = kNoTask};
   Rules rules(policy, none, states_[0], choices);
   RuleOf(Opcode::kCreate).apply(rules, {Opcode::kCreate, TaskId{0}, first});
+  if (policy.cores > 1) calls_.running = kNoTask;
 }
 
 void Scheduler::SetTime(uint32_t ticks) {
@@ -117,6 +117,8 @@ int Scheduler::Interrupt(const Call& call) {
 
 void Scheduler::HandlerReturn(int number, CallResult result) {
   calls_.of_handlers[number].result = result;
+  if (policy_->cores > 1)
+    events_.push_back({Event::Kind::kHandlerReturn, {}, static_cast<uint8_t>(number)});
 }
 
 void Scheduler::Dispatch(TaskId id) {
@@ -156,15 +158,6 @@ void Scheduler::Branch(size_t index, Action action) {
     BlurSlices(state);
     if (!index_.Add(states_, states_.size() - 1)) states_.pop_back();
   } while (choices.Next());
-}
-
-// Leaves the states as they are if none would be left.
-template <typename Predicate>
-bool Scheduler::Keep(Predicate predicate) {
-  if (states_.size() == 1) return predicate(states_[0]);
-  if (std::ranges::none_of(states_, predicate)) return false;
-  std::erase_if(states_, std::not_fn(predicate));
-  return true;
 }
 
 void Scheduler::DropDuplicates() {
@@ -218,7 +211,14 @@ void Scheduler::RunToRest() {
   }
 }
 
-void Scheduler::RunInEveryOrder() {
+void Scheduler::RunAlone(TaskId id) {
+  calls_.running = id;
+  RunToRest();
+  calls_.running = kNoTask;
+  std::ranges::for_each(states_, BlurOrder);
+}
+
+void Scheduler::RunInEveryOrder(TaskSet others) {
   DropDuplicates();
   if (states_.size() == 1) index_.Clear(), index_.Add(states_, 0);
   states_.reserve(kMaxStates);  // So that `now` stays where it is.
@@ -247,6 +247,13 @@ void Scheduler::RunInEveryOrder() {
     }
     if (due == 0 && HasStep(now, calls_.running))
       Branch(i, [](Rules& rules, State&) { rules.Step(); });
+    // A kernel's timer task may end waits one by one, while the other cores go on.
+    for (TaskSet rest = others & now.ready; rest != 0; rest &= rest - 1) {
+      if (!HasStep(now, First(rest))) continue;
+      calls_.running = First(rest);
+      Branch(i, [](Rules& rules, State&) { rules.Step(); });
+      calls_.running = kNoTask;
+    }
   }
 }
 
@@ -320,7 +327,11 @@ void Scheduler::Settle() {
 KnownBugSet Scheduler::Corruption() const {
   if ((policy_->waivers & kCorruptingBugs) == 0 || gave_up_) return 0;
   Scheduler settled = *this;
-  settled.Settle();
+  if (policy_->cores > 1) {
+    settled.SettleCores();
+  } else {
+    settled.Settle();
+  }
   return settled.waived_ & kCorruptingBugs;
 }
 

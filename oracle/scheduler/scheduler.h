@@ -4,9 +4,13 @@
 // Between two such moments an interrupt may land in the middle of a call, and the kernel may put
 // its work off. Then every order of the atomic steps is allowed, so the oracle keeps a set of
 // states, and fails only when none of them explains what it sees.
+//
+// With several cores the calls of tasks overlap too. scheduler_cores.cc has what is particular to
+// that.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -25,7 +29,9 @@ struct ScheduleError {
     kIdleWithWork,
     kLockBroken,
     kTimer,
-    kSleep
+    kSleep,
+    kAffinity,
+    kPreempted
   };
 
   Rule rule;
@@ -58,6 +64,13 @@ class Scheduler {
   // The idle kernel means to sleep through so many ticks.
   std::optional<ScheduleError> MaySleep(uint32_t ticks);
 
+  // With several cores, these take the place of Begin, Dispatch, Return and Idle. A call takes
+  // effect between its beginning and its return, and all is judged when every core is at rest.
+  void BeginAmongCores(TaskId id, const Call& call);
+  void ReturnAmongCores(TaskId id, CallResult result);
+  void DispatchAmongCores(TaskId id);  // It has got a core.
+  std::optional<ScheduleError> RestOfCores(std::span<const TaskId> running);
+
   // The known bugs without which nothing would have explained the kernel, since the last call.
   KnownBugSet TakeWaived() { return std::exchange(waived_, 0); }
 
@@ -75,22 +88,34 @@ class Scheduler {
 
  private:
   struct Event {
-    enum class Kind : uint8_t { kBegin, kInterrupt, kDispatch } kind;
+    enum class Kind : uint8_t { kBegin, kInterrupt, kDispatch, kReturn, kHandlerReturn } kind;
     Call call;
     uint8_t number = 0;  // Of a handler's call.
+    TaskId task{};       // With several cores.
+    CallResult result{};
   };
 
   void Settle();
   void Apply(const Event& event);
   void RunToRest();
-  void RunInEveryOrder();
+  void RunInEveryOrder(TaskSet others = 0);  // They take steps too.
+  void RunAlone(TaskId id);
+  std::optional<ScheduleError> SettleCores();
+  std::optional<ScheduleError> CheckReturn(const Event& event);
+  std::optional<ScheduleError> CheckPlacement(std::span<const TaskId> running);
   bool StepToRest(size_t index);
   template <typename Action>
   void Fork(size_t index, Action action);
   template <typename Action>
   void Branch(size_t index, Action action);
+  // Leaves the states as they are if none would be left.
   template <typename Predicate>
-  bool Keep(Predicate predicate);
+  bool Keep(Predicate predicate) {
+    if (states_.size() == 1) return predicate(states_[0]);
+    if (std::ranges::none_of(states_, predicate)) return false;
+    std::erase_if(states_, std::not_fn(predicate));
+    return true;
+  }
   void DropDuplicates();
   bool AtRest(const State& state) const;
   std::optional<ScheduleError> CheckHandlers();
@@ -113,6 +138,7 @@ class Scheduler {
   bool woke_several_ = false;
 
   TaskSet in_kernel_ = 0;
+  TaskSet on_cores_ = 0;   // With several, at the last rest.
   TaskSet disturbed_ = 0;  // Left in the middle of a call, at an unknown step of it.
   bool interrupted_under_lock_ = false;
   bool gave_up_ = false;

@@ -38,6 +38,14 @@ std::string StatusText(const AbstractTask& task) {
   return "";
 }
 
+std::string CoresText(const State& state, TaskId id, int cores) {
+  if (cores == 1) return "";
+  CoreSet usable = 0;
+  for (int i = 0; i < cores; ++i) usable |= state.MayUse(id, static_cast<Core>(i)) ? 1 << i : 0;
+  return (usable + 1 == 1 << cores ? "" : ", kept to " + DescribeCores(usable)) +
+         (state[id].unpreemptible ? ", not preemptible" : "");
+}
+
 std::string ContentsText(const State& state, const Call& call) {
   const ObjectKind kind = OperationOf(call.code).object;
   const int level = LevelOf(state, kind, call.object);
@@ -93,7 +101,8 @@ std::string HeldText(const State& state, TaskId id) {
 }  // namespace
 
 std::vector<TaskSummary> SummarizeTasks(std::span<const State> states, const Calls& calls,
-                                        TaskSet also, const std::function<int(Urgency)>& priority) {
+                                        TaskSet also, const std::function<int(Urgency)>& priority,
+                                        int cores) {
   std::vector<TaskSummary> tasks;
   for (int index = 0; index < kMaxTasks; ++index) {
     const auto id = static_cast<TaskId>(index);
@@ -109,7 +118,8 @@ std::vector<TaskSummary> SummarizeTasks(std::span<const State> states, const Cal
     };
     tasks.push_back(
         {.task = index,
-         .state = Alternatives(states, [&](const State& s) { return StatusText(s[id]); }),
+         .state = Alternatives(
+             states, [&](const State& s) { return StatusText(s[id]) + CoresText(s, id, cores); }),
          .base_priority = Alternatives(alive, base),
          .priority = Alternatives(alive, effective),
          .waits_for =

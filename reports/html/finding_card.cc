@@ -29,11 +29,14 @@ int64_t TaskOf(const Json& event) {
   return std::max(static_cast<int64_t>(JsonNumber(event, "task")), kIdleLane);
 }
 
+// With several cores, each has a lane, and no task has.
 int64_t LaneOf(const Json& event) {
+  if (event.contains("core")) return static_cast<int64_t>(JsonNumber(event, "core"));
   return JsonText(event, "kind") == "interrupt" ? kInterruptLane : TaskOf(event);
 }
 
-std::string LaneName(int64_t lane) {
+std::string LaneName(int64_t lane, bool is_core) {
+  if (is_core) return fmt::format("core {}", lane);
   if (lane == kInterruptLane) return "interrupts";
   return lane == kIdleLane ? "idle" : fmt::format("task {}", lane);
 }
@@ -41,27 +44,34 @@ std::string LaneName(int64_t lane) {
 void AddTimeline(const Json& all, View& card) {
   if (!all.is_array()) return;
   const size_t first = all.size() - std::min(all.size(), kMaxEvents);
+  const bool by_core = !all.empty() && all[0].contains("core");
   std::set<int64_t> lanes;
   for (size_t i = first; i < all.size(); ++i) lanes.insert(LaneOf(all[i]));
-  for (const int64_t lane : lanes) card.lists["lanes"].push_back({{{"name", LaneName(lane)}}});
+  for (const int64_t lane : lanes)
+    card.lists["lanes"].push_back({{{"name", LaneName(lane, by_core)}}});
   card.texts["earlier"] = first == 0 ? "" : Plural(first, "earlier event");
   for (size_t i = first; i < all.size(); ++i) {
     const Json& event = all[i];
     std::string text = JsonText(event, "text");
     if (text.empty()) {
       // A plain return is shown only if another task ran before it.
-      const bool same_task = i > first && TaskOf(all[i - 1]) == TaskOf(event);
+      const bool same_task = i > first && TaskOf(all[i - 1]) == TaskOf(event) &&
+                             (!by_core || LaneOf(all[i - 1]) == LaneOf(event));
       if (same_task && i + 1 != all.size()) continue;
       text = "runs";
     }
+    const std::string kind = JsonText(event, "kind");
+    if (by_core && (kind == "call" || kind == "return"))
+      text = fmt::format("task {}: {}", TaskOf(event), text);
     View row = {{{"step", std::to_string(JsonNumber(event, "step"))},
                  {"diverges", When(i + 1 == all.size())}}};
     for (const int64_t lane : lanes) {
       const bool here = lane == LaneOf(event);
-      row.lists["cells"].push_back({{{"text", here ? text : ""},
-                                     {"lane", LaneName(lane)},
-                                     {"event", here ? JsonText(event, "kind") : ""},
-                                     {"preempted", When(!here && lane == TaskOf(event))}}});
+      row.lists["cells"].push_back(
+          {{{"text", here ? text : ""},
+            {"lane", LaneName(lane, by_core)},
+            {"event", here ? kind : ""},
+            {"preempted", When(!here && !by_core && lane == TaskOf(event))}}});
     }
     card.lists["events"].push_back(std::move(row));
   }

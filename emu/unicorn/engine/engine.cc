@@ -230,11 +230,14 @@ uc_err Engine::Run() {
   return uc_emu_start(uc_, Get(UC_ARM_REG_PC) | (InThumbState() ? 1 : 0), 0, 0, 0);
 }
 
-Engine::Registers Engine::SaveRegisters() {
-  uc_context* context = nullptr;
-  CHECK(uc_context_alloc(uc_, &context) == UC_ERR_OK);
-  uc_context_save(uc_, context);
-  return {context, uc_context_free};
+Engine::Registers Engine::SaveRegisters(Registers spare) {
+  if (spare.use_count() != 1) {
+    uc_context* context = nullptr;
+    CHECK(uc_context_alloc(uc_, &context) == UC_ERR_OK);
+    spare = {context, uc_context_free};
+  }
+  uc_context_save(uc_, spare.get());
+  return spare;
 }
 
 }  // namespace ctxfuzz

@@ -92,7 +92,8 @@ class Engine {
   void RequestStop() { uc_emu_stop(uc_); }
 
   using Registers = std::shared_ptr<uc_context>;
-  Registers SaveRegisters();
+  // Into `spare`, if nothing else shares that.
+  Registers SaveRegisters(Registers spare = nullptr);
   void RestoreRegisters(const Registers& saved) { uc_context_restore(uc_, saved.get()); }
 
   const Target& target() const { return target_; }

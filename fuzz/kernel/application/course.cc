@@ -160,6 +160,7 @@ Result<Course> RecordCourse(const Replayed& replayed) {
   if (replayed.kernel.image)
     return Fail("an application is built from the kernel's sources, and this is of an --image");
   ASSIGN_OR_RETURN(const Guest own, FindGuest(*replayed.build.image, true));
+  if (own.cores() > 1) return Fail("an application is written only for a kernel on one core");
   if (own.binding.isolates_tasks != 0)
     return Fail("an application's tasks share its checks, which unprivileged tasks cannot");
   if (failure.kind != FindingKind::kSchedule && failure.kind != FindingKind::kFault &&

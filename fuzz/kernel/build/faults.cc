@@ -25,6 +25,10 @@ Status SetField(Fault& fault, std::string_view key, const std::string& value) {
                                            kPreemptivePortNames.begin());
   } else if (key == "kernel" && (value == "reference" || value == "wheel")) {
     fault.wheel = value == "wheel";
+  } else if (key == "kernel" && (value == "smp" || value == "smp-one-priority")) {
+    fault.smp = {fault.smp.value_or(SmpSettings()).cores, value != "smp"};
+  } else if (key == "cores" && HasWord({"2", "3", "4"}, value)) {
+    fault.smp = {std::stoi(value), fault.smp && fault.smp->one_priority};
   } else if (key == "depth" && (value == "shallow" || value == "deep")) {
     fault.deep = value == "deep";
   } else if (key == "needs" && value == "straight-line") {
@@ -77,12 +81,16 @@ Result<Fault> ParseFault(std::string_view name, std::string_view text) {
     return Fail("{}: a fault needs a 'kind:' line and a hunk that starts with '--- FILE'", name);
   }
   for (const Hunk& hunk : fault.hunks) {
-    if (hunk.file != "harness/asm.h" && Contains(hunk.file, "wheel") != fault.wheel) {
+    if (hunk.file != "harness/asm.h" && (Contains(hunk.file, "wheel") != fault.wheel ||
+                                         Contains(hunk.file, "smp") != fault.smp.has_value())) {
       return Fail("{}: {} is no file of the {} kernel. A 'kernel:' line says which is meant", name,
-                  hunk.file, fault.wheel ? "wheel" : "reference");
+                  hunk.file,
+                  fault.wheel ? "wheel"
+                  : fault.smp ? "smp"
+                              : "reference");
     }
   }
-  fault.preemptive |= fault.wheel;
+  fault.preemptive |= fault.wheel || fault.smp;
   return fault;
 }
 

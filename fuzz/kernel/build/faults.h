@@ -1,5 +1,5 @@
 // The catalogue of planted faults in corpus/faults/. Each is a small patch to the reference kernel,
-// a built-in port or the wheel kernel:
+// a built-in port, the wheel kernel or the SMP kernel:
 //
 //   What the fault is, in a sentence or two.
 //   target: cortex-m3
@@ -14,6 +14,7 @@
 // Spaces, and comments at the ends of lines, do not count when a hunk is matched.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +37,12 @@ enum class Hardware : uint8_t { kPlain, kGic, kMpu };
 // By Hardware, as a fault's `port` line has them.
 inline const Words kPreemptivePortNames = {"preemptive", "gic", "mpu"};
 
+// How the built-in SMP kernel is built.
+struct SmpSettings {
+  int cores = 2;
+  bool one_priority = false;
+};
+
 struct Fault {
   std::string name;
   std::string description;
@@ -43,8 +50,9 @@ struct Fault {
   std::string cc = "arm-none-eabi-gcc -O2";
   bool preemptive = false;
   Hardware hardware = Hardware::kPlain;
-  bool wheel = false;  // It is in the wheel kernel, and not in the reference kernel.
-  bool deep = false;   // Only a rare state shows it. NAME.txt beside it is a sequence that does.
+  bool wheel = false;              // It is in the wheel kernel, and not in the reference kernel.
+  std::optional<SmpSettings> smp;  // Or in the SMP kernel.
+  bool deep = false;  // Only a rare state shows it. NAME.txt beside it is a sequence that does.
   bool straight_line = false;      // It shows only in sequences compiled to direct calls.
   Words monitors;                  // The built-in models that it takes to see it.
   std::vector<FindingKind> kinds;  // What it may rightly be reported as.

@@ -62,6 +62,31 @@ void AddWheelKernel(Recipe& recipe, const Path& root, const Path& guest) {
            {"-I" + (root / "wheel").string(), "-I" + (guest / "harness").string()});
 }
 
+Status CheckHardware(Hardware hardware, const Target& target) {
+  const Architecture architecture = target.architecture;
+  if (hardware == Hardware::kGic && architecture != Architecture::kV7A &&
+      architecture != Architecture::kV7R)
+    return Fail("{} has no GIC. Choose cortex-a9, cortex-a15 or cortex-r5", target.name);
+  if (hardware == Hardware::kMpu && (!target.thumb_only() || architecture == Architecture::kV6M))
+    return Fail("no MPU is modelled for {}. Choose a Cortex-M3 or later", target.name);
+  return Ok();
+}
+
+Status AddSmpKernel(Recipe& recipe, const SmpSettings& settings, const Target& target,
+                    const Path& root, const Path& guest) {
+  if (!target.thumb_only() && !CheckHardware(Hardware::kGic, target).ok())
+    return Fail("several cores need a Cortex-M, or a GIC, which {} lacks", target.name);
+  Append(recipe.keep, {"smpSwitch", "irqServe"});
+  const Words flags = {fmt::format("-DSMP_CORES={}", settings.cores),
+                       fmt::format("-DSMP_ONE_PRIORITY={:d}", settings.one_priority),
+                       "-I" + (root / "smp").string(), "-I" + (guest / "harness").string()};
+  AddUnits(recipe, root / "smp",
+           {"port_a.S", "port_m.S", "locks.S", "chip.c", "sched.c", "sync.c", "task.c", "wait.c"},
+           flags);
+  AddUnits(recipe, root / "bindings", {"smp.c"}, flags);
+  return Ok();
+}
+
 // The extension comes first on the command line, and the binding by way of -include.
 Status Extend(Unit& binding, const BindingExtension& extension, const TempDir& folder) {
   Append(binding.flags, {"-include", Absolute(binding.source, binding.directory)});
@@ -77,16 +102,6 @@ Words IntegerRegistersOnly(const Target& target, const Config& config) {
   if (config.compiler.is_clang()) return {"-mno-implicit-float"};
   // GCC then no longer says that there is an FPU.
   return {"-mgeneral-regs-only", "-D__ARM_FP=12"};
-}
-
-Status CheckHardware(Hardware hardware, const Target& target) {
-  const Architecture architecture = target.architecture;
-  if (hardware == Hardware::kGic && architecture != Architecture::kV7A &&
-      architecture != Architecture::kV7R)
-    return Fail("{} has no GIC. Choose cortex-a9, cortex-a15 or cortex-r5", target.name);
-  if (hardware == Hardware::kMpu && (!target.thumb_only() || architecture == Architecture::kV6M))
-    return Fail("no MPU is modelled for {}. Choose a Cortex-M3 or later", target.name);
-  return Ok();
 }
 
 RegisterMask ReservedRegisters(const Words& flags) {
@@ -119,9 +134,16 @@ KernelUnderTest WheelKernel() {
   return {.name = "wheel", .traits = {.preemptive = true, .policy = policy}, .wheel = true};
 }
 
+KernelUnderTest SmpKernel(const SmpSettings& settings) {
+  return {.name = "smp",
+          .traits = {.preemptive = true, .policy = *FindPolicy("reference")},
+          .smp = settings};
+}
+
 Result<KernelUnderTest> KernelWithFault(const Fault& fault) {
-  KernelUnderTest kernel =
-      fault.wheel ? WheelKernel() : ReferenceKernel(fault.preemptive, fault.hardware);
+  KernelUnderTest kernel = fault.smp     ? SmpKernel(*fault.smp)
+                           : fault.wheel ? WheelKernel()
+                                         : ReferenceKernel(fault.preemptive, fault.hardware);
   kernel.name = fault.name;
   kernel.planted = fault.hunks;
   if (fault.monitors.empty()) return kernel;
@@ -159,6 +181,7 @@ Result<Recipe> KernelRecipe(const KernelUnderTest& kernel, KernelBuild& build) {
   }
   if (kernel.traits.reference) AddReferenceKernel(recipe, kernel, root, guest);
   if (kernel.wheel) AddWheelKernel(recipe, root, guest);
+  if (kernel.smp) RETURN_IF_ERROR(AddSmpKernel(recipe, *kernel.smp, target, root, guest));
   if (kernel.traits.core_only) Append(recipe.units.back().flags, {"-UCF_PARTS", "-DCF_PARTS=0"});
 
   if (const auto& monitors = kernel.traits.monitors; monitors && monitors->forbids_inlining) {
@@ -189,6 +212,7 @@ Result<KernelBuild> BuildKernel(const KernelUnderTest& kernel, const Target& tar
   AddUnits(recipe, guest / "harness", {"tasks.S", "work.S", "compute.c", "services.c", "boot.c"},
            flags);
   if (kernel.traits.preemptive) AddUnits(recipe, guest / "harness", {"interrupts.S"}, flags);
+  if (kernel.smp || !kernel.is_built_in()) AddUnits(recipe, guest / "harness", {"cores.S"}, flags);
   AddUnits(recipe, guest, {"harness/defaults.S", "runtime/start.S"}, flags);
   for (size_t i = binding; i < recipe.units.size(); ++i) recipe.units[i].harness = true;
   if (!kernel.traits.reference || kernel.hardware == Hardware::kGic) {

@@ -25,19 +25,24 @@ struct KernelUnderTest {
   Recipe own;
   Words abi_flags;  // The firmware's FPU and float ABI. They go before a configuration's flags.
   std::vector<Hunk> planted;
-  bool wheel = false;  // It is the built-in wheel kernel, and `own` is empty.
+  bool wheel = false;              // It is the built-in wheel kernel, and `own` is empty.
+  std::optional<SmpSettings> smp;  // It is the built-in SMP kernel.
   // Of a user's kernel: how many of the first units of `own` are its files, and those of its files
   // that the binding does not need.
   size_t kernel_units = 0;
   std::vector<Unit> unlinked;
   Hardware hardware = Hardware::kPlain;  // Of the reference kernel.
   std::optional<OwnImage> image;  // Then nothing is built, and a configuration is only a label.
+
+  bool is_built_in() const { return traits.reference || wheel || smp; }
 };
 
 // The reference kernel on its built-in ports.
 KernelUnderTest ReferenceKernel(bool preemptive, Hardware hardware = Hardware::kPlain);
 // Our second kernel, in guest/wheel. It is run and judged as a user's is.
 KernelUnderTest WheelKernel();
+// Likewise our kernel for several cores, in guest/smp.
+KernelUnderTest SmpKernel(const SmpSettings& settings);
 Result<KernelUnderTest> KernelWithFault(const Fault& fault);
 
 struct KernelBuild {
@@ -48,6 +53,7 @@ struct KernelBuild {
   Artifact artifact;
   Words dropped_flags;  // The user's own, which this compiler rejects.
 
+  int cores() const { return CoresOf(*image); }
   Item item() const { return BuildItem(target->name, config.label); }
   Result<std::unique_ptr<Runner>> Open(RunnerOptions options = {}) const {
     return Runner::Open(*target, *image, traits, std::move(options));

@@ -20,6 +20,10 @@ Result<KernelUnderTest> KernelFromJson(const Json& json) {
   kernel.traits.ticks_regardless = !JsonFlag(json, "tick_needs_systick");
   kernel.traits.core_only = JsonFlag(json, "core_only");
   kernel.wheel = JsonFlag(json, "wheel");
+  if (const Json& smp = JsonMember(json, "smp"); !smp.is_null()) {
+    kernel.smp = {static_cast<int>(std::clamp<uint64_t>(JsonNumber(smp, "cores"), 2, kMaxCores)),
+                  JsonFlag(smp, "one_priority")};
+  }
   const auto port = std::ranges::find(kPreemptivePortNames, JsonText(json, "port"));
   if (port != kPreemptivePortNames.end())
     kernel.hardware = static_cast<Hardware>(port - kPreemptivePortNames.begin());
@@ -85,6 +89,8 @@ Result<Json> StoreKernel(const KernelUnderTest& kernel,
         {{"file", hunk.file}, {"before", hunk.before}, {"after", hunk.after}});
   }
   if (kernel.wheel) json["wheel"] = true;
+  if (kernel.smp)
+    json["smp"] = {{"cores", kernel.smp->cores}, {"one_priority", kernel.smp->one_priority}};
   if (kernel.hardware != Hardware::kPlain)
     json["port"] = kPreemptivePortNames[static_cast<int>(kernel.hardware)];
   if (const std::optional<OwnImage>& image = kernel.image) {
@@ -115,7 +121,7 @@ Result<LoadedKernel> LoadKernel(const Path& folder, const Json& json,
     return loaded;
   }
   const Json& recipe = JsonMember(json, "recipe");
-  if (recipe.is_null() && (loaded.kernel.traits.reference || loaded.kernel.wheel)) return loaded;
+  if (recipe.is_null() && loaded.kernel.is_built_in()) return loaded;
   ASSIGN_OR_RETURN(loaded.sources, LoadRecipe(folder, recipe, options));
   loaded.kernel.own = loaded.sources.recipe;
   return loaded;

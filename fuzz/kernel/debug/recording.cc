@@ -58,21 +58,30 @@ Status Recording::Boot() {
 
 Status Recording::Record() {
   RETURN_IF_ERROR(Boot());
-  const Pass pass = {.on_instruction = [&](size_t) { pcs_.push_back(machine_->pc()); },
-                     .on_event =
-                         [&](const TimelineEvent& event) {
-                           // A call or a return is seen at an instruction, and an interrupt between
-                           // two.
-                           const bool between = event.kind == TimelineEvent::Kind::kInterrupt;
-                           steps_.emplace_back(
-                               between || pcs_.empty() ? pcs_.size() : pcs_.size() - 1,
-                               fmt::format("{:>5}  {}", event.step, DescribeEvent(event)));
-                         }};
+  const Pass pass = {
+      .on_instruction =
+          [&](size_t) {
+            pcs_.push_back(machine_->pc());
+            cores_.push_back(machine_->core());
+          },
+      .on_event =
+          [&](const TimelineEvent& event) {
+            // A call or a return is seen at an instruction, and an interrupt between
+            // two.
+            const bool between = event.kind == TimelineEvent::Kind::kInterrupt ||
+                                 event.kind == TimelineEvent::Kind::kSwap;
+            steps_.emplace_back(
+                between || pcs_.empty() ? pcs_.size() : pcs_.size() - 1,
+                fmt::format("{:>5}  {}{}", event.step,
+                            cores() > 1 ? fmt::format("core {}  ", Index(event.core)) : "",
+                            DescribeEvent(event)));
+          }};
   if (!Play(0, pass)) return Fail("the run does not fail when each instruction is followed");
   fails_in_boot_ = pcs_.empty();
   if (fails_in_boot_) Play(0, pass);
   instructions_ = pcs_.size();
   if (pcs_.empty() || pcs_.back() != machine_->pc()) pcs_.push_back(machine_->pc());
+  cores_.resize(pcs_.size(), machine_->core());
   return Ok();
 }
 
@@ -121,7 +130,11 @@ const Recording::View& Recording::ViewAt(size_t position) {
 
 void Recording::Capture(size_t position) {
   view_.position = position;
-  view_.registers = gdb::ReadRegisters(target(), *machine_);
+  view_.registers.clear();
+  for (int i = 0; i < cores(); ++i) {
+    machine_->Visit(static_cast<Core>(i),
+                    [&] { view_.registers.push_back(gdb::ReadRegisters(target(), *machine_)); });
+  }
   view_.ram.clear();
   for (const AddressRange& ram : build_.image->map().ram)
     view_.ram.emplace_back(reinterpret_cast<const char*>(machine_->Ram(ram.begin, ram.size)),

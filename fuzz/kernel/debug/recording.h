@@ -22,7 +22,9 @@ class Recording final : public gdb::RecordedRun, private RunObserver {
   const Target& target() const override { return *build_.target; }
   std::string image_path() const override { return build_.artifact.path; }
   const std::vector<uint32_t>& pcs() const override { return pcs_; }
-  Words Registers(size_t position) override { return ViewAt(position).registers; }
+  int cores() const override { return machine_->cores(); }
+  int CoreAt(size_t position) const override { return Index(cores_[position]); }
+  Words Registers(size_t position, int core) override { return ViewAt(position).registers[core]; }
   std::string Memory(size_t position, uint32_t address, uint32_t size) override;
   std::set<size_t> Triggers(const gdb::Watchpoint& watchpoint) override;
   std::string DescribeFailure() const override;
@@ -32,7 +34,7 @@ class Recording final : public gdb::RecordedRun, private RunObserver {
   // The machine at one position.
   struct View {
     std::optional<size_t> position;
-    Words registers;
+    std::vector<Words> registers;  // Of each core.
     std::vector<std::string> ram;  // As the memory map has it.
     std::map<uint32_t, uint32_t> system_words;
   };
@@ -71,6 +73,7 @@ class Recording final : public gdb::RecordedRun, private RunObserver {
   bool fails_in_boot_ = false;  // Then it is booting that is played.
 
   std::vector<uint32_t> pcs_;
+  std::vector<Core> cores_;
   size_t instructions_ = 0;  // The last position comes after them, unless the run failed at one.
   std::vector<std::pair<size_t, std::string>> steps_;  // By position.
   std::map<size_t, std::shared_ptr<const Snapshot>> snapshots_;

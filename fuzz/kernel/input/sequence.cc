@@ -22,8 +22,12 @@ FamilySet FamiliesOf(const Sequence& sequence) {
 
 int CoresOf(const Sequence& sequence) {
   Core last{};
-  for (const Step& step : sequence.steps) last = std::max(last, step.core);
-  for (const Swap& swap : sequence.swaps) last = std::max(last, swap.core);
+  for (const Step& step : sequence.steps) {
+    const bool needs_two = step.overlaps || OperationOf(step.action.code).Is(kNeedsCores);
+    last = std::max({last, step.core, Core{needs_two}});
+    for (const Swap& swap : step.swaps) last = std::max({last, swap.core, swap.from});
+    for (const Interrupt& interrupt : step.interrupts) last = std::max(last, interrupt.core);
+  }
   return Index(last) + 1;
 }
 

@@ -52,6 +52,8 @@ struct Interrupt {
   Action action{};  // kWork for a handler that leaves the kernel alone.
   bool uses_fpu = false;
   uint8_t again = 0;  // Such a handler comes this many more times, at the same instruction.
+  // With several cores, `after` counts this one's instructions, and always from the step's start.
+  Core core{};
 
   bool CallsKernel() const { return action.code != Opcode::kWork; }
   explicit operator bool() const { return line != Line::kNone; }
@@ -65,10 +67,25 @@ enum class Values : uint8_t { kTagged, kLiteral, kEdge, kRandom };
 // Where a literal goes in a 64-bit register.
 enum class Half : uint8_t { kLow, kHigh, kBoth };
 
+// The emulator goes on with `core`, once `from` has run `after` instructions since the step began.
+struct Swap {
+  Core core{};
+  Core from{};
+  uint32_t after = 0;
+
+  explicit operator bool() const { return core != from; }
+  bool operator==(const Swap&) const = default;
+};
+
 struct Step {
   Action action{};
   std::array<Interrupt, 3> interrupts{};
+  std::array<Swap, 3> swaps{};
+  // With several cores, steps come in rounds, and the kernel comes to rest after each. The first of
+  // a round is for the first core from `core` on that has a task. Each that `overlaps` is for the
+  // next task that its core has, and is dropped if none comes.
   Core core{};
+  bool overlaps = false;
   bool integer_only = false;  // For a new task: it stays off the FPU.
   uint8_t stack_trim = 0;     // For a new task: its stack ends this many doublewords lower.
   bool padded = false;        // For a workload in assembly: sp is 4 modulo 8.
@@ -99,28 +116,21 @@ struct Clock {
   bool operator==(const Clock&) const = default;
 };
 
-// The emulator goes on with `core`, this many instructions after the swap before.
-struct Swap {
-  Core core{};
-  uint32_t after = 0;
-
-  bool operator==(const Swap&) const = default;
-};
-
 struct Sequence {
   std::vector<Step> steps{};
   std::optional<Clock> clock{};
-  std::vector<Swap> swaps{};
 
   bool operator==(const Sequence&) const = default;
 };
 
 inline constexpr size_t kMaxSequenceLength = 256;
+inline constexpr size_t kMaxRoundLength = 6;
 inline constexpr uint16_t kMaxLaps = 4095;
 // With loops unrolled. It fits the 16 bits that a register's tag has for the step.
 inline constexpr uint32_t kMaxSteps = 12000;
 
 bool HasInterrupts(const Sequence& sequence);
+// The fewest that it is written for.
 int CoresOf(const Sequence& sequence);
 FamilySet FamiliesOf(const Sequence& sequence);
 

@@ -109,9 +109,9 @@ std::vector<Field> FieldsOf(Step& step) {
   }
   return FieldsOf(
       step.action,
-      {Bind("core", step.core, kMaxCores - 1), Bind("integer_only", step.integer_only, 1),
-       Bind("trim", step.stack_trim, 31), Bind("padded", step.padded, 1),
-       Bind("depth", step.depth, UINT16_MAX),
+      {Bind("core", step.core, kMaxCores - 1), Bind("overlaps", step.overlaps, 1),
+       Bind("integer_only", step.integer_only, 1), Bind("trim", step.stack_trim, 31),
+       Bind("padded", step.padded, 1), Bind("depth", step.depth, UINT16_MAX),
        Bind("hold", step.values, -1, {{"tags", 0}, {"literal", 1}, {"edges", 2}, {"random", 3}}),
        Bind("half", step.half, -1, {{"low", 0}, {"high", 1}, {"both", 2}}),
        Hex(Bind("mask", step.mask, UINT16_MAX)), Hex(Bind("value", step.value, UINT32_MAX))});
@@ -122,6 +122,7 @@ std::vector<Field> FieldsOf(Interrupt& interrupt) {
       Bind("after", interrupt.after, Interrupt::kAtRest - 1, {{"rest", Interrupt::kAtRest}}),
       Bind("fpu", interrupt.uses_fpu, 1)};
   if (interrupt.line != Line::kTick) {
+    others.push_back(Bind("core", interrupt.core, kMaxCores - 1));
     others.push_back(Bind("line", interrupt.line, -1, {{"low", 0}, {"high", 1}}));
   }
   if (!interrupt.CallsKernel()) {
@@ -137,7 +138,7 @@ std::vector<Field> FieldsOf(Clock& clock) {
 
 std::vector<Field> FieldsOf(Swap& swap) {
   return {Required(Bind("core", swap.core, kMaxCores - 1)),
-          Required(Bind("after", swap.after, UINT32_MAX))};
+          Required(Bind("after", swap.after, UINT32_MAX)), Bind("from", swap.from, kMaxCores - 1)};
 }
 
 bool IsFlag(const Field& field) { return field.high == 1 && !field.required; }
@@ -259,6 +260,21 @@ Status ParseInterrupt(std::span<const std::string> words, Sequence& sequence) {
   return SetFields(FieldsOf(*interrupt), words);
 }
 
+// One that leaves the core as it is does nothing.
+Status ParseSwap(std::span<const std::string> words, Sequence& sequence) {
+  const auto step = std::find_if(sequence.steps.rbegin(), sequence.steps.rend(),
+                                 [](const Step& other) { return !other.is_loop(); });
+  const bool has_step = step != sequence.steps.rend();
+  Swap swap = {.from = has_step ? step->core : Core{}};
+  RETURN_IF_ERROR(SetFields(FieldsOf(swap), words));
+  if (!swap) return Ok();
+  if (!has_step) return Fail("a swap belongs to the step above it, and there is none");
+  Swap* const free = std::ranges::find_if_not(step->swaps, &Swap::operator bool);
+  if (free == step->swaps.end()) return Fail("a step has at most {} swaps", step->swaps.size());
+  *free = swap;
+  return Ok();
+}
+
 Status ParseLine(const Words& words, Sequence& sequence) {
   const std::string& head = words[0];
   const std::span<const std::string> rest = std::span(words).subspan(1);
@@ -273,10 +289,10 @@ Status ParseLine(const Words& words, Sequence& sequence) {
       return Fail("clock comes once, before the steps");
     return SetFields(FieldsOf(sequence.clock.emplace()), rest);
   }
-  if (std::max(sequence.steps.size(), sequence.swaps.size()) == kMaxSequenceLength) {
+  if (head == "swap") return ParseSwap(rest, sequence);
+  if (sequence.steps.size() == kMaxSequenceLength) {
     return Fail("a sequence has at most {} steps. Use `repeat`", kMaxSequenceLength);
   }
-  if (head == "swap") return SetFields(FieldsOf(sequence.swaps.emplace_back()), rest);
   Step& step = sequence.steps.emplace_back();
   if (head == "repeat") {
     step = Loop(1, 0);
@@ -325,8 +341,10 @@ std::string FormatSequence(const Sequence& sequence, const Words& comments) {
                           interrupt.CallsKernel() ? OperationOf(interrupt.action.code).name : "",
                           FormatFields(interrupt, "after"));
     }
+    for (const Swap& swap : step.swaps) {
+      if (swap) text += "  swap" + FormatFields(swap, "from") + "\n";
+    }
   }
-  for (const Swap& swap : sequence.swaps) text += "swap" + FormatFields(swap) + "\n";
   return text;
 }
 

@@ -23,9 +23,11 @@ semaphore_take semaphore=2 timeout=forever depth=16 hold=literal half=both mask=
   interrupt after=0 line=urgent again=5
 work padded hold=edges
   interrupt resume task=suspended:3 after=7
+set_affinity task=1 cores=2 core=1 overlaps
+  interrupt semaphore_give semaphore=0 after=0 core=1
+  swap core=0 after=120 from=1
 exit unlock=2
 repeat last=2 times=700
-swap core=1 after=120
 )";
 
 TEST(SequenceText, FormatTwoKeepsItsWords) {

@@ -1,5 +1,7 @@
 #include "fuzz/kernel/run/access_trace.h"
 
+#include "guest/harness/ctxfuzz_cores.h"
+
 namespace ctxfuzz {
 
 void AccessTrace::Clear() {
@@ -15,6 +17,7 @@ void AccessTrace::OnOpen(Machine& machine, const StackLayout& stacks) {
   machine_ = &machine;
   stacks_ = stacks;
   machine.WatchRam();
+  if (machine.cores() > 1) machine.WatchMemory(CF_SIO_SPINLOCK(0), 4 * CF_SPINLOCKS);
 }
 
 void AccessTrace::OnEvent(const TimelineEvent& event) {
@@ -30,7 +33,7 @@ void AccessTrace::OnInstruction(uint32_t pc) {
   instructions_.push_back({machine_->now(), pc, step_, event_, task_,
                            static_cast<uint8_t>(interrupted_events_.size()),
                            machine_->CanTake(kFirstIrq + static_cast<int>(Line::kHigh)),
-                           static_cast<uint32_t>(accesses_.size()), 0});
+                           static_cast<uint32_t>(accesses_.size()), 0, machine_->core()});
 }
 
 bool AccessTrace::IsStack(uint32_t address) const {
@@ -43,8 +46,8 @@ bool AccessTrace::IsStack(uint32_t address) const {
 
 void AccessTrace::OnAccess(const MemoryAccess& access) {
   if (instructions_.empty() || instructions_.size() == kMaxInstructions) return;
-  accesses_.push_back(
-      {access.address, static_cast<uint8_t>(access.size), access.write, IsStack(access.address)});
+  accesses_.push_back({access.address, static_cast<uint8_t>(access.size), access.write,
+                       IsStack(access.address), access.write && access.value == 0});
   ++instructions_.back().access_count;
 }
 

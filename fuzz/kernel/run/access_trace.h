@@ -10,11 +10,12 @@
 
 namespace ctxfuzz {
 
-struct DataAccess {
+struct TracedAccess {
   uint32_t address;
   uint8_t size;
   bool write;
   bool on_stack;  // A task's or the handlers'.
+  bool writes_zero = false;
 };
 
 struct TracedInstruction {
@@ -29,6 +30,7 @@ struct TracedInstruction {
   bool interruptible;  // By the more urgent line that calls the kernel, just before it.
   uint32_t first_access;
   uint8_t access_count;
+  Core core{};  // With several, `event`, `task` and `depth` mean nothing.
 };
 
 // Give it to RunnerOptions as the observer, with a timeline, and call `Clear` before each run.
@@ -41,7 +43,7 @@ class AccessTrace final : public RunObserver {
 
   const std::vector<TracedInstruction>& instructions() const { return instructions_; }
   // Those to the harness's mailboxes are among them.
-  std::span<const DataAccess> AccessesOf(const TracedInstruction& instruction) const {
+  std::span<const TracedAccess> AccessesOf(const TracedInstruction& instruction) const {
     return std::span(accesses_).subspan(instruction.first_access, instruction.access_count);
   }
 
@@ -58,7 +60,7 @@ class AccessTrace final : public RunObserver {
   Machine* machine_ = nullptr;
   StackLayout stacks_{};
   std::vector<TracedInstruction> instructions_;
-  std::vector<DataAccess> accesses_;
+  std::vector<TracedAccess> accesses_;
   uint32_t step_ = 0;
   int32_t events_ = 0;
   int32_t event_ = -1;

@@ -4,6 +4,7 @@
 
 #include "emu/unicorn/open.h"
 #include "fuzz/kernel/run/planner.h"
+#include "guest/harness/ctxfuzz_cores.h"
 #include "guest/harness/ctxfuzz_gic.h"
 #include "guest/harness/mailbox.h"
 
@@ -90,6 +91,9 @@ Result<std::unique_ptr<Machine>> OpenMachineFor(const Target& target, const Imag
   if (binding.gic_distributor != 0)
     options.gic = {binding.gic_distributor, binding.gic_cpu_interface};
   options.scheduler = guest.scheduler;
+  options.cores = guest.cores();
+  if (options.cores > 1 && !target.thumb_only() && !options.gic)
+    return Fail("several cores of a {} need a GIC, and the binding names none", target.name);
   ASSIGN_OR_RETURN(std::unique_ptr<Machine> machine, OpenMachine(target, image, options));
   if (!traits.board) return machine;
   machine->HurrySysTick(true);
@@ -108,8 +112,16 @@ void PrepareForKernel(Machine& machine, const Target& target, const Image& image
   const cf_first_task task = {guest.Priority(UrgencyOf(guest, Level(1))), stacks.bottom(TaskId{0}),
                               stacks.size};
   std::memcpy(machine.Ram(guest.first_task, sizeof task), &task, sizeof task);
-  EnableLines(machine, target, traits, guest);
-  OpenPriorityMask(machine, guest);
+  for (int i = 0; i < guest.cores(); ++i) {
+    if (i != 0) machine.SetEntry(static_cast<Core>(i), guest.core_reset);
+    machine.Visit(static_cast<Core>(i), [&] {
+      EnableLines(machine, target, traits, guest);
+      OpenPriorityMask(machine, guest);
+    });
+  }
+  for (const int line :
+       {CF_RP2040_FIFO_LINE(0), CF_RP2040_FIFO_LINE(1), CF_RP2350_FIFO_LINE, CF_DOORBELL_LINE})
+    machine.Route(kFirstIrq + line, guest.core_interrupt);
   if (guest.tick != 0) machine.Route(kSysTick, guest.tick);
   if (!traits.board) return;
   machine.HurrySysTick(false);

@@ -11,6 +11,8 @@ RunCounts& RunCounts::operator+=(const RunCounts& more) {
   switches += more.switches;
   interrupts += more.interrupts;
   instructions += more.instructions;
+  swaps += more.swaps;
+  migrations += more.migrations;
   abandoned += more.abandoned;
   unfollowed += more.unfollowed;
   unrepeatable += more.unrepeatable;
@@ -46,6 +48,8 @@ void AddCounts(Stats& stats, const RunCounts& counts) {
   stats.switches += counts.switches;
   stats.counts["sequences"] += counts.sequences;
   if (counts.interrupts != 0) stats.counts["interrupts"] += counts.interrupts;
+  if (counts.swaps != 0) stats.counts["swaps"] += counts.swaps;
+  if (counts.migrations != 0) stats.counts["migrations"] += counts.migrations;
   stats.measures["instructions"] += static_cast<double>(counts.instructions);
   stats.measures["abandoned_sequences"] += static_cast<double>(counts.abandoned);
 }

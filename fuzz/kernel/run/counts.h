@@ -17,6 +17,8 @@ struct RunCounts {
   uint64_t switches = 0;  // To another task, the kernel's own included.
   uint64_t interrupts = 0;
   uint64_t instructions = 0;
+  uint64_t swaps = 0;         // Those that sequences asked for.
+  uint64_t migrations = 0;    // A task came back on another core than it was last seen on.
   uint64_t abandoned = 0;     // Sequences cut short because too many states were possible.
   uint64_t unfollowed = 0;    // Interrupts after which a task resumed by no exception return.
   uint64_t unrepeatable = 0;  // Failures of compiled sequences that needed the others in the file.

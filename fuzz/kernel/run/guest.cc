@@ -99,7 +99,35 @@ Status ReadPrivilegedCalls(Guest& guest) {
   return Ok();
 }
 
+Status FindCores(const Image& image, Guest& guest) {
+  const struct cf_binding& binding = guest.binding;
+  for (const Operation& operation : kOperations) {
+    if (IsCheckedOn(guest.cores(), operation.code)) continue;
+    guest.from_task[Index(operation.code)] = guest.from_handler[Index(operation.code)] = 0;
+  }
+  if (guest.cores() == 1) return Ok();
+  if (binding.cores > kMaxCores)
+    return Fail("the kernel is built for {} cores, and ctxfuzz runs at most {}", binding.cores,
+                kMaxCores);
+  if (binding.never_preempts != 0 || binding.isolates_tasks != 0) {
+    return Fail("on several cores, ctxfuzz runs only a kernel that preempts and uses no MPU");
+  }
+  guest.core_reset = Pointer(image, "cf_core_reset");
+  guest.core_interrupt = Pointer(image, "cf_core_interrupt");
+  if (guest.core_reset == 0 || Pointer(image, "cf_start_core") == 0) {
+    return Fail(
+        "a binding for several cores must define cf_start_core and call cf_release_cores, and be "
+        "built by ctxfuzz for a Cortex-M or an ARMv7 core");
+  }
+  return Ok();
+}
+
 }  // namespace
+
+int CoresOf(const Image& image) {
+  Guest guest{};
+  return ReadBinding(image, guest.binding).ok() ? guest.cores() : 1;
+}
 
 int Guest::priority_count() const {
   return static_cast<int>(std::min<int64_t>(
@@ -143,9 +171,10 @@ uint32_t Guest::Returned(Opcode code, uint32_t value) const {
 
 std::vector<std::string> GuestSymbols() {
   std::vector<std::string> names = {
-      "cf_binding",    "cf_uses_fpu", "cf_first_task",          "cf_break",
-      "cf_work_float", "cf_nothing",  "cf_assertion_failed",    "cf_started",
-      "cf_tick",       "cf_use_fpu",  "cf_create_isolated_task"};
+      "cf_binding",       "cf_uses_fpu", "cf_first_task",           "cf_break",
+      "cf_work_float",    "cf_nothing",  "cf_assertion_failed",     "cf_started",
+      "cf_tick",          "cf_use_fpu",  "cf_create_isolated_task", "cf_start_core",
+      "cf_core_interrupt"};
   for (const Operation& operation : kOperations) {
     for (const std::string_view name : {operation.from_task, operation.from_handler}) {
       if (!name.empty()) names.emplace_back(name);
@@ -174,6 +203,7 @@ Result<Guest> FindGuest(const Image& image, bool preemptive) {
     // A Cortex-M's monitor needs no help from a port, and the counter is no task's own memory.
     guest.from_task[Index(Opcode::kIncrement)] = 0;
   }
+  RETURN_IF_ERROR(FindCores(image, guest));
   // Only the cooperative reference kernel's is ours to call.
   if (preemptive) guest.from_task[Index(Opcode::kSwitchTo)] = 0;
   for (const Operation& operation : kOperations) {

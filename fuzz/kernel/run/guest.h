@@ -30,6 +30,8 @@ struct Guest {
   uint32_t started;
   uint32_t tick;
   uint32_t use_fpu;
+  uint32_t core_reset;
+  uint32_t core_interrupt;
   uint32_t line_handler;  // For the vector table of a user's own image.
   uint32_t work_float;
   uint32_t exclusive_begin;  // Of the instructions of cf_increment that run with the monitor open.
@@ -51,6 +53,7 @@ struct Guest {
     return code == Opcode::kTick || from_handler[Index(code)] != 0;
   }
 
+  int cores() const { return binding.cores > 1 ? static_cast<int>(binding.cores) : 1; }
   bool Has(ObjectKind kind, int index) const;
   FamilySet families() const;
   int priority_count() const;
@@ -70,6 +73,9 @@ struct Guest {
 
 // The error says what the binding lacks.
 Result<Guest> FindGuest(const Image& image, bool preemptive);
+
+// As its binding says. 1 if that cannot be read.
+int CoresOf(const Image& image);
 
 // The symbols that FindGuest looks for, which the link must keep.
 std::vector<std::string> GuestSymbols();

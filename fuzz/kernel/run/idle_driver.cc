@@ -5,8 +5,6 @@
 namespace ctxfuzz {
 namespace {
 
-// More rests than this with no task in between would outlast the longest timeout.
-constexpr int kMostIdleRests = 300;
 // In instructions: no idle loop stays masked this long.
 constexpr int kMostMaskedLooks = 2000;
 

@@ -6,6 +6,9 @@
 
 namespace ctxfuzz {
 
+// More rests than this with no task in between would outlast the longest timeout.
+inline constexpr int kMostIdleRests = 300;
+
 class IdleDriver {
  public:
   IdleDriver(RunContext& run, InterruptDriver& interrupts) : run_(run), interrupts_(interrupts) {

@@ -195,10 +195,11 @@ int InterruptDriver::Begin(const PlacedInterrupt& placed, const std::optional<Ca
   const InterruptState& state = own();
   int number = 0;
   if (Coverage* coverage = run_.options.coverage) {
-    if (call) CoverState(run_.state.oracle, kNoTask, *call, run_.TicksToWrap(), *coverage);
+    if (call && run_.guest.cores() == 1)
+      CoverState(run_.state.oracle, kNoTask, *call, run_.TicksToWrap(), *coverage);
     const uint32_t landing =
         state.interrupted_pc * kOpcodeLimit + Index(call.value_or(Call{}).code);
-    if (by_interrupt) coverage->AddRace(landing);
+    if (by_interrupt && run_.guest.cores() == 1) coverage->AddRace(landing);
   }
   if (call) {
     run_.state.ticks += call->code == Opcode::kTick;

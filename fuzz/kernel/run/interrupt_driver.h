@@ -20,6 +20,10 @@ class InterruptDriver {
   void Add(const Interrupt& interrupt);
   // Raises the next one now. From a watched instruction, `at_once` puts it ahead of that.
   void RaiseWaiting(bool at_once);
+  // Raises one that the caller has counted for, unless a limit keeps it back.
+  void RaiseIfAllowed(const PlacedInterrupt& placed) {
+    if (MayRaise(placed.interrupt)) Raise(placed, false);
+  }
 
   // A tick is raised only while the guest has SysTick enabled, unless its application starts it.
   bool TickEnabled() const { return ticks_regardless_ || run_.machine->SysTickEnabled(); }

@@ -105,7 +105,8 @@ Call Planner::Plan(TaskId caller, const Action& action, KnownBugSet* avoided) co
   if (Allows(caller, call)) return call;
   if (avoided != nullptr && call.task != kNoTask) *avoided = WaivedBugOf(call);
   if ((usage.locked & Bit(caller)) != 0) return {Opcode::kUnlockScheduler};
-  if ((usage.thresholded & Bit(caller)) != 0) return {Opcode::kRestoreThreshold};
+  if ((usage.thresholded & Bit(caller)) != 0)
+    return {guest_.cores() > 1 ? Opcode::kEnablePreemption : Opcode::kRestoreThreshold};
   return {guest_.Offers(call.code) ? Opcode::kYield : Opcode::kWork};
 }
 

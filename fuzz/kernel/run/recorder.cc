@@ -3,6 +3,7 @@
 namespace ctxfuzz {
 
 void Recorder::Log(TimelineEvent event) {
+  event.core = machine_.core();
   if (options_.trace != nullptr && event.kind != TimelineEvent::Kind::kReturn) {
     const bool call = event.kind == TimelineEvent::Kind::kCall;
     options_.trace->Note(machine_, call ? fmt::format("step {}, task {}: {}", event.step,

@@ -26,12 +26,17 @@ KernelContract ContractOf(const Target& target, const Image& image, const Kernel
                  .deletes_in_use = guest.binding.deletes_in_use,
                  .waiters_retry = traits.policy.hand_off != Policy::HandOff::kDirect,
                  .timer_task_sets_flags = guest.binding.timer_task_sets_flags != 0,
-                 .byte_pool_waits = guest.binding.byte_pool_never_waits == 0},
+                 .byte_pool_waits = guest.binding.byte_pool_never_waits == 0,
+                 .cores = static_cast<CoreSet>((1 << guest.cores()) - 1)},
       .stacks = StacksOf(traits, guest, image),
       .fp_on_request = guest.use_fpu != 0 || guest.binding.integer_only != 0};
   if (guest.binding.isolates_tasks != 0) contract.isolation = {guest.mailboxes, sizeof(cf_mailbox)};
   contract.policy.slice_ticks =
       guest.binding.slice_ticks < kForever ? guest.binding.slice_ticks : 0;
+  contract.switches_in_calls = guest.scheduler.size != 0;
+  contract.policy.cores = guest.cores();
+  contract.policy.one_priority = guest.binding.one_priority != 0;
+  contract.policy.unpreemptible_runs_alone = guest.binding.unpreemptible_runs_alone != 0;
   contract.policy.preempts = guest.binding.never_preempts == 0;
   if (guest.binding.message_overhead != 0)
     contract.policy.message_overhead = guest.binding.message_overhead;
@@ -54,6 +59,7 @@ RunContext::RunContext(const Target& target, const Image& image, const KernelTra
       recorder(this->options, *this->machine),
       state{KernelOracle(contract)},
       planner(this->guest, state.oracle, TaskIdsOf(traits)) {
+  state.cores.resize(guest.cores());
   if (traits.reference) contract.concrete = FindConcreteKernel(image, *this->machine);
   FillStack(contract.stacks.base, contract.stacks.end());
 }

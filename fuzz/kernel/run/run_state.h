@@ -19,6 +19,7 @@ struct TaskRecord {
   bool lent_privilege = false;  // For the present call.
   bool ran_script = false;
   uint8_t script_position = 0;
+  Core core{};  // That it last ran on.
   uint32_t entry_sp = 0;
   const Script* script = nullptr;
 };
@@ -59,7 +60,19 @@ struct InterruptState {
   std::array<Handler, kLines + 1> handlers{};  // A timer's callback is one too.
 };
 
+// What one of several cores was doing when another last took over.
+enum class Activity : uint8_t {
+  kBusy,
+  kParked,  // Its task waits for a call.
+  kIdle,
+  kWaiting,  // For another core.
+};
+
 struct CoreState {
+  Activity activity = Activity::kBusy;
+  bool spins = false;    // Otherwise a core that idles or waits is asleep.
+  bool settled = false;  // It has spun for a whole lap since any core last did more.
+  uint64_t turn_began = 0;
   TaskId last_task{};  // To come back from a call.
   InterruptState interrupts{};
   int idle_laps = 0;   // Of the idle loop, with nothing to disturb it.

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "fuzz/kernel/run/boot.h"
+#include "fuzz/kernel/run/core_driver.h"
 #include "fuzz/kernel/run/idle_driver.h"
 #include "fuzz/kernel/run/snapshot.h"
 #include "fuzz/kernel/run/stops.h"
@@ -78,12 +79,14 @@ class KernelRunner final : public Runner, private Observer {
   void OnReach(uint32_t pc, uint16_t tag) override;
   void OnInstruction(uint32_t pc) override;
   void OnAlarm() override {
+    if (cores_) return cores_->OnAlarm();
     if (!run_.traits.preemptive || !interrupts_.OnAlarm()) idle_.OnWatchdog();
   }
   void OnMaskWrite() override;
   void OnException(int exception, Origin origin) override;
   void OnReturn(bool to_thread) override;
-  void OnSleep() override { idle_.OnSleep(); }
+  void OnSleep() override { cores_ ? cores_->OnSleep() : idle_.OnSleep(); }
+  void OnSpin(uint32_t length, bool again) override { cores_->OnSpin(length, again); }
   void OnAccess(const MemoryAccess& access) override { run_.options.observer->OnAccess(access); }
   std::optional<uint32_t> OnUnmapped(const MemoryAccess& access) override;
   void OnFault(const Stop& fault) override;
@@ -101,6 +104,7 @@ class KernelRunner final : public Runner, private Observer {
   InterruptDriver interrupts_{run_};
   TaskDriver tasks_{run_, interrupts_};
   IdleDriver idle_{run_, interrupts_};
+  std::optional<CoreDriver> cores_;  // If there are several.
   Peripherals peripherals_{run_.target, run_.traits.board.get()};
   uint32_t waives_pc_ = run_.Watch("cf_waives", kWatchNamed);
   uint32_t assertion_pc_;
@@ -114,6 +118,7 @@ KernelRunner::KernelRunner(const Target& target, const Image& image, const Kerne
                            std::unique_ptr<Machine> machine)
     : run_(target, image, traits, guest, std::move(options), std::move(machine)),
       assertion_pc_(run_.Watch("cf_assertion_failed", kWatchNamed)) {
+  if (guest.cores() > 1) cores_.emplace(run_, tasks_, interrupts_);
   for (const uint32_t entry : image.ExternalCFunctions()) run_.Watch(entry, kWatchFunction);
   if (run_.options.careful && !traits.preemptive) run_.Watch("ctxSwitch", kWatchSwitchEntry);
   if (guest.scheduler.size != 0) {
@@ -166,8 +171,14 @@ void KernelRunner::Boot() {
   // Only our own kernel is known never to leave a task's stack in thread mode.
   run_.contract.stays_on_task_stacks = run_.traits.reference && run_.target.thumb_only();
   RunState fresh = {KernelOracle(run_.contract)};
+  if (cores_) {
+    fresh.cores = run_.state.cores;
+    // So that the new oracle sees the task come.
+    fresh.cores[Index(run_.core())].activity = Activity::kBusy;
+  }
   fresh.tasks[0] = {.doing = TaskRecord::Doing::kResting,
                     .asked_for_fpu = true,
+                    .core = run_.core(),
                     .entry_sp = run_.state.tasks[0].entry_sp};
   // The kernel may keep something at the bottom too, such as a magic word.
   const uint32_t low = run_.state.oracle.stacks().extent(first).low;
@@ -266,10 +277,11 @@ void KernelRunner::Execute(const Sequence& sequence, uint64_t budget) {
   if (!run_.booted) run_.state.cursor = {};
   run_.sequence = &sequence;
   run_.hang.reset();
-  const uint64_t start = run_.machine->now();
+  if (cores_) cores_->Reset();
+  const uint64_t start = run_.machine->instructions();
   Stop stop = run_.machine->Run(*this, budget);
   stop.reason = run_.hang.value_or(stop.reason);
-  run_.recorder.counts.instructions += run_.machine->now() - start;
+  run_.recorder.counts.instructions += run_.machine->instructions() - start;
   const KnownBugSet ended_by = run_.state.oracle.TakeWaived();
   run_.recorder.CountWaived(ended_by);
   run_.recorder.counts.abandoned += run_.state.oracle.gave_up() && ended_by == 0;
@@ -290,7 +302,7 @@ void KernelRunner::Execute(const Sequence& sequence, uint64_t budget) {
     return;
   }
   if (run_.failure) return;
-  run_.failure = FailureOfStop(run_, stop);
+  run_.failure = cores_ && run_.hang ? FailureOfStandstill(run_) : FailureOfStop(run_, stop);
   run_.machine->SetStepping(NeedsStepping(run_.options));
 }
 
@@ -323,8 +335,8 @@ bool KernelRunner::OnSwitchReturn() {
 }
 
 void KernelRunner::OnReach(uint32_t pc, uint16_t tag) {
-  if (tag == kWatchStep) return tasks_.OnStep(pc);
-  if (tag == kWatchRacePoint) return interrupts_.OnRacePoint(pc);
+  if (tag == kWatchStep) return cores_ ? cores_->OnStep(pc) : tasks_.OnStep(pc);
+  if (tag == kWatchRacePoint) return cores_ ? cores_->OnRacePoint(pc) : interrupts_.OnRacePoint(pc);
   // The instruction is reported again after the interrupt.
   if ((tag & kWatchRepeat) != 0 && interrupts_.OnRepeat(pc)) return;
   if ((tag & kWatchFunction) != 0) OnFunctionEntry(pc);
@@ -345,10 +357,10 @@ void KernelRunner::OnReach(uint32_t pc, uint16_t tag) {
     run_.core_state().idle_laps = 0;
   }
   if ((tag & kWatchHandler) != 0) interrupts_.OnHandler(pc);
-  if ((tag & kWatchRacePoint) != 0) interrupts_.OnRacePoint(pc);
+  if ((tag & kWatchRacePoint) != 0) OnReach(pc, kWatchRacePoint);
   if ((tag & kWatchTicklessSleep) != 0) idle_.OnTicklessSleep();
   if ((tag & kWatchIdleLoop) != 0) idle_.OnIdleLoop();
-  if ((tag & kWatchStep) != 0) tasks_.OnStep(pc);
+  if ((tag & kWatchStep) != 0) OnReach(pc, kWatchStep);
 }
 
 void KernelRunner::OnInstruction(uint32_t pc) {
@@ -385,6 +397,7 @@ void KernelRunner::OnException(int exception, Origin origin) {
   Machine& machine = *run_.machine;
   if (run_.options.observer != nullptr) run_.options.observer->OnException(exception, origin);
   if (run_.probe) run_.probe->OnException(exception, origin);
+  run_.core_state().activity = Activity::kBusy;
   const bool ours = exception >= kSysTick;
   if (ours) interrupts_.OnTaken(exception, origin);
   if (!run_.traits.preemptive || origin == Origin::kTailChain) return;
@@ -442,6 +455,8 @@ Result<std::unique_ptr<Runner>> Runner::Open(const Target& target, const Image& 
       (!target.thumb_only() || target.architecture == Architecture::kV6M))
     return Fail(
         "the binding has isolates_tasks, and only the MPUs of ARMv7-M and ARMv8-M are modelled");
+  if (guest.cores() > 1 && (traits.monitors || traits.many_tasks))
+    return Fail("monitors and benchmarks need a kernel for one core");
   const bool exact =
       traits.preemptive || !image.Find("SVC_Handler")->weak || NeedsStepping(options);
   const uint32_t stacks = StacksOf(traits, guest, image).base;

@@ -42,6 +42,15 @@ struct KernelTraits {
   std::shared_ptr<const Board> board;  // Null unless the image is the user's own.
 };
 
+// One of several cores is at a race point. A swap of the step at `place`, with this `after`, would
+// come right behind that instruction.
+struct SwapPoint {
+  uint32_t pc;
+  uint32_t after;
+  uint16_t place;
+  Core core;
+};
+
 struct RunnerOptions {
   // Slower checks that name a fault nearer its cause. They find nothing that the others miss.
   bool careful = false;
@@ -50,7 +59,8 @@ struct RunnerOptions {
   std::vector<TimelineEvent>* timeline = nullptr;
   bool describes = true;  // The timeline's events get their text, which is costly.
   Trace* trace = nullptr;
-  RunObserver* observer = nullptr;  // Needs `timeline`.
+  RunObserver* observer = nullptr;                // Needs `timeline`.
+  std::vector<SwapPoint>* swap_points = nullptr;  // Gets those that runs pass.
   std::function<void(Machine&)> on_instruction;
   std::function<void(Machine&)> on_interrupt;  // As one of ours is taken.
 };

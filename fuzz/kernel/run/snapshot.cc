@@ -66,8 +66,9 @@ std::vector<AddressRange> RangesToSave(const RunContext& run) {
     if (section.name == ".privileged_data") ranges.push_back(section.range);
   }
   const int stacks = run.target.thumb_only() || !run.traits.preemptive ? 1 : 3;
-  for (int i = 0; i < stacks; ++i) {
-    const uint32_t top = run.image.map().stack_top - i * CF_MODE_STACK_SIZE;
+  for (int i = 0; i < stacks * run.guest.cores(); ++i) {
+    const uint32_t top = run.image.map().stack_top - i / stacks * CF_CORE_STACKS_SIZE -
+                         i % stacks * CF_MODE_STACK_SIZE;
     ranges.push_back({top - kMainStackRestored, kMainStackRestored});
   }
   return ranges;

@@ -230,4 +230,33 @@ void CoverState(const KernelOracle& oracle, TaskId caller, const Call& call,
   StateView(oracle, caller, call, coverage).Cover(ticks_to_wrap);
 }
 
+void CoverCores(const KernelOracle& oracle, Core core, const Call& call, Coverage& coverage) {
+  const State& state = oracle.scheduler().states()[0];
+  const Operation& operation = OperationOf(call.code);
+  if (operation.workload) return;
+  TaskSet running = 0;
+  for (int i = 0; i < kMaxCores; ++i) {
+    if (const TaskId id = oracle.running(static_cast<Core>(i)); id != kNoTask) running |= Bit(id);
+  }
+  uint32_t feature = Index(call.code);
+  const auto add = [&](int value, int limit) {
+    feature = feature * limit + std::min(value, limit - 1);
+  };
+  add(std::popcount(running) == oracle.scheduler().policy().cores, 2);
+  add(std::popcount(state.ready & ~running), 3);
+  add(state.excluded_cores != 0, 2);
+  add(oracle.usage().thresholded != 0, 2);
+  const TaskId caller = oracle.running(core);
+  TaskId other = operation.NamesTask() ? call.task : kNoTask;
+  for (TaskSet rest = ObjectOf(call) != 0 ? state.waiting : 0; rest != 0; rest &= rest - 1) {
+    if (ObjectOf(oracle.scheduler().calls()[Index(First(rest))]) == ObjectOf(call))
+      other = First(rest);
+  }
+  if (other != kNoTask && other != caller) {
+    add((running & Bit(other)) != 0 ? 4 : static_cast<int>(state[other].status), 5);
+    add(state[other].urgency.low > state[caller].urgency.low, 2);
+  }
+  coverage.AddState(other != kNoTask && other != caller ? 1 : 0, feature);
+}
+
 }  // namespace ctxfuzz

@@ -13,4 +13,7 @@ namespace ctxfuzz {
 void CoverState(const KernelOracle& oracle, TaskId caller, const Call& call,
                 std::optional<int> ticks_to_wrap, Coverage& coverage);
 
+// The same for the task on one of several cores: what the cores run, and what the call acts on.
+void CoverCores(const KernelOracle& oracle, Core core, const Call& call, Coverage& coverage);
+
 }  // namespace ctxfuzz

@@ -3,25 +3,12 @@
 #include <cstring>
 
 #include "emu/endless_loop.h"
+#include "guest/harness/ctxfuzz_cores.h"
 #include "guest/harness/mailbox.h"
 #include "oracle/kernel/stops.h"
 
 namespace ctxfuzz {
 namespace {
-
-// "other_core_ready", "tasks+0x10", "the peripheral register at 0x40021000".
-std::string NameAddress(const Image& image, uint32_t address) {
-  for (const Symbol& symbol : image.symbols()) {
-    if (!symbol.is_object || !symbol.defined || address - symbol.address >= symbol.size) continue;
-    const std::string name = symbol.name.substr(0, symbol.name.find('.'));
-    return address == symbol.address ? name
-                                     : fmt::format("{}+{:#x}", name, address - symbol.address);
-  }
-  const char* what = image.map().IsRam(address)              ? "word"
-                     : address >> 20 == CF_SYSTEM_BASE >> 20 ? "system register"
-                                                             : "peripheral register";
-  return fmt::format("the {} at {:#010x}", what, address);
-}
 
 Failure FaultFailure(const Image& image, const Stop& stop, bool users_kernel) {
   if (users_kernel && stop.reason == StopReason::kBreakpoint) {
@@ -46,6 +33,21 @@ Failure FaultFailure(const Image& image, const Stop& stop, bool users_kernel) {
 
 }  // namespace
 
+std::string NameAddress(const Image& image, uint32_t address) {
+  if (const uint32_t lock = (address - CF_SIO_SPINLOCK(0)) / 4; lock < CF_SPINLOCKS)
+    return fmt::format("spin lock {}", lock);
+  for (const Symbol& symbol : image.symbols()) {
+    if (!symbol.is_object || !symbol.defined || address - symbol.address >= symbol.size) continue;
+    const std::string name = symbol.name.substr(0, symbol.name.find('.'));
+    return address == symbol.address ? name
+                                     : fmt::format("{}+{:#x}", name, address - symbol.address);
+  }
+  const char* what = image.map().IsRam(address)              ? "word"
+                     : address >> 20 == CF_SYSTEM_BASE >> 20 ? "system register"
+                                                             : "peripheral register";
+  return fmt::format("the {} at {:#010x}", what, address);
+}
+
 Failure FailureOfStop(RunContext& run, const Stop& stop) {
   const Image& image = run.image;
   if (stop.is_fault()) return FaultFailure(image, stop, !run.traits.reference);
@@ -67,6 +69,25 @@ Failure FailureOfStop(RunContext& run, const Stop& stop) {
                       .masked = masked,
                       .started = run.started,
                       .users_kernel = !run.traits.reference});
+}
+
+Failure FailureOfStandstill(RunContext& run) {
+  std::vector<StuckCore> stuck;
+  std::optional<Failure> assertion;
+  for (int i = 0; i < run.guest.cores(); ++i) {
+    const auto core = static_cast<Core>(i);
+    const CoreState& state = run.state.cores[i];
+    if (state.activity != Activity::kWaiting) continue;
+    run.machine->Visit(core, [&] {
+      const uint32_t pc = run.machine->pc();
+      stuck.push_back({core, run.state.oracle.running(core), pc, run.image.Where(pc),
+                       run.image.FramesAt(pc).back().function, !state.spins});
+      if (!state.spins) return;
+      Failure alone = FailureOfStop(run, {StopReason::kBudget, pc});
+      if (alone.kind != FindingKind::kHang) assertion = std::move(alone);
+    });
+  }
+  return assertion ? *assertion : DeadlockFailure(stuck);
 }
 
 std::string DescribeStuckCode(const Target& target, const Image& image, Machine& machine,

@@ -36,7 +36,7 @@ TaskDriver::TaskDriver(RunContext& run, InterruptDriver& interrupts)
   run.Watch("cf_step", kWatchStep);
 }
 
-void TaskDriver::OnStep(uint32_t pc) {
+std::optional<TaskId> TaskDriver::Receive(uint32_t pc) {
   Machine& machine = *run_.machine;
   RunState& state = run_.state;
   const bool in_script = pc == mark_pc_;
@@ -47,17 +47,26 @@ void TaskDriver::OnStep(uint32_t pc) {
       (in_script && state.tasks[index].script == nullptr)) {
     run_.Fail(
         Failure{.rule = "jump into the harness", .title = "a stray jump landed in the harness"});
-    return;
+    return std::nullopt;
   }
   const auto task = static_cast<TaskId>(index);
-  if (std::exchange(state.paused, false)) return BeginNext(task);
-  if (!Arrive(task, in_script) || !run_.Rest(task)) return;
+  if (!state.paused && !Arrive(task, in_script)) return std::nullopt;
   state.tasks[index].doing = TaskRecord::Doing::kResting;
-  if (interrupts_.AnyWaiting() && !machine.InterruptsMasked()) {
+  return task;
+}
+
+void TaskDriver::OnStep(uint32_t pc) {
+  RunState& state = run_.state;
+  const std::optional<TaskId> received = Receive(pc);
+  if (!received) return;
+  const TaskId task = *received;
+  if (std::exchange(state.paused, false)) return BeginNext(task);
+  if (!run_.Rest(task)) return;
+  if (interrupts_.AnyWaiting() && !run_.machine->InterruptsMasked()) {
     ++state.late_interrupts;
     // The task comes back to this very instruction.
     interrupts_.RaiseWaiting(true);
-  } else if (in_script) {
+  } else if (pc == mark_pc_) {
     BeginScripted(task);
   } else {
     BeginNext(task);
@@ -117,6 +126,8 @@ bool TaskDriver::Arrive(TaskId task, bool in_script) {
     if (std::exchange(record.lent_privilege, false) && exists) run_.machine->SetPrivileged(false);
     if (!run_.CheckIsolation(task)) return false;
   }
+  run_.recorder.counts.migrations +=
+      std::exchange(record.core, run_.core()) != run_.core() && from != From::kStart;
   if (from == From::kStart) record.entry_sp = mailbox.out_sp;
   if (from == From::kCall) run_.recorder.CountCall(call.code);
   return true;
@@ -154,6 +165,7 @@ bool TaskDriver::Begin(TaskId task, const Call& call, const Step& step, std::opt
   if (call.code == Opcode::kCatchUp) run_.state.ticks += call.value;
   oracle.OnCall(run_.core(), call);
   if (run_.probe) run_.probe->OnCall(call);
+  if (run_.guest.cores() > 1) return true;
   run_.traits.preemptive ? interrupts_.Arm(step, place)
                          : run_.machine->SetAlarm(kWatchdogInstructions);
   return true;
@@ -194,7 +206,6 @@ const Script* TaskDriver::TakeScript(TaskId task) {
   return nullptr;
 }
 
-// This call is no step, and no interrupt is on its way. Returns whether the task makes it now.
 bool TaskDriver::AskForFpu(TaskId task) {
   TaskRecord& record = run_.state.tasks[Index(task)];
   if (run_.guest.use_fpu == 0 || record.asked_for_fpu || record.integer_only) return false;
@@ -222,8 +233,14 @@ void TaskDriver::BeginNext(TaskId task) {
     place = state.cursor.Next(*run_.sequence);
   }
   if (!place || state.step == kMaxSteps) return run_.machine->RequestStop();
+  BeginStep(task, *place);
+}
+
+void TaskDriver::BeginStep(TaskId task, size_t place) {
+  RunState& state = run_.state;
+  TaskRecord& record = state.tasks[Index(task)];
   ++state.step;
-  const Step& step = run_.sequence->steps[*place];
+  const Step& step = run_.sequence->steps[place];
   cf_mailbox& mailbox = Prepare(task, step);
   KnownBugSet avoided = 0;
   const Call call = run_.planner.Plan(task, step.action, &avoided);
@@ -231,7 +248,11 @@ void TaskDriver::BeginNext(TaskId task) {
   if (Coverage* coverage = run_.options.coverage; coverage != nullptr && run_.booted) {
     const FamilySet families = state.oracle.usage().families | Bit(OperationOf(call.code).family);
     coverage->BeginStep(state.cursor.reach(), families == Bit(ApiFamily::kCore));
-    if (run_.traits.preemptive) CoverState(state.oracle, task, call, run_.TicksToWrap(), *coverage);
+    if (run_.guest.cores() > 1) {
+      CoverCores(state.oracle, run_.core(), call, *coverage);
+    } else if (run_.traits.preemptive) {
+      CoverState(state.oracle, task, call, run_.TicksToWrap(), *coverage);
+    }
   }
   const bool floats = call.code == Opcode::kWork && mailbox.float_use != CF_FLOAT_NONE;
   mailbox.function = floats ? run_.guest.work_float : run_.guest.from_task[Index(call.code)];
@@ -242,7 +263,7 @@ void TaskDriver::BeginNext(TaskId task) {
   if (record.lent_privilege) run_.machine->SetPrivileged(true);
   if (step.padded && run_.traits.preemptive && MayBePadded(call.code)) mailbox.in_sp -= 4;
   // Booting's own step is in nobody's sequence.
-  const auto at = run_.booted ? std::optional(Place{static_cast<uint16_t>(*place)}) : std::nullopt;
+  const auto at = run_.booted ? std::optional(Place{static_cast<uint16_t>(place)}) : std::nullopt;
   if (Begin(task, call, step, at, mailbox.arguments)) {
     record.doing = TaskRecord::Doing::kCalling;
   }

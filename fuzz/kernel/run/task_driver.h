@@ -14,6 +14,13 @@ class TaskDriver {
   // At an address that is watched for kWatchStep.
   void OnStep(uint32_t pc);
 
+  // The parts of that, for a driver that chooses the steps itself. The first gives the task that
+  // has come, once the oracle has seen it, or nothing if the run has ended.
+  std::optional<TaskId> Receive(uint32_t pc);
+  // This call is no step, and no interrupt is on its way. Returns whether the task makes it now.
+  bool AskForFpu(TaskId task);
+  void BeginStep(TaskId task, size_t place);
+
   FloatUse FloatUseOf(TaskId task) const {
     return static_cast<FloatUse>(mailboxes_[Index(task)].float_use);
   }
@@ -22,7 +29,6 @@ class TaskDriver {
 
  private:
   bool Arrive(TaskId task, bool in_script);
-  bool AskForFpu(TaskId task);
   void BeginNext(TaskId task);
   void BeginScripted(TaskId task);
   const Script* TakeScript(TaskId task);

@@ -13,14 +13,14 @@
 
 namespace ctxfuzz {
 
-// Where a sequence asks for something: a step, or one of its interrupts.
+// Where a sequence asks for something: a step, or one of its interrupts or swaps.
 struct Place {
   uint16_t step;
   uint8_t interrupt = 0;
 };
 
 struct TimelineEvent {
-  enum class Kind : uint8_t { kCall, kReturn, kInterrupt, kIdle };
+  enum class Kind : uint8_t { kCall, kReturn, kInterrupt, kIdle, kSwap };
 
   Kind kind;
   uint32_t step;  // How many tasks' calls have begun.
@@ -32,10 +32,12 @@ struct TimelineEvent {
   Step asked{};
   std::array<uint32_t, 5> arguments{};
   CallResult result{};  // For a return.
-  uint64_t raised = 0;  // For an interrupt: the machine's time when it became pending.
+  uint64_t raised =
+      0;  // For an interrupt: its core's time when it became pending. Likewise for a swap.
   // No interrupt after all: a tickless sleep, a timer's callback, or the call that this makes with
   // the function for tasks.
   bool by_kernel = false;
+  Core core{};
 };
 
 class Scheduler;

@@ -24,7 +24,7 @@ bool Conflicts::IsHarness(uint32_t address) const {
 std::vector<uint32_t> Conflicts::Learn(const AccessTrace& trace,
                                        std::span<const TimelineEvent> timeline) {
   const std::vector<TracedInstruction>& instructions = trace.instructions();
-  std::vector<DataAccess> since_last_point;
+  std::vector<TracedAccess> since_last_point;
   struct Last {
     Point* point = nullptr;
     int32_t event = 0;
@@ -35,7 +35,7 @@ std::vector<uint32_t> Conflicts::Learn(const AccessTrace& trace,
     const TracedInstruction& instruction = instructions[i];
     const TimelineEvent* event = instruction.event >= 0 ? &timeline[instruction.event] : nullptr;
     const bool in_handler = event != nullptr && event->kind == TimelineEvent::Kind::kInterrupt;
-    for (const DataAccess& access : trace.AccessesOf(instruction)) {
+    for (const TracedAccess& access : trace.AccessesOf(instruction)) {
       if (access.on_stack || IsHarness(access.address)) continue;
       // After a call's last access, an interrupt is as good as one between two calls.
       Last& last = last_points[std::min<size_t>(instruction.depth, last_points.size() - 1)];
@@ -52,7 +52,7 @@ std::vector<uint32_t> Conflicts::Learn(const AccessTrace& trace,
     last_points[std::min<size_t>(instruction.depth, last_points.size() - 1)] = {
         &point, instruction.event, instruction.task};
     auto& words = point.words;
-    for (const DataAccess& access : since_last_point) {
+    for (const TracedAccess& access : since_last_point) {
       if (words.size() < kMostWordsOfAPoint) words[access.address / 4] |= access.write;
     }
     since_last_point.clear();

@@ -15,7 +15,7 @@ namespace {
 constexpr char kFormat1Folder[] = "sequences-1";
 constexpr char kFormat2Folder[] = "sequences-2";
 
-Status ReadCorpusFolder(const Path& folder, Corpus& corpus) {
+Status ReadCorpusFolder(const Path& folder, int cores, Corpus& corpus) {
   if (!Exists(folder)) return Ok();
   std::error_code error;
   for (const auto& file : std::filesystem::recursive_directory_iterator(folder, error)) {
@@ -25,8 +25,8 @@ Status ReadCorpusFolder(const Path& folder, Corpus& corpus) {
     Result<Sequence> sequence = folder.filename() == kFormat1Folder
                                     ? MigrateFormat1(content)
                                     : ParseSequence(content, file.path().string());
-    if (sequence.ok() && CoresOf(*sequence) > 1)
-      sequence = Fail("{}: it is for several cores", file.path().string());
+    // It is of use to another search, so it is neither run nor dropped.
+    if (sequence.ok() && CoresOf(*sequence) > cores) continue;
     if (sequence.ok()) {
       corpus.entries.push_back({file.path(), *std::move(sequence)});
     } else {
@@ -38,10 +38,10 @@ Status ReadCorpusFolder(const Path& folder, Corpus& corpus) {
 
 }  // namespace
 
-Result<Corpus> ReadCorpus(const Path& folder) {
+Result<Corpus> ReadCorpus(const Path& folder, int cores) {
   Corpus corpus;
   for (const char* name : {kFormat1Folder, kFormat2Folder}) {
-    RETURN_IF_ERROR(ReadCorpusFolder(folder / name, corpus));
+    RETURN_IF_ERROR(ReadCorpusFolder(folder / name, cores, corpus));
   }
   std::ranges::sort(corpus.entries, {}, [](const CorpusEntry& entry) {
     return std::pair<size_t, const Path&>(entry.sequence.steps.size(), entry.path);
@@ -56,7 +56,7 @@ Status AddToCorpus(const Path& folder, const Sequence& sequence) {
 
 Status MinimizeCorpus(const KernelUnderTest& kernel, const std::vector<KernelBuild>& builds,
                       const SearchOptions& options, Report& report) {
-  ASSIGN_OR_RETURN(Corpus corpus, ReadCorpus(options.corpus));
+  ASSIGN_OR_RETURN(Corpus corpus, ReadCorpus(options.corpus, builds[0].cores()));
   std::vector<CorpusEntry>& entries = corpus.entries;
   for (const std::string& why : corpus.damaged)
     report.ledger.AddGap("kept, though it was not run: " + why);

@@ -19,7 +19,8 @@ struct Corpus {
 
 // `folder` has one of its own for each format: sequences-1, sequences-2. All are read, and only the
 // latest is written.
-Result<Corpus> ReadCorpus(const Path& folder);
+// Sequences for more cores are left out.
+Result<Corpus> ReadCorpus(const Path& folder, int cores = 1);
 Status AddToCorpus(const Path& folder, const Sequence& sequence);
 
 // Deletes each sequence that adds no coverage, on any of `builds`, to the shorter ones. One that

@@ -25,6 +25,7 @@ void PlanOperations(const KernelBuild& build, const Guest& guest, Ledger& ledger
   const FamilySet families = guest.families();
   for (const Operation& operation : kOperations) {
     if ((families & Bit(operation.family)) == 0) continue;
+    if (!IsCheckedOn(guest.cores(), operation.code)) continue;
     const uint32_t function = guest.from_task[Index(operation.code)];
     // A core lacks the workloads that mean nothing on it.
     const bool applies = preemptive ? !operation.from_task.empty() &&
@@ -36,6 +37,12 @@ void PlanOperations(const KernelBuild& build, const Guest& guest, Ledger& ledger
     plan(HandlerOperationItem(operation), guest.OffersHandlers(operation.code));
   }
   if (!preemptive) return;
+  if (guest.cores() > 1) {
+    ledger.AddGap(
+        "on several cores these are never called: the scheduler lock, thresholds, timers, pools, "
+        "streams, aborts, joins, deletes, resets, and calls about time");
+    return;
+  }
   if (guest.Offers(Opcode::kTimerStart))
     ledger.Plan(HandlerOperationItem(OperationOf(Opcode::kTimerCallback)));
   if (guest.binding.sleeps != 0 || (families & Bit(ApiFamily::kTasks)) != 0)
@@ -91,7 +98,10 @@ void AddGapsOfBuild(const KernelBuild& build, const Guest& guest, Ledger& ledger
   } else if (binding.application_starts_tick != 0 && !build.traits.reference) {
     ledger.AddGap("the application starts the tick, so ticks came whether or not SysTick ran");
   }
-  if (!guest.tick_counter) {
+  if (guest.cores() > 1) {
+    ledger.AddGap("memory is sequentially consistent, so a missing barrier goes unseen");
+    ledger.AddGap("on several cores, turns among equals and the tick's wrap are not checked");
+  } else if (!guest.tick_counter) {
     ledger.AddGap(
         "the tick count never wrapped, since " +
         (binding.tick_counter[0] == '\0'
@@ -168,6 +178,7 @@ Status RecordSearch(const KernelUnderTest& kernel, const std::vector<KernelBuild
     RecordChecks(build.item(), per_build[i].counts, ledger);
     if (ledger.policy.empty()) ledger.policy = build.traits.policy.name;
     PlanOperations(build, guest, ledger);
+    if (guest.cores() > 1) report.stats.measures["cores"] = guest.cores();
     if (build.traits.preemptive) PlanInterrupts(build, guest, ledger);
     AddGapsOfBuild(build, guest, ledger);
     report.stats.counts["builds"] += per_build[i].counts.operations != 0;

@@ -20,11 +20,23 @@ struct Attempt {
   size_t useful_length;  // The steps that those features take.
 };
 
-class Explorer {
+// What a worker asks of a search, be it on one core or on several.
+class Searcher {
  public:
   // Gets each sequence that has run, and returns whether to go on.
   using Listener = std::function<bool(const Attempt&)>;
 
+  virtual ~Searcher() = default;
+
+  // These two return false once the listener has.
+  virtual bool Try(const Sequence& sequence) = 0;
+  virtual bool Explore() = 0;
+
+  virtual Runner& runner() = 0;
+};
+
+class Explorer final : public Searcher {
+ public:
   // `build` must outlive it.
   static Result<std::unique_ptr<Explorer>> Open(const KernelBuild& build, const SearchParts& parts,
                                                 uint64_t seed, Listener listener);
@@ -32,11 +44,9 @@ class Explorer {
   // Keeps the search to the steps that run one of these instructions.
   void FocusOn(const std::vector<uint32_t>& instructions, bool mostly_races);
 
-  // These two return false once the listener has.
-  bool Try(const Sequence& sequence);
-  bool Explore();
-
-  Runner& runner() { return *runner_; }
+  bool Try(const Sequence& sequence) override;
+  bool Explore() override;
+  Runner& runner() override { return *runner_; }
 
  private:
   Explorer(const KernelBuild& build, const SearchParts& parts, uint64_t seed, Listener listener)

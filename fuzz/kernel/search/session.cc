@@ -142,10 +142,12 @@ Result<std::vector<BuildStats>> FuzzBuilds(const KernelUnderTest& kernel,
     report.ledger.AddGap(
         fmt::format("no sequence was compiled to direct calls, since {}",
                     kernel.image ? "the image is not built here" : "tasks are unprivileged"));
+  } else if (guest.cores() > 1) {
+    report.ledger.AddGap("no sequence was compiled to direct calls, since there are several cores");
   } else if (options.straight_line && report.findings.empty()) {
     progress.Update("compiling sequences to direct calls");
     RETURN_IF_ERROR(RunStraightLine(kernel, builds, per_build, options, muted_hits, report));
-  } else if (!options.straight_line && !kernel.traits.reference && !kernel.wheel) {
+  } else if (!options.straight_line && !kernel.is_built_in()) {
     report.ledger.AddGap("no sequence was compiled to direct calls, as --no-straight-line asks");
   }
   for (const BuildStats& build_stats : per_build) {

@@ -50,13 +50,14 @@ std::string Departure(const UserSequence& scenario, const Guest& guest,
   const auto at = [&](size_t place) {
     return fmt::format("{}:{}", scenario.file, scenario.lines[place]);
   };
-  StepCursor cursor;
+  std::vector<int> times(steps.size());  // That each was taken.
   uint32_t calls = 0;
   for (const TimelineEvent& event : timeline) {
-    if (!event.place) continue;
+    if (!event.place || event.kind == TimelineEvent::Kind::kSwap) continue;
     const Step& step = steps[event.place->step];
     const bool from_task = event.kind == TimelineEvent::Kind::kCall;
-    if (from_task) cursor.Next(scenario.sequence), ++calls;
+    calls += from_task;
+    times[event.place->step] += from_task;
     const Action& asked = from_task ? step.action : step.interrupts[event.place->interrupt].action;
     const Action made = ActionOf(guest, event.call);
     bool same = asked.code == made.code;
@@ -73,7 +74,9 @@ std::string Departure(const UserSequence& scenario, const Guest& guest,
         FormatAction(asked),
         offered ? "which a correct application could not call there" : "which this kernel lacks");
   }
-  const std::optional<size_t> left = cursor.Next(scenario.sequence);
+  StepCursor cursor;
+  std::optional<size_t> left = cursor.Next(scenario.sequence);
+  while (left && times[*left]-- > 0) left = cursor.Next(scenario.sequence);
   if (!left) return "";
   return at(*left) + (calls == kMaxSteps
                           ? fmt::format(": a run ends after {} steps", WithCommas(kMaxSteps))
@@ -136,6 +139,22 @@ class Sweeper {
     return true;
   }
 
+  // One more swap, from each core to each other.
+  void SweepSwap(Sequence sequence, size_t place, const Snapshot* before) {
+    auto& swaps = sequence.steps[place].swaps;
+    Swap* const slot = std::ranges::find_if_not(swaps, &Swap::operator bool);
+    swept_.step_was_full |= slot == swaps.end();
+    const uint64_t start = runner_->counts().instructions;
+    if (slot == swaps.end() || Fails(sequence, before)) return;
+    const uint64_t length =
+        std::min<uint64_t>(runner_->counts().instructions - start, kLongestOperation);
+    const int cores = runner_->guest().cores();
+    for (int pair = 0; pair < cores * cores; ++pair) {
+      *slot = {static_cast<Core>(pair / cores), static_cast<Core>(pair % cores)};
+      while (*slot && slot->after < length && !Done() && !Fails(sequence, before)) ++slot->after;
+    }
+  }
+
   // The probe comes after the interrupts that the step has already, so it sweeps their handlers
   // too.
   void SweepStep(Sequence sequence, size_t place) {
@@ -150,8 +169,11 @@ class Sweeper {
     Interrupt* slot = std::ranges::find_if_not(interrupts, &Interrupt::operator bool);
     swept_.step_was_full |= slot == interrupts.end();
     const std::shared_ptr<const Snapshot> before = runner_->RunTo(sequence, place);
-    if (slot == interrupts.end() || before == nullptr) return;
-    for (const Interrupt& probe : probes) {
+    if (runner_->guest().cores() > 1) SweepSwap(sequence, place, before.get());
+    const bool in_round = sequence.steps[place].overlaps;
+    if (slot == interrupts.end() || (before == nullptr && !in_round)) return;
+    for (Interrupt probe : probes) {
+      if (probe.line != Line::kTick) probe.core = sequence.steps[place].core;
       for (*slot = probe; slot->after < kLongestOperation && !Done(); ++slot->after) {
         if (Fails(sequence, before.get()) || runner_->late_interrupts() > late) break;
       }
@@ -226,9 +248,6 @@ Result<UserSequence> ReadUserSequence(const Path& file) {
   UserSequence scenario = {file};
   ASSIGN_OR_RETURN(scenario.sequence, ParseSequence(text, scenario.file, &scenario.lines));
   if (!StepCursor().Next(scenario.sequence)) return Fail("{} has no step", scenario.file);
-  if (const int cores = CoresOf(scenario.sequence); cores > 1) {
-    return Fail("{} is for {} cores, and ctxfuzz runs one", scenario.file, cores);
-  }
   return scenario;
 }
 
@@ -238,6 +257,10 @@ Status Sweep(const KernelUnderTest& kernel, const std::vector<KernelBuild>& buil
   const SearchOptions& search = options.search;
   if (scenario && !kernel.traits.preemptive && HasInterrupts(scenario->sequence)) {
     return Fail("{} has interrupts, and this port is cooperative", scenario->file);
+  }
+  if (scenario && CoresOf(scenario->sequence) > builds[0].cores()) {
+    return Fail("{} is for {} cores, and this kernel has {}", scenario->file,
+                CoresOf(scenario->sequence), builds[0].cores());
   }
   const Seconds each = search.time.value_or(Seconds::max() / 2e6) *
                        std::min<size_t>(search.jobs, builds.size()) / builds.size();
@@ -261,7 +284,7 @@ Status Sweep(const KernelUnderTest& kernel, const std::vector<KernelBuild>& buil
     if (swept.failing || !kernel.traits.preemptive) continue;
     if (swept.out_of_time) report.ledger.AddGap("the time ended before the sweep did");
     if (swept.step_was_full)
-      report.ledger.AddGap("a step with three interrupts was swept only without them");
+      report.ledger.AddGap("a step with three interrupts or swaps was swept only without them");
     NoteInterrupted(builds[i], swept, report);
   }
   RecordMutes(search.muted, muted_hits, report);

@@ -6,8 +6,8 @@
 
 #include "base/interrupt.h"
 #include "fuzz/kernel/input/first_sequences.h"
+#include "fuzz/kernel/search/core_explorer.h"
 #include "fuzz/kernel/search/corpus.h"
-#include "fuzz/kernel/search/explorer.h"
 
 namespace ctxfuzz {
 namespace {
@@ -20,11 +20,10 @@ class Worker {
       : order_(order), status_(status), mutes_(*order.kernel, *order.build, order.muted) {}
 
   Result<End> Run() {
-    ASSIGN_OR_RETURN(explorer_,
-                     Explorer::Open(*order_.build, order_.parts, order_.seed,
-                                    [this](const Attempt& attempt) { return OnAttempt(attempt); }));
+    const int cores = order_.build->cores();
+    RETURN_IF_ERROR(cores > 1 ? Open<CoreExplorer>() : Open<Explorer>());
     ASSIGN_OR_RETURN(const Corpus corpus,
-                     order_.corpus.empty() ? Corpus() : ReadCorpus(order_.corpus));
+                     order_.corpus.empty() ? Corpus() : ReadCorpus(order_.corpus, cores));
     status_.corpus_damaged = corpus.damaged.size();
     status_.corpus_unread = !corpus.entries.empty();
     const bool preemptive = order_.build->traits.preemptive;
@@ -42,6 +41,14 @@ class Worker {
   }
 
  private:
+  template <typename Kind>
+  Status Open() {
+    ASSIGN_OR_RETURN(explorer_,
+                     Kind::Open(*order_.build, order_.parts, order_.seed,
+                                [this](const Attempt& attempt) { return OnAttempt(attempt); }));
+    return Ok();
+  }
+
   bool OnAttempt(const Attempt& attempt) {
     const RunCounts& counts = status_.counts = explorer_->runner().counts();
     if (attempt.failed) OnFailure(attempt.sequence);
@@ -93,7 +100,7 @@ class Worker {
   WorkerStatus& status_;
   Mutes mutes_;
   Stopwatch stopwatch_;
-  std::unique_ptr<Explorer> explorer_;
+  std::unique_ptr<Searcher> explorer_;
   bool exploring_ = false;
   std::optional<Result<End>> end_;
 };

@@ -6,6 +6,7 @@
 #include "fuzz/kernel/input/text.h"
 #include "fuzz/kernel/run/register_values.h"
 #include "fuzz/kernel/triage/excerpt.h"
+#include "fuzz/kernel/triage/lanes.h"
 #include "fuzz/kernel/triage/signature.h"
 #include "fuzz/kernel/triage/story.h"
 #include "fuzz/kernel/triage/straight_line.h"
@@ -20,6 +21,7 @@ using Kind = TimelineEvent::Kind;
 // Instructions that are kept for --trace to choose from.
 constexpr size_t kLongestTrace = 100'000;
 constexpr size_t kEventsKept = 200;
+constexpr size_t kLanesShown = 60;
 constexpr int kSourceContext = 5;
 
 // What is left of these after shrinking is part of the fault.
@@ -60,8 +62,8 @@ Json SourceAround(const std::optional<SourceLine>& line) {
   return json;
 }
 
-Json TimelineJson(const std::vector<TimelineEvent>& timeline, const Failure& failure) {
-  static constexpr const char* kKinds[] = {"call", "return", "interrupt", "idle"};
+Json TimelineJson(const std::vector<TimelineEvent>& timeline, const Failure& failure, int cores) {
+  static constexpr const char* kKinds[] = {"call", "return", "interrupt", "idle", "swap"};
   Json json = {{"format", 1}, {"events", Json::array()}, {"registers", Json::array()}};
   for (size_t i = timeline.size() - std::min(timeline.size(), kEventsKept); i < timeline.size();
        ++i) {
@@ -70,6 +72,7 @@ Json TimelineJson(const std::vector<TimelineEvent>& timeline, const Failure& fai
                               {"task", event.task == kNoTask ? -1 : Index(event.task)},
                               {"kind", kKinds[static_cast<int>(event.kind)]},
                               {"text", event.text}});
+    if (cores > 1) json["events"].back()["core"] = Index(event.core);
   }
   for (const RegisterChange& change : failure.changes) {
     json["registers"].push_back({{"name", RegisterName(change.index)},
@@ -141,7 +144,10 @@ Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelB
   // Stepping places a fault more exactly than running by blocks does.
   Failure failure = traced && traced->SameAs(failing_run.failure) ? *traced : failing_run.failure;
   trace.Note(runner->machine(), failure.title);
-  if (!build.traits.reference) {
+  const int cores = runner->guest().cores();
+  if (cores > 1) {
+    NameApiCalls(*build.target, image, {}, timeline);
+  } else if (!build.traits.reference) {
     ASSIGN_OR_RETURN(const std::unique_ptr<Tracer> tracer, Tracer::Open(build));
     std::span<const TracedInstruction> instructions;
     if (!compiled && tracer->Run(failing_run.sequence)) instructions = tracer->instructions();
@@ -169,7 +175,9 @@ Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelB
         "the "
         "kernel with -mgeneral-regs-only";
   }
-  if (Words steps = DescribeSteps(timeline); !steps.empty()) {
+  if (Words steps =
+          cores > 1 ? DescribeLanes(timeline, cores, kLanesShown) : DescribeSteps(timeline);
+      !steps.empty()) {
     if (straight_line) steps.emplace_back("    compiled to direct calls: see straight_line.c");
     finding.details.push_back({"steps", steps});
   }
@@ -177,6 +185,7 @@ Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelB
   if (failure.kind == FindingKind::kSchedule && traced && traced->SameAs(failure))
     AddStory(*runner, timeline, failure, finding);
   finding.extra = failure.extra;
+  if (cores > 1) finding.numbers["cores"] = cores;
   if (!kernel.own.units.empty() && !kernel.own.units[0].macros.empty()) {
     finding.extra["macros"] = QuoteWords(MacroTexts(kernel.own.units[0].macros));
     finding.details.push_back({"macros", {finding.extra["macros"]}});
@@ -216,7 +225,7 @@ Result<Description> DescribeFailure(const KernelUnderTest& kernel, const KernelB
         {"trace", ExcerptOfTrace(instructions, fmt::format("{}:{}", cause.file, cause.line))});
   }
 
-  Json json = TimelineJson(timeline, failure);
+  Json json = TimelineJson(timeline, failure, cores);
   json["disassembly"] = Words(
       instructions.end() - std::min<ptrdiff_t>(std::ssize(instructions), 30), instructions.end());
   if (failure.pc) json["source"] = SourceAround(image.LineAt(*failure.pc));

@@ -1,5 +1,6 @@
 #include "fuzz/kernel/triage/diagnosis.h"
 
+#include "fuzz/kernel/triage/core_diagnosis.h"
 #include "fuzz/kernel/triage/edits.h"
 #include "fuzz/kernel/triage/signature.h"
 #include "fuzz/kernel/triage/tuning.h"
@@ -53,7 +54,7 @@ std::set<uint32_t> RecentInstructions(const Tracer& tracer) {
     const uint32_t pc = tracer.instructions()[i].pc;
     const bool last_call = i >= tracer.last_call_begins();
     if (last_call) recent.insert(pc);
-    for (const DataAccess& access : tracer.KernelAccesses(i)) {
+    for (const TracedAccess& access : tracer.KernelAccesses(i)) {
       if (access.write) writers[access.address] = pc;
       if (!access.write && last_call && writers.contains(access.address)) {
         recent.insert(writers[access.address]);
@@ -74,7 +75,7 @@ LineKey LineOf(const Image& image, uint32_t pc) {
 std::map<LineKey, std::string> VariablesOfLines(const Tracer& tracer) {
   std::set<std::tuple<uint32_t, bool, uint32_t>> accesses;
   for (size_t i = 0; i < tracer.instructions().size(); ++i) {
-    for (const DataAccess& access : tracer.KernelAccesses(i)) {
+    for (const TracedAccess& access : tracer.KernelAccesses(i)) {
       accesses.emplace(tracer.instructions()[i].pc, !access.write, access.address);
     }
   }
@@ -253,6 +254,7 @@ std::optional<uint32_t> BlamedInstruction(const Image& image, const Trace& trace
 }
 
 Result<Diagnosis> Diagnose(Triage& triage, const FailingRun& failing_run) {
+  if (triage.guest().cores() > 1) return DiagnoseAmongCores(triage, failing_run);
   const KernelBuild& build = triage.build();
   const Failure& failure = failing_run.failure;
   ASSIGN_OR_RETURN(const std::optional<uint32_t> blamed, FindBlamed(build, failing_run));

@@ -21,6 +21,7 @@ struct Diagnosis {
   std::vector<SourceFrame> causes;  // Best first, and one for each function.
   std::string variable;             // That the first one is about, if any.
   bool race = false;
+  std::string calls;  // On several cores: the operations that meet. They name the fault there.
   std::string confidence;
   std::vector<Detail> details;
   FaultMark mark;

@@ -128,6 +128,11 @@ std::optional<size_t> Mutes::Match(const Sequence& failing) {
   if (!failure) return std::nullopt;
   std::optional<size_t> symptom = Find(SymptomSignatureOf(kernel_.name, *failure));
   if (symptom && ++symptom_hits_[*symptom] > kSymptomHitsDiagnosed) return symptom;
+  if (build_.cores() > 1) {
+    // No mark tells two such faults apart, so each failure is shrunk.
+    const Result<Named> named = symptom ? Error{} : ShrinkAndName({failing, *failure}, {});
+    return named.ok() ? Find(named->signature) : symptom;
+  }
   if (const auto place = Recognize({failing, *failure}, nullptr)) return place;
   const FailingRun pruned = Prune(*triage_, {failing, *failure});
   if (const auto place = Recognize(pruned, &failing)) return place;

@@ -2,6 +2,7 @@
 
 #include "fuzz/kernel/input/first_sequences.h"
 #include "fuzz/kernel/run/planner.h"
+#include "fuzz/kernel/triage/core_shrink.h"
 #include "fuzz/kernel/triage/diagnosis.h"
 #include "fuzz/kernel/triage/edits.h"
 #include "fuzz/kernel/triage/signature.h"
@@ -365,7 +366,7 @@ class Shrinker {
   // go. Drops the steps that the run does not reach, and writes out short loops.
   void Resolve() {
     Sequence looped = best_.sequence;
-    Sequence unrolled = {{}, looped.clock, looped.swaps};
+    Sequence unrolled = {{}, looped.clock};
     std::map<Action*, std::optional<Action>> made;
     std::map<size_t, size_t> copies;  // The latest in `unrolled` of each step.
     for (const TimelineEvent& event : triage_.Timeline(best_.sequence)) {
@@ -420,6 +421,7 @@ class Shrinker {
 
 FailingRun Shrink(Triage& triage, FailingRun failing,
                   const std::function<bool(const Sequence&)>& allowed) {
+  if (triage.guest().cores() > 1) return ShrinkAmongCores(triage, std::move(failing));
   FailingRun shrunk = Shrinker(triage, std::move(failing), allowed).Shrink();
   // Other checks point at an instruction, which names the fault whatever the sequence. A long loop
   // leaves the budget room for too few variants.

@@ -51,6 +51,17 @@ std::string BrokenRule(const Image& image, const Failure& failure) {
 std::string SignatureOf(const std::string& kernel, const Image& image, const Failure& failure,
                         const Diagnosis& diagnosis) {
   const std::string rule = BrokenRule(image, failure);
+  if (!diagnosis.calls.empty()) {
+    // An assertion or a lost register is the same fault whichever calls lead to it.
+    const bool by_calls =
+        failure.kind == FindingKind::kSchedule || failure.kind == FindingKind::kHang;
+    return MakeSignature(failure.kind,
+                         by_calls                 ? RuleHint(diagnosis.calls)
+                         : failure.registers != 0 ? RegistersHint(failure.registers)
+                                                  : RuleHint(rule),
+                         fmt::format("{}\n{}\n{}", kernel, by_calls ? failure.rule : rule,
+                                     by_calls ? diagnosis.calls : ""));
+  }
   const std::string function = diagnosis.causes.empty() ? "" : diagnosis.causes[0].function;
   std::string hint = function.empty() ? RuleHint(rule) : function;
   if (failure.registers != 0) hint = RegistersHint(failure.registers);

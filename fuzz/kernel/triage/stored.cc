@@ -46,7 +46,8 @@ Result<Finding> ReportFailure(const KernelUnderTest& kernel, const std::vector<K
   }
   ASSIGN_OR_RETURN(replay["subject"], StoreKernel(kernel, failing_builds, description.files));
   ASSIGN_OR_RETURN(description.files["image.elf"], ReadFile(origin.artifact.path));
-  RETURN_IF_ERROR(SaveFinding(out, finding, kernel.traits.reference ? "switch" : "kernel", replay,
+  RETURN_IF_ERROR(SaveFinding(out, finding,
+                              kernel.traits.reference || kernel.smp ? "switch" : "kernel", replay,
                               description.files));
   return finding;
 }

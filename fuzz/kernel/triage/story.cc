@@ -88,14 +88,20 @@ void NameApiCalls(const Target& target, const Image& image,
 void AddStory(const Runner& runner, const std::vector<TimelineEvent>& timeline,
               const Failure& failure, Finding& finding) {
   const Scheduler& scheduler = runner.oracle().scheduler();
-  const TaskId running = runner.oracle().running(Core{0});
-  finding.tasks =
-      SummarizeTasks(scheduler.states(), scheduler.calls(), running == kNoTask ? 0 : Bit(running),
-                     [&](Urgency urgency) { return runner.guest().Priority(urgency); });
-  for (TaskSummary& task : finding.tasks) {
-    if (task.task == Index(failure.should_run)) task.note = "should run";
-    if (task.task == Index(running)) task.note = "runs";
+  const int cores = runner.guest().cores();
+  TaskSet running = 0;
+  std::map<int, std::string> notes;
+  for (int i = 0; i < cores; ++i) {
+    const TaskId task = runner.oracle().running(static_cast<Core>(i));
+    if (task == kNoTask) continue;
+    running |= Bit(task);
+    notes[Index(task)] = cores == 1 ? "runs" : fmt::format("runs on core {}", i);
   }
+  notes.try_emplace(Index(failure.should_run), "should run");
+  finding.tasks = SummarizeTasks(
+      scheduler.states(), scheduler.calls(), running,
+      [&](Urgency urgency) { return runner.guest().Priority(urgency); }, cores);
+  for (TaskSummary& task : finding.tasks) task.note = notes[task.task];
   finding.details.push_back({"state", StateLines(runner, timeline)});
   finding.details.push_back({"tasks", TaskLines(finding.tasks)});
 }

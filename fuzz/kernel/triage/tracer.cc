@@ -65,7 +65,7 @@ void Tracer::OnAccess(const MemoryAccess& access) {
       links_.size() == AccessTrace::kMaxInstructions) {
     return;
   }
-  const DataAccess data = {access.address, static_cast<uint8_t>(access.size), true, false};
+  const TracedAccess data = {access.address, static_cast<uint8_t>(access.size), true, false};
   stores_.push_back({links_.size() - 1, data, Load(data)});
 }
 
@@ -86,7 +86,7 @@ void Tracer::FinishStores() {
   }
 }
 
-uint32_t Tracer::Load(const DataAccess& access) const {
+uint32_t Tracer::Load(const TracedAccess& access) const {
   uint32_t value = 0;
   const size_t size = std::min<size_t>(access.size, sizeof value);
   if (const uint8_t* memory = machine_->Ram(access.address, size)) {
@@ -95,9 +95,9 @@ uint32_t Tracer::Load(const DataAccess& access) const {
   return value;
 }
 
-std::vector<DataAccess> Tracer::KernelAccesses(size_t place) const {
-  std::vector<DataAccess> accesses;
-  for (const DataAccess& access : trace_.AccessesOf(instructions()[place])) {
+std::vector<TracedAccess> Tracer::KernelAccesses(size_t place) const {
+  std::vector<TracedAccess> accesses;
+  for (const TracedAccess& access : trace_.AccessesOf(instructions()[place])) {
     if (!access.on_stack && !InHarness(image_, instructions()[place].pc)) {
       accesses.push_back(access);
     }

@@ -45,7 +45,7 @@ class Tracer final : private RunObserver {
 
   const std::vector<TracedInstruction>& instructions() const { return trace_.instructions(); }
   // Those to neither a stack nor the harness's data.
-  std::vector<DataAccess> KernelAccesses(size_t place) const;
+  std::vector<TracedAccess> KernelAccesses(size_t place) const;
   bool IsCall(size_t place) const;
   const std::vector<Landing>& landings() const { return landings_; }
   // Those whose handlers had yet to say which they are when the run ended.
@@ -63,7 +63,7 @@ class Tracer final : private RunObserver {
  private:
   struct Store {
     size_t place;
-    DataAccess access;
+    TracedAccess access;
     uint32_t before;
     uint32_t after = 0;
   };
@@ -83,7 +83,7 @@ class Tracer final : private RunObserver {
 
   void ForgetLastRun();
   void FinishStores();
-  uint32_t Load(const DataAccess& access) const;
+  uint32_t Load(const TracedAccess& access) const;
   const Site& SiteAt(uint32_t pc);
   RunObserver& trace() { return trace_; }
 

@@ -1,5 +1,6 @@
 #include "fuzz/kernel/triage/triage.h"
 
+#include "fuzz/kernel/triage/core_shrink.h"
 #include "fuzz/kernel/triage/tuning.h"
 #include "oracle/kernel/stops.h"
 
@@ -39,6 +40,7 @@ const std::vector<TimelineEvent>& Triage::Timeline(const Sequence& sequence) {
 Result<std::optional<FailingRun>> Triage::Reproduce(const Sequence& sequence) {
   Sequence candidate = sequence;
   std::optional<Failure> failure = Judge(candidate);
+  if (!failure && guest().cores() > 1) return RetimeAmongCores(*this, sequence);
   if (!failure && build_->traits.preemptive && HasInterrupts(sequence)) {
     // Each interrupt at each instruction, until it comes too late. Then all of them at random.
     const uint64_t limit = counts().instructions + kRetimeInstructions;

@@ -28,7 +28,7 @@ struct Side {
     RaceInstruction& instruction = instructions.emplace_back();
     instruction.interruptible = traced.interruptible;
     for (const SourceFrame& frame : callers) instruction.functions.push_back(frame.function);
-    for (const DataAccess& access : tracer.KernelAccesses(place)) {
+    for (const TracedAccess& access : tracer.KernelAccesses(place)) {
       instruction.accesses.push_back(
           {access.address, access.size, access.write, tracer.image().VariableAt(access.address)});
     }

@@ -14,9 +14,9 @@ CallResult PrioritizeWaiters(Rules& rules, const Call& call) {
 const OperationRule& RuleOf(Opcode code) {
   static const auto kRules = [] {
     std::array<OperationRule, kOpcodeLimit> rules{};
-    for (const auto object : {TaskRules(), TaskControlRules(), TimeRules(), SemaphoreRules(),
-                              MutexRules(), QueueRules(), FlagsRules(), NotificationRules(),
-                              TimerRules(), PoolRules(), StreamRules()}) {
+    for (const auto object : {TaskRules(), TaskControlRules(), AffinityRules(), TimeRules(),
+                              SemaphoreRules(), MutexRules(), QueueRules(), FlagsRules(),
+                              NotificationRules(), TimerRules(), PoolRules(), StreamRules()}) {
       for (const OperationRule& rule : object) rules[Index(rule.code)] = rule;
     }
     return rules;

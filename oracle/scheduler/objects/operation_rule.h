@@ -43,6 +43,7 @@ struct OperationRule {
 
 std::span<const OperationRule> TaskRules();
 std::span<const OperationRule> TaskControlRules();
+std::span<const OperationRule> AffinityRules();
 std::span<const OperationRule> TimeRules();
 std::span<const OperationRule> SemaphoreRules();
 std::span<const OperationRule> MutexRules();

@@ -144,6 +144,7 @@ void EndTask(Rules& rules, TaskId id) {
   rules.state.waiting &= ~Bit(id);
   rules.Withdraw(id, kDormant);
   rules.state[id] = {};
+  if (rules.policy.cores > 1) rules.state.Exclude(id, 0);
   for (TaskSet rest = rules.state.waiting; rest != 0; rest &= rest - 1) {
     const Call& call = rules.CallOf(First(rest));
     if (call.code == Opcode::kJoin && call.task == id) rules.EndWait(First(rest), kSucceeded);

@@ -32,7 +32,8 @@ bool Usage::MayCall(TaskId caller, const Call& call) const {
            (keeps_running && ticks_under_lock < kMostTicksUnderLock);
   }
   return (thresholded & Bit(caller)) == 0 || keeps_running || call.code == Opcode::kCreate ||
-         call.code == Opcode::kResume || call.code == Opcode::kRestoreThreshold;
+         call.code == Opcode::kResume || call.code == Opcode::kRestoreThreshold ||
+         call.code == Opcode::kEnablePreemption;
 }
 
 // Each call that uses the object must be asleep in it, and must not touch it once it wakes.

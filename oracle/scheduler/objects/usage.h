@@ -23,6 +23,7 @@ struct UsageLimits {
   bool waiters_retry = false;
   bool timer_task_sets_flags = false;  // For handlers.
   bool byte_pool_waits = true;
+  CoreSet cores = 1;
 
   bool DeletesInUse(ObjectKind kind) const {
     return (deletes_in_use >> static_cast<int>(kind) & 1) != 0;
@@ -54,9 +55,9 @@ struct Usage {
   TaskSet ending = 0;
   TaskSet ended_when_idle = 0;  // Of those, the ones that had ended when the kernel last idled.
   TaskSet locked = 0;           // The task that holds the scheduler lock.
-  TaskSet thresholded = 0;
-  TaskSet doomed = 0;     // Another task is ending them, so they make no more calls.
-  TaskSet unendable = 0;  // In a call that must not be cut short.
+  TaskSet thresholded = 0;      // Or with preemption disabled.
+  TaskSet doomed = 0;           // Another task is ending them, so they make no more calls.
+  TaskSet unendable = 0;        // In a call that must not be cut short.
   TaskSet joiners = 0;
   TaskSet joined = 0;        // Each can be only once.
   TaskSet being_joined = 0;  // By a call in progress.

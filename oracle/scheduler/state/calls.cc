@@ -28,6 +28,13 @@ void Call::Set(CallField field, uint32_t number) {
   if (field == CallField::kSerial) serial = number;
 }
 
+std::string DescribeCores(CoreSet cores) {
+  Words numbers;
+  for (unsigned rest = cores; rest != 0; rest &= rest - 1)
+    numbers.push_back(std::to_string(std::countr_zero(rest)));
+  return (numbers.size() == 1 ? "core " : "cores ") + Join(numbers, ", ");
+}
+
 std::string Describe(const Call& call, int priority) {
   const Operation& operation = OperationOf(call.code);
   const std::string ticks = call.ticks == kForever ? "none" : std::to_string(call.ticks);
@@ -39,7 +46,8 @@ std::string Describe(const Call& call, int priority) {
   return fmt::format(fmt::runtime(operation.wording), fmt::arg("task", Index(call.task)),
                      fmt::arg("priority", priority), fmt::arg("object", call.object),
                      fmt::arg("ticks", ticks), fmt::arg("value", call.value),
-                     fmt::arg("option", option), fmt::arg("serial", call.serial));
+                     fmt::arg("option", option), fmt::arg("serial", call.serial),
+                     fmt::arg("cores", DescribeCores(call.value)));
 }
 
 std::string Describe(Opcode code, CallResult result) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "arch/core.h"
 #include "oracle/scheduler/state/operations.h"
 #include "oracle/task.h"
 
@@ -73,6 +74,9 @@ std::string Describe(const Call& call, int priority);
 
 // "message 7", or "nothing"
 std::string Describe(Opcode code, CallResult result);
+
+// "cores 0, 2"
+std::string DescribeCores(CoreSet cores);
 
 // "queue 1"
 std::string DescribeObject(const Call& call);

@@ -92,10 +92,13 @@ enum class Opcode : uint8_t {
   kMutexPrioritize = 81,
   kMutexDelete = 82,
   kMutexOwner = 83,
+  kSetAffinity = 84,
+  kDisablePreemption = 85,
+  kEnablePreemption = 86,
 };
 
 // Every code is below this.
-inline constexpr int kOpcodeLimit = 84;
+inline constexpr int kOpcodeLimit = 87;
 
 constexpr int Index(Opcode code) { return static_cast<int>(code); }
 

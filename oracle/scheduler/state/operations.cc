@@ -348,8 +348,35 @@ constinit const std::array<Operation, kOpcodeLimit> kOperations = [] {
        .wording = "ask who holds mutex {object}", .parameters = {kMutex},
        .from_task = "cf_mutex_owner", .returns = kCount, .weight = {0, 2}, .object = Kind::kMutex,
        .family = ApiFamily::kObjects},
+
+      {.code = Opcode::kSetAffinity, .name = "set_affinity",
+       .wording = "keep task {task} to {cores}", .parameters = {kTask, kCores},
+       .from_task = "cf_set_affinity", .traits = kNeedsCores},
+      {.code = Opcode::kDisablePreemption, .name = "preemption_disable",
+       .wording = "disable preemption", .from_task = "cf_preemption_disable",
+       .traits = kNeedsCores, .undone_by = Opcode::kEnablePreemption},
+      {.code = Opcode::kEnablePreemption, .name = "preemption_enable",
+       .wording = "enable preemption", .from_task = "cf_preemption_enable", .traits = kNeedsCores},
   });
   // clang-format on
 }();
+
+// The rules of the others take it that no task runs while the caller does: while it holds the
+// scheduler lock, say, or while a timer calls back.
+bool IsCheckedOn(int cores, Opcode code) {
+  using enum Opcode;
+  const Operation& operation = OperationOf(code);
+  if (cores == 1) return !operation.Is(kNeedsCores);
+  switch (operation.family) {
+    case ApiFamily::kCore:
+      return code != kLockScheduler && code != kUnlockScheduler;
+    case ApiFamily::kQueue:
+    case ApiFamily::kFlags:
+    case ApiFamily::kNotify:
+      return !operation.Is(kDeletes) && code != kQueuePrioritize && code != kQueueReset;
+    default:
+      return code == kTerminate || code == kGetPriority || code == kIsReady || code == kMutexOwner;
+  }
+}
 
 }  // namespace ctxfuzz

@@ -51,6 +51,7 @@ enum OperationTrait : uint8_t {
   kEndable = 1 << 3,       // Its caller may be ended in the middle of it.
   kSends = 1 << 4,         // It waits among a queue's senders.
   kDeletes = 1 << 5,
+  kNeedsCores = 1 << 6,  // It means nothing on one core.
 };
 
 struct Operation {
@@ -91,5 +92,8 @@ struct Operation {
 extern const std::array<Operation, kOpcodeLimit> kOperations;
 
 inline const Operation& OperationOf(Opcode code) { return kOperations[Index(code)]; }
+
+// Whether sequences call it on a kernel for so many cores.
+bool IsCheckedOn(int cores, Opcode code);
 
 }  // namespace ctxfuzz

@@ -40,6 +40,7 @@ enum class Parameter : uint8_t {
   kSize,
   kTriggerLevel,
   kAgo,
+  kCores,  // A bit for each.
   // A message's number, a position in a stream, a tick count or a period. The operation's rule
   // works it out from the calls before.
   kSerial,
@@ -108,6 +109,7 @@ inline constexpr auto kParameters = [] {
       {kSize, F::kValue, "size", 1, kLongestWrite},
       {kTriggerLevel, F::kValue, "level", 1, kStreamSizes[0]},
       {kAgo, F::kValue, "ago", 0, 3, "", false},
+      {kCores, F::kValue, "cores", 1, 15},
       {kSerial, F::kSerial},
   });
 }();

@@ -74,7 +74,10 @@ struct Policy {
   // These come from the binding, since they depend on the kernel's configuration.
   uint8_t slice_ticks = 0;
   bool preempts = true;
-  uint8_t message_overhead = 4;  // In a message buffer, in bytes.
+  uint8_t cores = 1;
+  bool one_priority = false;              // Tasks of different priorities never run at once.
+  bool unpreemptible_runs_alone = false;  // Such a task may keep all others off their cores.
+  uint8_t message_overhead = 4;           // In a message buffer, in bytes.
 };
 
 // "reference", "freertos", "freertos-cmsis", "threadx", "rtx5" or "loose", in any letter case.

@@ -74,7 +74,8 @@ struct AbstractTask {
   bool abort_pending : 1 = false;  // It has not waited, or noticed the abort, since.
   bool timeout_unsure : 1 = false;
   bool behind_equals : 1 = false;  // It may have been queued anew while it ran.
-  uint8_t padding : 3 = 0;
+  bool unpreemptible : 1 = false;
+  uint8_t padding : 2 = 0;
 };
 
 struct AbstractMutex {
@@ -130,8 +131,9 @@ struct State {
   // has left to be served.
   uint32_t shuffled = 0;
   uint32_t unserved = 0;
-  uint32_t woken_in_turn = 0;  // Likewise: those whose woken waiter is to wake the next.
-  KnownBugSet waived = 0;      // The bugs that it takes to get to this state.
+  uint32_t woken_in_turn = 0;   // Likewise: those whose woken waiter is to wake the next.
+  uint32_t excluded_cores = 0;  // A CoreSet for each task. Several cores have room for 8.
+  KnownBugSet waived = 0;       // The bugs that it takes to get to this state.
   // A bit for each call of a handler since the last rest: those that have not taken effect yet,
   // and those whose result this state does not explain.
   uint16_t pending = 0;
@@ -156,6 +158,14 @@ struct State {
 
   AbstractTask& operator[](TaskId id) { return tasks[Index(id)]; }
   const AbstractTask& operator[](TaskId id) const { return tasks[Index(id)]; }
+  bool MayUse(TaskId id, Core core) const {
+    return (excluded_cores >> kMaxCores * Index(id) & Bit(core)) == 0;
+  }
+  void Exclude(TaskId id, CoreSet cores) {
+    const int shift = kMaxCores * Index(id);
+    excluded_cores = (excluded_cores & ~(((1U << kMaxCores) - 1) << shift)) | uint32_t{cores}
+                                                                                  << shift;
+  }
   std::span<const TaskId> queued() const { return {order.data(), order_size}; }
 
   bool operator==(const State& other) const { return std::memcmp(this, &other, sizeof *this) == 0; }

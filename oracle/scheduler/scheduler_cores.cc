@@ -1,0 +1,128 @@
+// The abstract scheduler on several cores. Its objects must behave as in some order of the atomic
+// steps that overlapped, and placement.h has the rule for who runs.
+#include "oracle/scheduler/explain.h"
+#include "oracle/scheduler/objects/operation_rule.h"
+#include "oracle/scheduler/scheduler.h"
+#include "oracle/scheduler/state/known_bugs.h"
+
+namespace ctxfuzz {
+
+// The event keeps the call that this one replaces, so that they can be played again in order.
+void Scheduler::BeginAmongCores(TaskId id, const Call& call) {
+  const Call before = std::exchange(calls_.of_tasks[Index(id)], call);
+  events_.push_back({.kind = Event::Kind::kBegin, .call = before, .task = id});
+}
+
+void Scheduler::ReturnAmongCores(TaskId id, CallResult result) {
+  if (OperationOf(calls()[Index(id)].code).workload) return;
+  events_.push_back({.kind = Event::Kind::kReturn, .task = id, .result = result});
+}
+
+void Scheduler::DispatchAmongCores(TaskId id) {
+  events_.push_back({.kind = Event::Kind::kDispatch, .task = id});
+}
+
+// A task that another has just ended may still be on its way out of the kernel.
+std::optional<ScheduleError> Scheduler::CheckReturn(const Event& event) {
+  const TaskId id = event.task;
+  if (!Keep([&](const State& state) {
+        return state[id].phase == Phase::kDone && state[id].status != TaskStatus::kWaiting;
+      }))
+    return ExplainNotReady(states_[0], calls(), id);
+  if (!Keep([&](const State& state) {
+        return state[id].status == TaskStatus::kDormant || Agree(state[id].result, event.result);
+      }))
+    return ExplainWrongResult(calls()[Index(id)], id, event.result, states_[0][id].result);
+  for (State& state : states_) state[id].result = {};
+  return std::nullopt;
+}
+
+// Steps are tried only when something shows that they have been taken. Any task that has had a core
+// since the last rest may take them.
+std::optional<ScheduleError> Scheduler::SettleCores() {
+  using enum Event::Kind;
+  int overlapping = 0;
+  for (auto event = events_.rbegin(); event != events_.rend(); ++event) {
+    if (event->kind == kBegin) std::swap(event->call, calls_.of_tasks[Index(event->task)]);
+    overlapping += event->kind == kInterrupt ? 2 : event->kind == kBegin ? 1 : 0;
+  }
+  std::optional<ScheduleError> error;
+  TaskSet may_step = on_cores_;
+  for (const Event& event : events_) {
+    if (event.kind == kBegin) calls_.of_tasks[Index(event.task)] = event.call;
+    if (error || gave_up_) continue;
+    calls_.racy = true;
+    if (event.kind == kInterrupt) {
+      Apply(event);
+    } else if (event.kind == kHandlerReturn) {
+      const Operation& operation = OperationOf(calls_.of_handlers[event.number].call.code);
+      if (operation.Is(kByTimerTask) || policy_->handler_gives_late != Policy::Maybe::kNo) continue;
+      RunInEveryOrder(may_step);
+      Keep([&](const State& state) { return (state.pending >> event.number & 1) == 0; });
+    } else if (event.kind == kDispatch) {
+      may_step |= Bit(event.task);
+    } else if (event.kind == kReturn) {
+      RunInEveryOrder(may_step |= Bit(event.task));
+      if (!gave_up_) error = CheckReturn(event);
+    } else if (!OperationOf(event.call.code).workload) {
+      const auto exists = [&](const State& state) {
+        return state[event.task].status != TaskStatus::kDormant;
+      };
+      // The call that creates it need not have returned.
+      if (!std::ranges::all_of(states_, exists)) {
+        RunInEveryOrder(may_step);
+        Keep(exists);
+      }
+      for (State& state : states_) {
+        if (exists(state)) state[event.task].phase = Phase::kStart;
+      }
+      calls_.racy = overlapping > 1 || RuleOf(event.call.code).preemptible;
+      if (!calls_.racy) RunAlone(event.task);
+    }
+  }
+  events_.clear();
+  calls_.racy = true;
+  if (!error) {
+    RunInEveryOrder(may_step);
+    Keep([&](const State& state) { return AtRest(state); });
+  }
+  for (const State& state : states_) waived_ |= state.waived & kCorruptingBugs;
+  gave_up_ |= (waived_ & kCorruptingBugs) != 0;
+  return gave_up_ ? std::nullopt : error;
+}
+
+std::optional<ScheduleError> Scheduler::CheckPlacement(std::span<const TaskId> running) {
+  const auto find = [&](const State& state) { return FindMisplacement(state, running, *policy_); };
+  const auto is_excused = [](const State& state, const Misplacement& found) {
+    return state.stale != Stale::kNo && found.rule >= Misplacement::Rule::kOnePriority;
+  };
+  if (!Keep([&](const State& state) {
+        const std::optional<Misplacement> found = find(state);
+        return !found || is_excused(state, *found);
+      })) {
+    // The state that comes nearest to what happened tells it best.
+    std::ranges::stable_sort(states_, std::greater(),
+                             [&](const State& state) { return find(state)->rule; });
+    return ExplainMisplacement(states_[0], calls(), *find(states_[0]));
+  }
+  for (State& state : states_) {
+    state.turn_over = false;
+    if (state.stale == Stale::kNo) continue;
+    if (find(state)) state.waived |= policy_->waivers & Bit(KnownBug::kReleaseMissesReschedule);
+    if (!FindMisplacement(state, running, *policy_, true)) state.stale = Stale::kNo;
+  }
+  return std::nullopt;
+}
+
+std::optional<ScheduleError> Scheduler::RestOfCores(std::span<const TaskId> running) {
+  if (auto error = SettleCores(); error || gave_up_) return error;
+  if (auto error = CheckHandlers()) return error;
+  if (auto error = CheckPlacement(running)) return error;
+  on_cores_ = 0;
+  for (const TaskId id : running) on_cores_ |= id != kNoTask ? Bit(id) : 0;
+  NoteWaivers();
+  DropDuplicates();
+  return std::nullopt;
+}
+
+}  // namespace ctxfuzz
