@@ -71,6 +71,13 @@ const struct cf_binding cf_binding = {
 #endif
     .sleeps = CF_FREERTOS_SLEEPS,
     CF_FREERTOS_SETTINGS,
+#if configNUMBER_OF_CORES > 1
+    .cores = configNUMBER_OF_CORES,
+    .one_priority = !configRUN_MULTIPLE_PRIORITIES,
+#ifdef configCORE_ID_REGISTER
+    .core_id_register = (uint32_t)configCORE_ID_REGISTER,
+#endif
+#endif
 #if !IS_PRIVILEGED
     .isolates_tasks = 1,
 #ifdef configTOTAL_MPU_REGIONS
@@ -149,6 +156,9 @@ int cf_mutex_unlock(uint32_t mutex) {
 #include "freertos_tasks.h"
 #if !IS_PRIVILEGED
 #include "freertos_mpu.h"
+#endif
+#if configNUMBER_OF_CORES > 1
+#include "freertos_cores.h"
 #endif
 
 void cf_started(void) {

@@ -34,8 +34,13 @@ const struct cf_binding cf_binding = {
     .gic_distributor = CF_GIC_DISTRIBUTOR,
     .gic_cpu_interface = CF_GIC_CPU_INTERFACE,
     .scheduler_function = "_tx_thread_schedule",
-#ifndef TX_ENABLE_VFP_SUPPORT
-    .integer_only = 1,
+    .integer_only = !SAVES_FP,
+#endif
+#ifdef TX_THREAD_SMP_MAX_CORES
+    .cores = TX_THREAD_SMP_MAX_CORES,
+    .unpreemptible_runs_alone = 1,
+#ifdef TX_THREAD_SMP_EQUAL_PRIORITY
+    .one_priority = 1,
 #endif
 #endif
 };
@@ -95,6 +100,9 @@ static int make_mutex(uint32_t i) {
 
 #include "threadx_objects.h"
 #include "threadx_tasks.h"
+#ifdef TX_THREAD_SMP_MAX_CORES
+#include "threadx_cores.h"
+#endif
 
 #if __ARM_ARCH_PROFILE == 'M' && !CF_IMAGE
 /* Each board has its own. PendSV must be the least urgent, and SysTick more urgent than it, since
@@ -119,16 +127,21 @@ void cf_start(void) {
 #if __ARM_ARCH_PROFILE != 'M'
   cf_enter_supervisor_mode();
 #endif
+#ifdef TX_THREAD_SMP_MAX_CORES
+  cf_release_cores();
+#endif
   tx_kernel_enter();
 }
 
 int cf_create(uint32_t id, int32_t priority, void (*entry)(void), void* stack, uint32_t size) {
 #if CF_HAS(TASKS)
   if (can_restart(id, size)) {
-#if __ARM_ARCH_PROFILE != 'M' && defined(TX_ENABLE_VFP_SUPPORT)
-    /* The ports' assembly has the flag at this offset, and not all of them give it a name. */
-    volatile ULONG* const has_fp_context = (volatile ULONG*)((char*)&threads[id] + 144);
+#if __ARM_ARCH_PROFILE != 'M' && SAVES_FP
+    volatile ULONG* const has_fp_context = (volatile ULONG*)((char*)&threads[id] + FP_FLAG_OFFSET);
     if (*has_fp_context && cf_waives("reset-keeps-fp-context")) *has_fp_context = 0;
+#endif
+#ifdef TX_THREAD_SMP_MAX_CORES
+    cf_set_affinity(id, TX_THREAD_SMP_CORE_MASK);
 #endif
     return restart(&threads[id], (UINT)priority);
   }

@@ -7,7 +7,18 @@
 VOID _tx_timer_interrupt(VOID);
 void cf_tick(void) { _tx_timer_interrupt(); }
 
-#if defined(__ARM_FP) && defined(TX_ENABLE_VFP_SUPPORT)
+/* The ports' assembly has a thread's flag for that at this offset, and not all give it a name. */
+#if defined(TX_THREAD_SMP_MAX_CORES) && defined(TARGET_FPU_VFP)
+#define SAVES_FP 1
+#define FP_FLAG_OFFSET 160
+#elif !defined(TX_THREAD_SMP_MAX_CORES) && defined(TX_ENABLE_VFP_SUPPORT)
+#define SAVES_FP 1
+#define FP_FLAG_OFFSET 144
+#else
+#define SAVES_FP 0
+#endif
+
+#if defined(__ARM_FP) && SAVES_FP
 void tx_thread_vfp_enable(void); /* Not every port's header declares it. */
 void cf_use_fpu(void) { tx_thread_vfp_enable(); }
 #endif

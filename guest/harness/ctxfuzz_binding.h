@@ -115,8 +115,9 @@ struct cf_binding {
   uint32_t mpu_regions;       /* 0 for 8. */
   char privileged_calls[384]; /* The functions here that make no system call, between spaces. */
   /* With several cores. See ctxfuzz_cores.h. */
-  uint32_t cores;        /* 0 for one. */
-  uint32_t one_priority; /* 1 if tasks of different priorities never run at once. */
+  uint32_t cores;            /* 0 for one. */
+  uint32_t core_id_register; /* Where the board has a core's number, besides CF_SIO_CPUID. */
+  uint32_t one_priority;     /* 1 if tasks of different priorities never run at once. */
   /* 1 if a task that has disabled preemption may keep all others off their cores. */
   uint32_t unpreemptible_runs_alone;
 };

@@ -133,8 +133,9 @@ Result<std::string> ApplyHunk(std::string_view text, const Hunk& hunk) {
 
 Result<Path> PlantFault(const std::vector<Hunk>& hunks) {
   std::map<std::string, std::string> files;
-  for (const char* folder : {"kernel/", "ports/", "wheel/", "bindings/reference", "bindings/wheel",
-                             "harness/asm.h", "harness/ctxfuzz_gic.h"}) {
+  for (const char* folder :
+       {"kernel/", "ports/", "wheel/", "smp/", "bindings/reference", "bindings/wheel",
+        "bindings/smp", "harness/asm.h", "harness/ctxfuzz_gic.h"}) {
     for (const Resource& resource : ListResources(std::string("guest/") + folder)) {
       files[Path(resource.name).lexically_relative("guest")] = resource.content;
     }

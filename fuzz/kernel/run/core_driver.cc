@@ -9,7 +9,9 @@ namespace ctxfuzz {
 namespace {
 
 // In instructions. It ends the turn of a core that counts while it spins.
-constexpr uint64_t kLongestTurn = 4000;
+constexpr uint64_t kLongestTurn = 2000;
+// A kernel's own tasks, built at -O0, need up to half as many for one piece of work.
+constexpr int kTurnsToIdle = 15;
 
 }  // namespace
 
@@ -108,22 +110,22 @@ void CoreDriver::OnAlarm() {
     return true;
   });
   if (swap && SwapAsAsked(*swap)) return;
-  if (TurnLength() >= kLongestTurn) {
-    // An idle loop that counts never looks the same twice. What it has done for so long is idle.
-    const bool idled = IsIdle() && !machine.AnyPending();
-    CoreState& own = run_.core_state();
-    if (!idled || own.activity != Activity::kIdle) NoteProgress();
-    own.turn_began = machine.now();
-    machine.SetAlarm(AlarmOf(run_.core()));
-    if (idled) {
-      own.settled = true;
-      return Yield(Activity::kIdle, true);
-    }
-    own.activity = Activity::kBusy;
-    GoOnWithAnother();
-    return;
-  }
+  if (TurnLength() >= kLongestTurn) EndLongTurn();
   machine.SetAlarm(AlarmOf(run_.core()));
+}
+
+// An idle loop that counts never looks the same twice, so it is known by how long it goes on.
+void CoreDriver::EndLongTurn() {
+  CoreState& own = run_.core_state();
+  own.turn_began = run_.machine->now();
+  own.idle_laps = IsIdle() && !run_.machine->AnyPending() ? own.idle_laps + 1 : 0;
+  if (own.idle_laps > kTurnsToIdle) {
+    own.settled = true;
+    return Yield(Activity::kIdle, true);
+  }
+  NoteProgress();
+  own.activity = Activity::kBusy;
+  GoOnWithAnother();
 }
 
 void CoreDriver::OnSpin(uint32_t length, bool again) {

@@ -49,6 +49,7 @@ class CoreDriver {
   void GoOnWith(Core core);
   bool GoOnWithAnother();
   bool SwapAsAsked(const Armed& swap);
+  void EndLongTurn();
   bool BeginOwnStep(TaskId task);
   void Yield(Activity activity, bool spins);
   void OnStandstill();

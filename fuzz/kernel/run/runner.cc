@@ -435,6 +435,8 @@ void KernelRunner::OnReturn(bool to_thread) {
 
 // A real kernel may poke its board now and then, for a watchdog or a trace pin.
 std::optional<uint32_t> KernelRunner::OnUnmapped(const MemoryAccess& access) {
+  if (cores_ && !access.write && access.address == run_.guest.binding.core_id_register)
+    return Index(run_.core());
   const std::optional<uint32_t> value =
       run_.traits.reference ? std::nullopt : peripherals_.Access(access);
   std::set<uint32_t>& touched = run_.recorder.peripherals;
