@@ -1,21 +1,27 @@
 #include "emu/trace.h"
 
+#include <algorithm>
+
 #include "arch/decode.h"
 #include "arch/it_block.h"
 #include "emu/debug/disassemble.h"
 
 namespace ctxfuzz {
 
-// What changed since the previous entry is that entry's doing.
+// What changed since the core's previous entry is that entry's doing.
 void Trace::Add(Machine& machine, Entry entry) {
-  RegisterFile now = registers_;
+  cores_ = machine.cores();
+  entry.core = machine.core();
+  RegisterFile& before = registers_[Index(entry.core)];
+  RegisterFile now = before;
   machine.ReadRegisters(now);
-  for (uint8_t i = 0; i < kRegisterCount && !entries_.empty(); ++i) {
-    if (i != kPc && now.values[i] != registers_.values[i]) {
-      entries_.back().changes.push_back({i, now.values[i]});
-    }
+  const auto previous = std::find_if(entries_.rbegin(), entries_.rend(),
+                                     [&](const Entry& other) { return other.core == entry.core; });
+  for (uint8_t i = 0; i < kRegisterCount && previous != entries_.rend(); ++i) {
+    if (i != kPc && now.values[i] != before.values[i])
+      previous->changes.push_back({i, now.values[i]});
   }
-  registers_ = now;
+  before = now;
   if (entries_.size() == capacity_) entries_.pop_front();
   entries_.push_back(std::move(entry));
 }
@@ -70,7 +76,8 @@ std::vector<std::string> Trace::Format(const Target& target, const Image& image)
       }
       if (it_pc != entry.pc) it_state = 0;
       const std::string text = Disassemble(target, image, entry.pc, it_state).text;
-      line = fmt::format("{:06x}  {:<22} {:<34}", entry.pc, image.Where(entry.pc), text);
+      line = cores_ > 1 ? fmt::format("core {}  ", Index(entry.core)) : "";
+      line += fmt::format("{:06x}  {:<22} {:<34}", entry.pc, image.Where(entry.pc), text);
       if (text.starts_with("it")) {
         it_pc = entry.pc + 2;
         it_state = image.Bytes(entry.pc, 1)[0];

@@ -44,13 +44,15 @@ class Trace {
     uint32_t pc;
     std::string note;
     std::vector<Change> changes;
+    Core core{};
   };
 
   void Add(Machine& machine, Entry entry);
 
   size_t capacity_;
   std::deque<Entry> entries_;
-  RegisterFile registers_;
+  std::array<RegisterFile, kMaxCores> registers_;
+  int cores_ = 1;
 };
 
 }  // namespace ctxfuzz

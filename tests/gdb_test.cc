@@ -40,6 +40,18 @@ std::string GdbOnPipe(const std::string& finding, const Words& commands) {
   return result.out + result.err;
 }
 
+TEST(Gdb, ShowsCoresAsThreads) {
+  const Scratch scratch;
+  const std::string out =
+      GdbOnPipe(FindingOf(scratch, {"switch", "--fault", "smp-locks-in-two-orders"}),
+                {"continue", "info threads", "thread apply all backtrace", "thread 1",
+                 "reverse-stepi", "thread"});
+  EXPECT_THAT(out, ContainsRegex("Thread 1 \\(core 0\\) +spinLock"));
+  EXPECT_THAT(out, ContainsRegex("Thread 2 \\(core 1\\) +spinLock"));
+  EXPECT_THAT(out, HasSubstr(" in taskCreate"));
+  EXPECT_THAT(out, HasSubstr("Current thread is 1"));
+}
+
 TEST(Gdb, FollowsARaceForwardsAndBackwards) {
   const Scratch scratch;
   const std::string finding = LostGive(scratch);

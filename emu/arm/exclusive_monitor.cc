@@ -37,7 +37,7 @@ void ExclusiveMonitor::BeforeOther(const Instruction& instruction, uint32_t pc,
   const DataAccess access =
       instruction.thumb ? DataAccessOf(instruction, pc) : ArmStoreOf(instruction);
   const bool simd = instruction.thumb && (instruction.bits & 0xff300000) == 0xf9000000;
-  if (!access.store && !simd) return;
+  if (!simd && (!access.store || (instruction.thumb && access.size == 0))) return;
   uint32_t address = engine.Get(UnicornCoreRegister(access.base)) + access.offset;
   if (access.index != DataAccess::kNoIndex)
     address += engine.Get(UnicornCoreRegister(access.index)) << access.shift;

@@ -105,6 +105,8 @@ void Image::ReadSymbols() {
       const int binding = GELF_ST_BIND(entry.st_info);
       const auto value = static_cast<uint32_t>(entry.st_value);
       if (name == nullptr || *name == '\0' || type == STT_FILE || type == STT_SECTION) continue;
+      // An assembler's constant is no place.
+      if (entry.st_shndx == SHN_ABS && binding == STB_LOCAL && type == STT_NOTYPE) continue;
       if (*name == '$') {
         // lld keeps the mapping symbols of debug sections, whose addresses mean nothing.
         GElf_Shdr home;

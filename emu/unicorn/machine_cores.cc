@@ -127,8 +127,12 @@ void UnicornMachine::BeforeReturn() {
 }
 
 void UnicornMachine::CloseReservations(const Instruction& instruction, uint32_t pc) {
-  for (CoreSet rest = reserving_; rest != 0; rest &= rest - 1)
-    contexts_[std::countr_zero(rest)].flow.monitor.BeforeOther(instruction, pc, *engine_);
+  for (CoreSet rest = reserving_; rest != 0; rest &= rest - 1) {
+    Context& other = contexts_[std::countr_zero(rest)];
+    other.flow.monitor.BeforeOther(instruction, pc, *engine_);
+    // ARMv8 says so, and the others allow it.
+    other.has_event |= !other.flow.monitor.open();
+  }
   FindReservations();
 }
 

@@ -113,10 +113,13 @@ void cf_flags_set_from_isr(uint32_t group, uint32_t bits) {
   IN_HANDLER((void)xEventGroupSetBitsFromISR(groups[group], bits, &woken));
 }
 
-/* It does not say that it has woken the timer task. */
+/* It does not say that it has woken the timer task. The yield that it needs would also preempt a
+   task that has disabled that. */
+#if !configUSE_TASK_PREEMPTION_DISABLE
 void cf_flags_clear_from_isr(uint32_t group, uint32_t bits) {
   IN_HANDLER(woken = xEventGroupClearBitsFromISR(groups[group], bits));
 }
+#endif
 #endif
 
 /* A wait that fails returns the flags too. */

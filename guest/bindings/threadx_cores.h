@@ -8,6 +8,26 @@ void cf_start_core(uint32_t core) {
   _tx_thread_smp_initialize_wait();
 }
 
+/* A handler that gets the protection while the code below it waits for that leaves it to that
+   code, with a count of 0, which is then never released. This does what a preemption would. */
+extern TX_THREAD_SMP_PROTECT _tx_thread_smp_protection;
+extern ULONG _tx_thread_smp_protect_wait_counts[] __attribute__((weak));
+CF_KEEP(ctxfuzz_after_interrupt);
+void ctxfuzz_after_interrupt(void);
+void ctxfuzz_after_interrupt(void) {
+  volatile TX_THREAD_SMP_PROTECT* const protection = &_tx_thread_smp_protection;
+  const ULONG core = TX_SMP_CORE_ID;
+  if (_tx_thread_smp_protect_wait_counts == TX_NULL ||
+      _tx_thread_smp_protect_wait_counts[core] == 0 ||
+      protection->tx_thread_smp_protect_core != core ||
+      protection->tx_thread_smp_protect_count != 0 || !cf_waives("handler-leaks-protection"))
+    return;
+  *(volatile ULONG*)&_tx_thread_smp_protect_wait_counts[core] = 0;
+  protection->tx_thread_smp_protect_core = 0xffffffff;
+  protection->tx_thread_smp_protect_in_force = 0;
+  __asm__ volatile("sev");
+}
+
 void cf_set_affinity(uint32_t id, uint32_t cores) {
   (void)tx_thread_smp_core_exclude(&threads[id], ~cores & TX_THREAD_SMP_CORE_MASK);
 }

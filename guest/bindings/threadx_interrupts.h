@@ -55,6 +55,9 @@ __attribute__((naked, target("arm"))) void __tx_irq_processing_return(void) {
       "mov r6, sp\n"
       "bic sp, sp, #7\n"
       "bl cf_handle_interrupt\n"
+#ifdef TX_THREAD_SMP_MAX_CORES
+      "bl ctxfuzz_after_interrupt\n"
+#endif
       "mov sp, r6\n"
 #ifdef TX_ENABLE_IRQ_NESTING
       "bl _tx_thread_irq_nesting_end\n"

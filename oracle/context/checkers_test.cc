@@ -4,6 +4,7 @@
 
 #include "oracle/context/call_checker.h"
 #include "oracle/context/interrupt_checker.h"
+#include "oracle/context/migration_checker.h"
 #include "oracle/context/registers.h"
 #include "oracle/context/stack_checker.h"
 #include "oracle/context/switch_checker.h"
@@ -164,6 +165,18 @@ TEST(WorkloadChecker, FiresOnAWrongResultAndOnALostUpdate) {
   EXPECT_FALSE(checker.OnIncremented(kOne, 2));
   EXPECT_FALSE(checker.OnIncremented(kTwo, 1));
   EXPECT_EQ(checker.OnIncremented(kOne, 2)->rule, "an atomic update was lost");
+}
+
+TEST(MigrationChecker, ATaskMayGoToAnotherCoreOnlyOnceItsOwnHasLetGo) {
+  MigrationChecker checker;
+  const TaskId task{3};
+  EXPECT_FALSE(checker.OnResume(Core{0}, task, true));
+  EXPECT_FALSE(checker.InterruptedOn(Core{1}, task));
+  checker.OnMayLeave(Core{0});
+  EXPECT_EQ(checker.InterruptedOn(Core{1}, task), Core{0});
+  EXPECT_FALSE(checker.OnResume(Core{1}, task, true));
+  EXPECT_EQ(checker.OnResume(Core{0}, task, true).value_or(Failure()).title,
+            "task 3 runs on two cores");
 }
 
 }  // namespace

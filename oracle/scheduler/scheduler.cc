@@ -36,6 +36,19 @@ bool HasStep(const State& state, TaskId id) {
   return id != kNoTask && state[id].status == kReady && state[id].phase != Phase::kDone;
 }
 
+// A task that another core has suspended may be masked, on its way into the kernel. That call may
+// still take effect, as long as the task stays suspended.
+void StepAmongCores(Rules& rules, State& state) {
+  const TaskId id = rules.running;
+  if (state[id].status == kReady) return rules.Step();
+  rules.MakeReady(id);
+  rules.Step();
+  if (state[id].status != kReady || rules.CallOf(id).code == Opcode::kYield)
+    state.waived |= rules.policy.waivers & Bit(KnownBug::kStoppedTaskWaits);
+  if (rules.CallOf(id) != Call{Opcode::kResume, id})
+    RuleOf(Opcode::kSuspend).apply(rules, {Opcode::kSuspend, id});
+}
+
 // Forgets the order of the ready tasks. Sorting them lets states that differ only in it merge.
 void BlurOrder(State& state) {
   TaskId* const begin = state.order.data();
@@ -248,10 +261,10 @@ void Scheduler::RunInEveryOrder(TaskSet others) {
     if (due == 0 && HasStep(now, calls_.running))
       Branch(i, [](Rules& rules, State&) { rules.Step(); });
     // A kernel's timer task may end waits one by one, while the other cores go on.
-    for (TaskSet rest = others & now.ready; rest != 0; rest &= rest - 1) {
-      if (!HasStep(now, First(rest))) continue;
+    for (TaskSet rest = others & ~now.waiting; rest != 0; rest &= rest - 1) {
+      if (now[First(rest)].phase == Phase::kDone) continue;
       calls_.running = First(rest);
-      Branch(i, [](Rules& rules, State&) { rules.Step(); });
+      Branch(i, StepAmongCores);
       calls_.running = kNoTask;
     }
   }
@@ -349,7 +362,7 @@ std::optional<ScheduleError> Scheduler::CheckHandlers() {
 
 // A bug counts once no state does without it. A state with a bug goes if it has a twin without.
 void Scheduler::NoteWaivers() {
-  KnownBugSet all = UINT32_MAX;
+  KnownBugSet all = ~KnownBugSet{0};
   KnownBugSet any = 0;
   for (const State& state : states_) all &= state.waived, any |= state.waived;
   if (any == 0) return;

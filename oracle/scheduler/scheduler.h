@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "oracle/scheduler/objects/rules.h"
+#include "oracle/scheduler/placement.h"
 #include "oracle/scheduler/state_index.h"
 
 namespace ctxfuzz {
@@ -102,6 +103,8 @@ class Scheduler {
   void RunAlone(TaskId id);
   std::optional<ScheduleError> SettleCores();
   std::optional<ScheduleError> CheckReturn(const Event& event);
+  std::optional<KnownBugSet> Excuse(const State& state, std::span<const TaskId> running,
+                                    const Misplacement& found) const;
   std::optional<ScheduleError> CheckPlacement(std::span<const TaskId> running);
   bool StepToRest(size_t index);
   template <typename Action>
@@ -138,7 +141,7 @@ class Scheduler {
   bool woke_several_ = false;
 
   TaskSet in_kernel_ = 0;
-  TaskSet on_cores_ = 0;   // With several, at the last rest.
+  TaskSet on_cores_ = 0;   // With several: at the last rest, less those that have called since.
   TaskSet disturbed_ = 0;  // Left in the middle of a call, at an unknown step of it.
   bool interrupted_under_lock_ = false;
   bool gave_up_ = false;

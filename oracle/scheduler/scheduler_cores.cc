@@ -76,7 +76,11 @@ std::optional<ScheduleError> Scheduler::SettleCores() {
       for (State& state : states_) {
         if (exists(state)) state[event.task].phase = Phase::kStart;
       }
-      calls_.racy = overlapping > 1 || RuleOf(event.call.code).preemptible;
+      on_cores_ &= ~Bit(event.task);
+      // A yield that was put off may come first.
+      const auto may_yield = [&](const State& state) { return state[event.task].behind_equals; };
+      calls_.racy = overlapping > 1 || std::ranges::any_of(states_, may_yield) ||
+                    RuleOf(event.call.code).preemptible;
       if (!calls_.racy) RunAlone(event.task);
     }
   }
@@ -91,14 +95,31 @@ std::optional<ScheduleError> Scheduler::SettleCores() {
   return gave_up_ ? std::nullopt : error;
 }
 
+// The known bug that explains it, if that is waived, or none if the policy leaves it open.
+std::optional<KnownBugSet> Scheduler::Excuse(const State& state, std::span<const TaskId> running,
+                                             const Misplacement& found) const {
+  const auto waived = [&](KnownBug bug) { return policy_->waivers & Bit(bug); };
+  if (found.rule == Misplacement::Rule::kPreempted && state[found.rival].behind_equals)
+    return waived(KnownBug::kSliceEndsWhileUnpreemptible);
+  if (found.rule < Misplacement::Rule::kOnePriority) return std::nullopt;
+  if (state.stale == Stale::kByAffinity) return waived(KnownBug::kAffinityMissesYield);
+  if (state.stale != Stale::kNo) return waived(KnownBug::kReleaseMissesReschedule);
+  if (waived(KnownBug::kAffinityMissesYield) == 0) return std::nullopt;
+  // A core that the rival may use has just gone to a task that has less choice.
+  for (size_t i = 0; i < running.size(); ++i) {
+    const TaskId id = running[i];
+    if (id != kNoTask && (on_cores_ & Bit(id)) == 0 && !state.MayUse(id, found.core) &&
+        state.MayUse(found.rival, static_cast<Core>(i)))
+      return waived(KnownBug::kAffinityMissesYield);
+  }
+  return std::nullopt;
+}
+
 std::optional<ScheduleError> Scheduler::CheckPlacement(std::span<const TaskId> running) {
   const auto find = [&](const State& state) { return FindMisplacement(state, running, *policy_); };
-  const auto is_excused = [](const State& state, const Misplacement& found) {
-    return state.stale != Stale::kNo && found.rule >= Misplacement::Rule::kOnePriority;
-  };
   if (!Keep([&](const State& state) {
         const std::optional<Misplacement> found = find(state);
-        return !found || is_excused(state, *found);
+        return !found || Excuse(state, running, *found);
       })) {
     // The state that comes nearest to what happened tells it best.
     std::ranges::stable_sort(states_, std::greater(),
@@ -107,9 +128,14 @@ std::optional<ScheduleError> Scheduler::CheckPlacement(std::span<const TaskId> r
   }
   for (State& state : states_) {
     state.turn_over = false;
-    if (state.stale == Stale::kNo) continue;
-    if (find(state)) state.waived |= policy_->waivers & Bit(KnownBug::kReleaseMissesReschedule);
-    if (!FindMisplacement(state, running, *policy_, true)) state.stale = Stale::kNo;
+    if (policy_->waivers == 0 && state.stale == Stale::kNo) continue;
+    if (const std::optional<Misplacement> found = find(state)) {
+      const KnownBugSet bug = *Excuse(state, running, *found);
+      state.waived |= bug;
+      if (bug == Bit(KnownBug::kAffinityMissesYield)) state.stale = Stale::kByAffinity;
+    } else if (state.stale != Stale::kNo && !FindMisplacement(state, running, *policy_, true)) {
+      state.stale = Stale::kNo;
+    }
   }
   return std::nullopt;
 }

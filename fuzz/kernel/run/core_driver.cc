@@ -12,6 +12,8 @@ namespace {
 constexpr uint64_t kLongestTurn = 2000;
 // A kernel's own tasks, built at -O0, need up to half as many for one piece of work.
 constexpr int kTurnsToIdle = 15;
+constexpr int kPhasesTried = 64;  // For each core.
+constexpr int kWaitsForAPhase = 16;
 
 }  // namespace
 
@@ -21,6 +23,7 @@ void CoreDriver::Reset() {
   queued_.clear();
   armed_.clear();
   latest_.reset();
+  phases_tried_ = waits_ = 0;
 }
 
 bool CoreDriver::IsIdle() const {
@@ -78,6 +81,7 @@ bool CoreDriver::SwapAsAsked(const Armed& swap) {
   run_.core_state().activity = Activity::kBusy;
   MoveInLine(swap.swap_to, true);
   if (!GoOnWithAnother()) return false;
+  if (!swap.placed.place) return true;
   ++run_.recorder.counts.swaps;
   if (!run_.recorder.keeps_timeline()) return true;
   const uint32_t pc = run_.machine->pc();
@@ -121,6 +125,7 @@ void CoreDriver::EndLongTurn() {
   own.idle_laps = IsIdle() && !run_.machine->AnyPending() ? own.idle_laps + 1 : 0;
   if (own.idle_laps > kTurnsToIdle) {
     own.settled = true;
+    own.lap = kLongestTurn;
     return Yield(Activity::kIdle, true);
   }
   NoteProgress();
@@ -132,6 +137,7 @@ void CoreDriver::OnSpin(uint32_t length, bool again) {
   CoreState& own = run_.core_state();
   if (!again || TurnLength() > length || own.activity == Activity::kBusy) NoteProgress();
   own.settled = TurnLength() >= length;
+  own.lap = length;
   own.turn_began = run_.machine->now();
   Yield(IsIdle() ? Activity::kIdle : Activity::kWaiting, true);
 }
@@ -177,6 +183,7 @@ void CoreDriver::OnStep(uint32_t pc) {
       return;
     run_.recorder.counts.unfollowed += run_.state.oracle.TakeUnfollowed(*task);
     NoteProgress();
+    phases_tried_ = waits_ = 0;
   }
   own.activity = Activity::kBusy;
   own.spins = false;
@@ -196,8 +203,29 @@ void CoreDriver::Yield(Activity activity, bool spins) {
     if (std::exchange(own.last_task, kNoTask) != kNoTask && run_.recorder.keeps_timeline())
       run_.recorder.Log({TimelineEvent::Kind::kIdle, run_.state.step, kNoTask, "idle"});
   }
+  if (activity == Activity::kWaiting && ++waits_ % kWaitsForAPhase == 0 && TryOtherPhase()) return;
   if (GoOnWithAnother() || (spins && !own.settled)) return;
   OnStandstill();
+}
+
+// A loop may release a lock and take it again within each lap, as an idle task's does. So when
+// a core has waited long, and before it is a deadlock, the cores that spin are left at other points
+// of their laps.
+bool CoreDriver::TryOtherPhase() {
+  while (phases_tried_ < kPhasesTried * run_.guest.cores()) {
+    const auto core = static_cast<Core>(phases_tried_ % run_.guest.cores());
+    // The golden ratio spreads them evenly.
+    const uint32_t part = (++phases_tried_ / run_.guest.cores() * 0x9e3779b9) >> 16;
+    if (!StateOf(core).spins ||
+        std::cmp_greater(phases_tried_ / run_.guest.cores(), 2 * StateOf(core).lap))
+      continue;
+    armed_.push_back(
+        {core, run_.machine->TimeOf(core) + 1 + (StateOf(core).lap * part >> 16), {}, core});
+    run_.machine->SetBudget(kWatchdogInstructions * run_.guest.cores());
+    GoOnWith(core);
+    return true;
+  }
+  return false;
 }
 
 void CoreDriver::OnStandstill() {
@@ -205,7 +233,11 @@ void CoreDriver::OnStandstill() {
     return std::ranges::find(run_.state.cores, activity, &CoreState::activity) -
            run_.state.cores.begin();
   };
-  if (doing(Activity::kWaiting) != run_.guest.cores()) return run_.Hang(StopReason::kBudget);
+  if (doing(Activity::kWaiting) != run_.guest.cores()) {
+    if (!TryOtherPhase()) run_.Hang(StopReason::kBudget);
+    return;
+  }
+  phases_tried_ = waits_ = 0;
   // A run pauses and ends only where a task's instruction will be reported again.
   const bool parked = run_.core_state().activity == Activity::kParked;
   if (!parked && doing(Activity::kParked) != run_.guest.cores())

@@ -52,6 +52,7 @@ class CoreDriver {
   void EndLongTurn();
   bool BeginOwnStep(TaskId task);
   void Yield(Activity activity, bool spins);
+  bool TryOtherPhase();
   void OnStandstill();
   bool RaiseLateInterrupt();
   void WakeUp();
@@ -64,6 +65,9 @@ class CoreDriver {
   std::vector<Core> line_;
   std::vector<QueuedStep> queued_;
   std::vector<Armed> armed_;
+  // Since a task last came back.
+  int waits_ = 0;
+  int phases_tried_ = 0;
   // The step that began last in this round, and each core's time then.
   std::optional<uint16_t> latest_;
   std::array<uint64_t, kMaxCores> latest_began_{};

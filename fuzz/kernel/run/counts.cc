@@ -60,7 +60,8 @@ void RecordChecks(const Item& build, const RunCounts& counts, Ledger& ledger) {
   };
   ledger.Check(build, counts.operations);
   for (int i = 0; i < kKnownBugLimit; ++i) {
-    if (counts.waived[i] != 0) ledger.waivers[KnownBugNames(1U << i)[0]] += counts.waived[i];
+    if (counts.waived[i] != 0)
+      ledger.waivers[KnownBugNames(KnownBugSet{1} << i)[0]] += counts.waived[i];
   }
   // Without a single call that came back, nothing that handlers did was judged.
   if (counts.operations == 0) return;

@@ -72,6 +72,7 @@ struct CoreState {
   Activity activity = Activity::kBusy;
   bool spins = false;    // Otherwise a core that idles or waits is asleep.
   bool settled = false;  // It has spun for a whole lap since any core last did more.
+  uint32_t lap = 0;      // Of that loop, in instructions.
   uint64_t turn_began = 0;
   TaskId last_task{};  // To come back from a call.
   InterruptState interrupts{};

@@ -404,7 +404,10 @@ void KernelRunner::OnException(int exception, Origin origin) {
   const RegisterFile* recorded = nullptr;
   const uint32_t pc = machine.pc();
   // It may idle on the stack of a task that has ended, and need not be resumed.
-  if (run_.guest.scheduler.Holds(pc)) return;
+  if (run_.guest.scheduler.Holds(pc)) {
+    if (cores_) run_.state.oracle.OnIdle(run_.core());
+    return;
+  }
   run_.Fail(run_.state.oracle.OnExceptionEntry(
       {run_.core(), exception, origin, pc, machine.Get(kSp), run_.state.step, machine}, recorded));
   if (recorded == nullptr || !ours || origin != Origin::kThread) return;

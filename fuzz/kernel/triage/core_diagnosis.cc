@@ -12,9 +12,12 @@ namespace ctxfuzz {
 namespace {
 
 constexpr uint32_t kWidestSwapWindow = 400;
+// A fault is named by the function that has such a window, unless that is a lock's own.
+constexpr uint32_t kNarrowWindow = 40;
 // So many of its own instructions to either side of a swap are searched for a conflict, and at the
 // end for what a core waits for.
 constexpr size_t kNearSwap = 200;
+constexpr size_t kMostPolled = 8;
 
 class CoreDiagnoser {
  public:
@@ -40,10 +43,11 @@ class CoreDiagnoser {
     for (const TimelineEvent& event : timeline_) {
       if (event.kind == TimelineEvent::Kind::kSwap) ExplainSwap(event);
     }
+    if (!holders_.empty()) diagnosis_.meeting = holders_;
     diagnosis_.confidence = diagnosis_.causes.empty()
                                 ? "low: these are only the calls that came last"
-                            : deadlock ? "high: the locks are taken there"
-                                       : "medium: a swap must come near there";
+                            : !holders_.empty() ? "high: the locks are taken there"
+                                                : "medium: a swap must come near there";
     if (run_.failure.pc) Suspect(*run_.failure.pc);
     SuspectLastCalls();
     return diagnosis_;
@@ -74,10 +78,14 @@ class CoreDiagnoser {
     return true;
   }
 
-  // The next instruction of the same core that is in another function.
-  size_t CallerAfter(size_t place) const {
-    for (size_t i = place; i < all().size(); ++i) {
-      if (all()[i].core == all()[place].core && FunctionAt(i) != FunctionAt(place)) return i;
+  // The instruction that called the function which the one at `place` is in.
+  size_t CallerOf(size_t place) const {
+    const Symbol* const function = image_.FunctionAt(all()[place].pc);
+    bool entered = false;
+    for (size_t i = place + 1; function != nullptr && i-- > 0;) {
+      if (all()[i].core != all()[place].core) continue;
+      if (entered && image_.FunctionAt(all()[i].pc) != function) return i;
+      entered = all()[i].pc == function->address;
     }
     return place;
   }
@@ -95,16 +103,31 @@ class CoreDiagnoser {
     return touches;
   }
 
+  std::string NameLock(uint32_t address) const {
+    const auto lock = std::ranges::find(locks_.locks(), address, &LockTracker::Lock::address);
+    return NameAddress(image_, address) + (lock->holder ? "" : ", which is free");
+  }
+
+  std::string NamePolled(const std::vector<Touch>& last) const {
+    std::set<std::string> names;
+    for (const Touch& touch : std::span(last).first(std::min<size_t>(last.size(), kMostPolled)))
+      names.insert(NameAddress(image_, touch.access.address));
+    return Join(Words(names.begin(), names.end()), ", ");
+  }
+
   void ExplainDeadlock() {
     Words lines;
+    std::set<std::string> holders;
     for (int i = 0; i < triage_.guest().cores(); ++i) {
       const auto core = static_cast<Core>(i);
       for (const LockTracker::Lock& lock : locks_.locks()) {
         if (lock.holder != core) continue;
-        const size_t caller = CallerAfter(lock.taken_at);
+        const size_t caller = CallerOf(lock.taken_at);
         Suspect(all()[caller].pc);
-        lines.push_back(fmt::format("core {} holds {}, since {}", i,
-                                    NameAddress(image_, lock.address), Where(caller)));
+        holders.insert(FunctionAt(caller));
+        lines.push_back(fmt::format("core {} holds {}, since {}, called at {}", i,
+                                    NameAddress(image_, lock.address), Where(lock.taken_at),
+                                    Where(caller)));
       }
       const std::string name = fmt::format("core {}", i);
       const auto is_stuck = [&](const std::string& line) { return line.starts_with(name); };
@@ -114,12 +137,10 @@ class CoreDiagnoser {
       const auto lock = std::ranges::find_if(last, [&](const Touch& touch) {
         return IsLock(touch.access.address) && FunctionAt(touch.place) == FunctionAt(last[0].place);
       });
-      const uint32_t address = (lock != last.end() ? *lock : last[0]).access.address;
-      const auto held = std::ranges::find(locks_.locks(), address, &LockTracker::Lock::address);
-      lines.push_back(
-          fmt::format("{} waits for {}{}", name, NameAddress(image_, address),
-                      held != locks_.locks().end() && !held->holder ? ", which is free" : ""));
+      lines.push_back(name + (lock != last.end() ? " waits for " + NameLock(lock->access.address)
+                                                 : " polls " + NamePolled(last)));
     }
+    holders_ = Join(Words(holders.begin(), holders.end()), " ");
     if (!lines.empty()) diagnosis_.details.push_back({"locks", lines});
   }
 
@@ -165,8 +186,15 @@ class CoreDiagnoser {
         return IsLock(access.address);
       });
     };
+    const auto of_lock = [&](size_t place) {
+      return takes_lock(place) &&
+             image_.FunctionAt(all()[place].pc) == image_.FunctionAt(all()[first].pc);
+    };
+    if (earlier + later < kNarrowWindow &&
+        (run_.failure.rule == kDeadlock || std::ranges::none_of(own, of_lock)))
+      diagnosis_.meeting = FunctionAt(first);
     for (const size_t place : {first, last})
-      Suspect(all()[takes_lock(place) ? CallerAfter(place) : place].pc);
+      Suspect(all()[takes_lock(place) ? CallerOf(place) : place].pc);
   }
 
   // The first of `touches` that conflicts with what other cores do between `left` and `resumed`.
@@ -206,7 +234,8 @@ class CoreDiagnoser {
           break;
       }
     }
-    diagnosis_.calls = Join(Words(names.begin(), names.end()), " ");
+    if (diagnosis_.meeting.empty())
+      diagnosis_.meeting = Join(Words(names.begin(), names.end()), " ");
   }
 
   Triage& triage_;
@@ -216,6 +245,7 @@ class CoreDiagnoser {
   AccessTrace trace_;
   std::vector<TimelineEvent> timeline_;
   Diagnosis diagnosis_;
+  std::string holders_;  // In a deadlock: the functions that have taken the locks.
 };
 
 }  // namespace

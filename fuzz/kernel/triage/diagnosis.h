@@ -21,7 +21,8 @@ struct Diagnosis {
   std::vector<SourceFrame> causes;  // Best first, and one for each function.
   std::string variable;             // That the first one is about, if any.
   bool race = false;
-  std::string calls;  // On several cores: the operations that meet. They name the fault there.
+  // On several cores: the function in which they meet, or else the operations that do.
+  std::string meeting;
   std::string confidence;
   std::vector<Detail> details;
   FaultMark mark;

@@ -32,6 +32,7 @@ Words ExcerptOfTrace(const Words& trace, std::string_view cause) {
     const bool note = trace[i].starts_with("-- ");
     if (trace.size() - i <= kAtEnd || (note && ++notes <= kNotesShown)) kept[i] = true;
     if (note && Contains(trace[i], ", at ") && ++interrupts <= kInterruptsShown) keep_around(i);
+    if (trace[i].starts_with("-- swap")) keep_around(i);
     if (!note && !cause_shown && Contains(trace[i], at_cause)) {
       keep_around(i);
       cause_shown = true;

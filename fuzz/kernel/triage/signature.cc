@@ -51,16 +51,16 @@ std::string BrokenRule(const Image& image, const Failure& failure) {
 std::string SignatureOf(const std::string& kernel, const Image& image, const Failure& failure,
                         const Diagnosis& diagnosis) {
   const std::string rule = BrokenRule(image, failure);
-  if (!diagnosis.calls.empty()) {
+  if (!diagnosis.meeting.empty()) {
     // An assertion or a lost register is the same fault whichever calls lead to it.
     const bool by_calls =
         failure.kind == FindingKind::kSchedule || failure.kind == FindingKind::kHang;
     return MakeSignature(failure.kind,
-                         by_calls                 ? RuleHint(diagnosis.calls)
+                         by_calls                 ? RuleHint(diagnosis.meeting)
                          : failure.registers != 0 ? RegistersHint(failure.registers)
                                                   : RuleHint(rule),
                          fmt::format("{}\n{}\n{}", kernel, by_calls ? failure.rule : rule,
-                                     by_calls ? diagnosis.calls : ""));
+                                     by_calls ? diagnosis.meeting : ""));
   }
   const std::string function = diagnosis.causes.empty() ? "" : diagnosis.causes[0].function;
   std::string hint = function.empty() ? RuleHint(rule) : function;

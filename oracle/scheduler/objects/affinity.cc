@@ -6,6 +6,7 @@ namespace {
 
 CallResult SetPreemption(Rules& rules, const Call& call) {
   rules.state[rules.running].unpreemptible = call.code == Opcode::kDisablePreemption;
+  rules.state[rules.running].behind_equals = false;
   return CallResult::kAny;
 }
 

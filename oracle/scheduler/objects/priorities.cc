@@ -122,7 +122,10 @@ void Rules::SetPriority(TaskId id, Urgency urgency) {
     // A kernel that remembers what was lent may remember a loan that raised nothing.
     if (policy.boost_on_timeout == Policy::BoostOnTimeout::kKept)
       kept.high = std::max(kept.high, Deserved(id).high);
-    SetUrgency(id, Larger(wanted, kept));
+    const Urgency lent = Deserved(id).high;
+    const bool stays =
+        urgency < lent && lent < before.high && Shows(KnownBug::kLoweredOwnerKeepsPriority);
+    SetUrgency(id, stays ? before : Larger(wanted, kept));
   } else {
     task.queues_unsurely = true;
     SetUrgency(id, Either(wanted, Either(before, Deserved(id))));

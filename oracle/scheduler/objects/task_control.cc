@@ -104,6 +104,10 @@ constexpr OperationRule kTaskControlRules[] = {
            if (rules.state[call.task].status == TaskStatus::kWaiting &&
                RacesWithFlagsSet(rules, rules.CallOf(call.task)))
              rules.state.waived |= rules.policy.waivers & Bit(KnownBug::kAbortRacesFlagsSet);
+           const Call& own = rules.CallOf(call.task);
+           if (rules.state[call.task].phase == Phase::kStart &&
+               (own.ticks != 0 || own.code == Opcode::kYield))
+             rules.state.waived |= rules.policy.waivers & Bit(KnownBug::kStoppedTaskWaits);
            EndTask(rules, call.task);
            return CallResult::kSucceeded;
          },

@@ -1,5 +1,6 @@
 // Delays, ticks and time slices.
 #include "oracle/scheduler/objects/operation_rule.h"
+#include "oracle/scheduler/state/known_bugs.h"
 
 namespace ctxfuzz {
 namespace {
@@ -74,6 +75,11 @@ CallResult Tick(Rules& rules, const Call&) {
   for (AbstractTask& task : state.tasks) {
     if (task.ticks_left == kForever || task.ticks_left == 0) continue;
     woken += --task.ticks_left == 0 && task.status == kWaiting;
+  }
+  if (rules.policy.slice_ticks != 0 &&
+      rules.policy.Waives(KnownBug::kSliceEndsWhileUnpreemptible)) {
+    for (const TaskId id : state.queued())
+      state[id].behind_equals |= state[id].unpreemptible && (rules.HasReadyEqual(id) || woken != 0);
   }
   if (state.locked_by == kNoTask && state.stale == Stale::kUntilTick) state.stale = Stale::kNo;
   if (rules.policy.slice_ticks != 0 && rules.running != kNoTask &&

@@ -102,7 +102,8 @@ constexpr Profile kProfiles[] = {
      "timed-out-write-uses-old-space,late-wake-of-reader,poll-skips-clear-on-entry,abort-of-woken-"
      "task,"
      "boosted-task-queued-by-base,"
-     "stale-reset-calls-back,switch-without-clrex,stream-wrapper-calls-itself"},
+     "stale-reset-calls-back,switch-without-clrex,stream-wrapper-calls-itself,"
+     "slice-ends-while-unpreemptible,affinity-misses-yield"},
     // The wrapper's osDelay(0) never reaches the kernel.
     {"freertos-cmsis", "freertos",
      "delay_of_zero=returns waivers=release-misses-reschedule,switch-without-clrex"},
@@ -123,7 +124,7 @@ constexpr Profile kProfiles[] = {
      "flags-set-resumes-twice,"
      "abort-during-flush,"
      "unlock-passes-over-waiter,"
-     "abort-races-resume"},
+     "abort-races-resume,handler-leaks-protection,stopped-task-waits,lowered-owner-keeps-priority"},
     // Whether osDelay(0) is an error differs between releases. It never yields.
     {"rtx5", "",
      "preempted_task=keeps-place priority_change=others-go-last delay_of_zero=returns "
@@ -145,7 +146,7 @@ Status SetWaivers(Policy& policy, std::string_view list) {
     const auto found = std::ranges::find(known, Trim(word));
     if (found == known.end())
       return Fail("'{}' is no known bug. Choose among: {}", Trim(word), Join(known, ", "));
-    waivers |= 1 << (found - known.begin());
+    waivers |= KnownBugSet{1} << (found - known.begin());
   }
   policy.waivers = waivers;
   return Ok();
@@ -196,7 +197,7 @@ Status SetPolicyField(Policy& policy, std::string_view field, std::string_view v
 }
 
 Words PolicyValues(std::string_view field) {
-  if (field == kWaivers) return KnownBugNames(UINT32_MAX);
+  if (field == kWaivers) return KnownBugNames(~KnownBugSet{0});
   const Field* known = std::ranges::find(kFields, field, &Field::name);
   return known == std::end(kFields) ? Words() : Split(known->values, ' ');
 }

@@ -118,7 +118,7 @@ struct AbstractPools {
 
 // The kernel may have missed that a more urgent task is ready. It looks again at its next switch,
 // and some at their next tick.
-enum class Stale : uint8_t { kNo, kUntilTick, kUntilSwitch };
+enum class Stale : uint8_t { kNo, kUntilTick, kUntilSwitch, kByAffinity };
 
 struct State {
   std::array<AbstractTask, kMaxTasks> tasks{};
@@ -132,8 +132,8 @@ struct State {
   uint32_t shuffled = 0;
   uint32_t unserved = 0;
   uint32_t woken_in_turn = 0;   // Likewise: those whose woken waiter is to wake the next.
-  uint32_t excluded_cores = 0;  // A CoreSet for each task. Several cores have room for 8.
   KnownBugSet waived = 0;       // The bugs that it takes to get to this state.
+  uint32_t excluded_cores = 0;  // A CoreSet for each task. Several cores have room for 8.
   // A bit for each call of a handler since the last rest: those that have not taken effect yet,
   // and those whose result this state does not explain.
   uint16_t pending = 0;
@@ -155,6 +155,7 @@ struct State {
   std::array<AbstractStream, kStreams> streams{};
   // Of those in the message buffer, each of which takes at least two bytes. The rest are 0.
   std::array<uint8_t, kStreamSizes[kMessageBuffer] / 2> message_sizes{};
+  uint32_t padding = 0;
 
   AbstractTask& operator[](TaskId id) { return tasks[Index(id)]; }
   const AbstractTask& operator[](TaskId id) const { return tasks[Index(id)]; }

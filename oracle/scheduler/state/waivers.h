@@ -9,8 +9,8 @@ namespace ctxfuzz {
 
 enum class KnownBug : uint8_t;
 
-using KnownBugSet = uint32_t;
-inline constexpr int kKnownBugLimit = 32;
+using KnownBugSet = uint64_t;
+inline constexpr int kKnownBugLimit = 64;
 constexpr KnownBugSet Bit(KnownBug bug) { return KnownBugSet{1} << static_cast<int>(bug); }
 
 std::vector<std::string> KnownBugNames(KnownBugSet bugs);

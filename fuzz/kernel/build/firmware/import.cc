@@ -394,11 +394,12 @@ Result<ImportedKernel> ImportKernel(const KernelRequest& request, Progress& prog
   kernel.unlinked = FindUnlinkedFiles(files, objects, closure, kernel.own);
   kernel.name = binding_path.stem();
   kernel.traits = {.preemptive = true};
-  ASSIGN_OR_RETURN(kernel.traits.policy,
-                   ChoosePolicy(request.policy, *target, [&](const std::string& name) {
-                     return std::ranges::any_of(closure.members,
-                                                [&](size_t i) { return objects[i].Defines(name); });
-                   }));
+  ASSIGN_OR_RETURN(
+      kernel.traits.policy, ChoosePolicy(request.policy, *target, [&](const std::string& name) {
+        return binding.Defines(name) || std::ranges::any_of(closure.members, [&](size_t i) {
+                 return objects[i].Defines(name);
+               });
+      }));
   imported.notes.push_back(fmt::format("{} on {}: {} of {}, policy {}", kernel.name, target->name,
                                        closure.members.size(), Plural(files.size(), "file"),
                                        kernel.traits.policy.name));

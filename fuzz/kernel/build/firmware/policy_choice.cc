@@ -33,6 +33,7 @@ Result<Policy> ChoosePolicy(const std::string& given, const Target& target,
     ASSIGN_OR_RETURN(policy, ReadPolicy(given, policy));
   }
   if (target.thumb_only()) policy.waivers &= ~kBankedBugs;
+  if (!defines("cf_start_core")) policy.waivers &= ~kSmpBugs;
   if (!defines("MPU_xStreamBufferGetStaticBuffers"))
     policy.waivers &= ~Bit(KnownBug::kStreamWrapperCallsItself);
   return policy;
