@@ -1,7 +1,9 @@
 // Runs of mutated sequences, without the search, and with a check off (0) and on (1).
 #include <benchmark/benchmark.h>
 
+#include "bench/support.h"
 #include "fuzz/kernel/input/first_sequences.h"
+#include "fuzz/kernel/search/search.h"
 #include "fuzz/kernel/triage/tuning.h"
 
 namespace ctxfuzz {
@@ -47,6 +49,22 @@ void RunUnderMpu(benchmark::State& state) {
   RunMutatedSequences(kernel, state);
 }
 BENCHMARK(RunUnderMpu)->Arg(0)->Arg(1)->Unit(benchmark::kMillisecond);
+
+// The whole search, on the reference kernel and on the SMP kernel.
+void CoresAgainstOne(benchmark::State& state) {
+  const auto rate = [](const KernelUnderTest& kernel) {
+    const SearchResult result = OrDie(
+        Search(kernel, {BuildWithGcc(kernel, "cortex-m33")}, {.runs = 90'000, .seed = 1}, nullptr));
+    CHECK(!result.hit);
+    return static_cast<double>(result.counts.operations) / result.cpu_seconds;
+  };
+  for ([[maybe_unused]] auto iteration : state) {
+    const double one = state.counters["1_core"] = rate(ReferenceKernel(true));
+    for (const int cores : {2, 4})
+      state.counters[fmt::format("{}_cores/1", cores)] = rate(SmpKernel({cores})) / one;
+  }
+}
+BENCHMARK(CoresAgainstOne)->Iterations(1);
 
 }  // namespace
 }  // namespace ctxfuzz

@@ -79,7 +79,14 @@ std::optional<ScheduleError> Scheduler::SettleCores() {
       on_cores_ &= ~Bit(event.task);
       // A yield that was put off may come first.
       const auto may_yield = [&](const State& state) { return state[event.task].behind_equals; };
+      // A task that runs alone may take the caller's core at any point of the call.
+      const auto may_be_displaced = [&](const State& state) {
+        return policy_->unpreemptible_runs_alone &&
+               std::ranges::any_of(state.queued(),
+                                   [&](TaskId id) { return state[id].unpreemptible; });
+      };
       calls_.racy = overlapping > 1 || std::ranges::any_of(states_, may_yield) ||
+                    std::ranges::any_of(states_, may_be_displaced) ||
                     RuleOf(event.call.code).preemptible;
       if (!calls_.racy) RunAlone(event.task);
     }

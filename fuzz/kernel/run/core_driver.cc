@@ -108,6 +108,8 @@ void CoreDriver::OnAlarm() {
     } else if (armed.placed.place || armed.placed.interrupt.line != Line::kTick ||
                interrupts_.TickEnabled()) {
       interrupts_.RaiseIfAllowed(armed.placed);
+      // A loop that masks interrupts for part of its lap needs a whole lap to take this one.
+      run_.core_state().turn_began = machine.now();
     } else {
       run_.Fail(StoppedTickFailure(run_.booted));
     }

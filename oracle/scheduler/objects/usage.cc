@@ -21,8 +21,8 @@ constexpr FamilySet kExclusiveFamilies = Bit(ApiFamily::kNotify) | Bit(ApiFamily
 bool Usage::MayCall(TaskId caller, const Call& call) const {
   const Operation& operation = OperationOf(call.code);
   if (caller == kNoTask) {
-    return call.ticks == 0 &&
-           !(locked != 0 && operation.Is(kByTimerTask) && limits.timer_task_sets_flags);
+    return call.ticks == 0 && !((locked | thresholded) != 0 && operation.Is(kByTimerTask) &&
+                                limits.timer_task_sets_flags);
   }
   if ((doomed & Bit(caller)) != 0)
     return operation.workload ? operation.Is(kEndable) : call.code == Opcode::kYield;
