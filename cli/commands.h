@@ -11,6 +11,7 @@ Command DoctorCommand();
 Command MergeCommand();
 Command MonitorCommand();
 Command ProgramsCommand();
+Command ProveCommand();
 Command ReduceCommand();
 Command ReplayCommand();
 Command ReportCommand();

@@ -58,6 +58,9 @@ Result<ImportedKernel> ImportKernelOrImage(const Arguments& arguments) {
 Result<int> Kernel(const Arguments& given) {
   Arguments arguments = given;
   RETURN_IF_ERROR(ReadCores(arguments));
+  if (arguments.Has("--current") != arguments.Has("--next") ||
+      (arguments.Has("--current") && !arguments.Has("--prove")))
+    return Fail("--current and --next go together, and only with a proof");
   ASSIGN_OR_RETURN(const SensitivityOptions sensitivity, ReadSensitivityOptions(arguments));
   ASSIGN_OR_RETURN(ImportedKernel imported, ImportKernelOrImage(arguments));
   if (imported.skipped)
@@ -91,6 +94,10 @@ Command KernelCommand() {
        {"--skip", kList, "FUNCTION", "With --image: have this function return 0 at once"},
        {"--macro", kList, "NAME=VALUE",
         "Set a macro, whatever the headers say. The value may be 'undefined'"},
+       {"--current", kText, "SYMBOL",
+        "For a proof: the pointer to the running task's control block"},
+       {"--next", kText, "SYMBOL",
+        "For a proof: that to the next task's, or the function that picks it"},
        {"--no-straight-line", kFlag, "", "Do not compile sequences to direct calls"},
        {"--sensitivity", kFlag, "",
         "Break the kernel in small ways, and list those that go unnoticed"},

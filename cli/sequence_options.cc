@@ -1,6 +1,7 @@
 #include "cli/sequence_options.h"
 
 #include "emu/unicorn/self_check.h"
+#include "fuzz/kernel/prove/prove.h"
 #include "fuzz/kernel/search/corpus.h"
 #include "fuzz/kernel/search/sweep.h"
 
@@ -81,6 +82,7 @@ std::vector<Option> WithSequenceOptions(std::vector<Option> own) {
       own.end(),
       {{"--sweep", kFlag, "", "Try an interrupt at every instruction of every operation"},
        {"--sequence", kText, "FILE", "Run this sequence, written as text, and sweep it"},
+       {"--prove", kFlag, "", "Prove the context switch instead, as `ctxfuzz prove` does"},
        {"--cores", kNumber, "N", "How many cores the kernel runs on, 1 to 4"},
        {"--priority-bits", kNumber, "N", "How many priority bits the NVIC or GIC has, 2 to 8"},
        {"--corpus", kText, "DIR", "Start from the sequences kept here, and add to them"},
@@ -169,15 +171,18 @@ Result<int> FuzzKernel(const KernelUnderTest& given, const std::vector<TargetCon
     kernel.traits.priority_bits = static_cast<int>(*bits);
   }
   if (arguments.Has("--strict")) kernel.traits.policy.waivers = 0;
+  const bool proves = arguments.Has("--prove");
+  if (proves && arguments.runs) return Fail("a proof has no runs. --time limits each");
+  if (proves && kernel.traits.reference) Append(kernel.own.keep, {"ctxInit", "ctxStart"});
   RETURN_IF_ERROR(AddMonitors(arguments, kernel.traits));
   if (kernel.own.units.empty() && !PreprocessorFlags(arguments).empty()) {
     report.ledger.AddGap("-I and -D were not used, since they apply only to the files of --port");
   }
-  RequireMonitors(arguments, kernel.traits, report.ledger);
+  if (!proves) RequireMonitors(arguments, kernel.traits, report.ledger);
   if (arguments.Has("--minimize") + (arguments.Has("--sweep") || arguments.Has("--sequence")) +
-          arguments.Has("--sensitivity") >
+          arguments.Has("--sensitivity") + arguments.Has("--prove") >
       1) {
-    return Fail("give only one of --minimize, --sweep or --sequence, and --sensitivity");
+    return Fail("give only one of --minimize, --sweep or --sequence, --sensitivity, and --prove");
   }
   if (arguments.Has("--minimize") && !arguments.Has("--corpus"))
     return Fail("--minimize needs --corpus");
@@ -199,6 +204,11 @@ Result<int> FuzzKernel(const KernelUnderTest& given, const std::vector<TargetCon
     if (arguments.Has("--minimize")) {
       options.search.time = arguments.time;
       RETURN_IF_ERROR(MinimizeCorpus(kernel, builds, options.search, report));
+    } else if (proves) {
+      options.search.time = arguments.time.value_or(kDefaultProofTime);
+      RETURN_IF_ERROR(ProveBuilds(kernel, builds,
+                                  {arguments.Text("--current"), arguments.Text("--next")}, options,
+                                  report, progress));
     } else if (arguments.Has("--sweep") || scenario) {
       RETURN_IF_ERROR(Sweep(kernel, builds, scenario, options, report, progress));
     } else if (arguments.Has("--sensitivity")) {
@@ -208,7 +218,7 @@ Result<int> FuzzKernel(const KernelUnderTest& given, const std::vector<TargetCon
     }
   }
   for (const auto& [macros, entry] : report.ledger.EntriesOf(Topic::kCombination))
-    report.ledger.Check(macros, report.stats.operations);
+    report.ledger.Check(macros, proves ? 1 : report.stats.operations);
   report.stats.measures["seed"] = static_cast<double>(arguments.seed);
   return Finish(report, arguments);
 }

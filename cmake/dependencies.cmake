@@ -10,6 +10,7 @@ find_package(pugixml REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(elfutils REQUIRED IMPORTED_TARGET libelf libdw)
+pkg_check_modules(z3 REQUIRED IMPORTED_TARGET z3)
 pkg_check_modules(capstone REQUIRED IMPORTED_TARGET capstone)
 
 if(BUILD_TESTING)

@@ -72,6 +72,12 @@ class Jobs {
     });
   }
 
+  JobResult Prove(const SearchConfig& search) {
+    return InScratch([&](const JobPlace& place) {
+      return RunProof(place, config_, search, store_.folder() / "proofs" / search.name);
+    });
+  }
+
   JobResult Slice(const SearchConfig& search, const Turn& turn) {
     return InScratch([&](const JobPlace& place) {
       const auto run = [&] {
@@ -284,6 +290,13 @@ Result<Summary> RunCampaign(const CampaignFolder& folder, const CampaignConfig& 
   Jobs jobs(store, config, options, earlier_jobs);
   ParallelFor(before.findings.size(), options.workers, [&](size_t i) {
     if (!Interrupted()) recorder.Add(jobs.Replay(before.findings[i].finding.signature).record);
+  });
+  // Once a night, in one of its shards.
+  ParallelFor(config.searches.size(), options.workers, [&](size_t i) {
+    const SearchConfig& search = config.searches[i];
+    if (!Interrupted() && IsProvable(search) && options.shard.Starts(i) &&
+        !before.proofs.contains(search.name))
+      recorder.Add(jobs.Prove(search).record);
   });
   Searching searching(config, options, jobs, recorder);
   ParallelFor(options.workers, options.workers, [&](size_t) { searching.Work(); });

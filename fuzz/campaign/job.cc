@@ -153,6 +153,40 @@ JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const Se
   return PrefixMessages(search.name, place, std::move(job));
 }
 
+bool IsProvable(const SearchConfig& search) {
+  return search.guided() && std::ranges::none_of(search.options, [](const std::string& option) {
+           return option == "--gic" || option == "--mpu" || option.starts_with("--fault=") ||
+                  (option.starts_with("--cores=") && option != "--cores=1");
+         });
+}
+
+JobResult RunProof(const JobPlace& place, const CampaignConfig& config, const SearchConfig& search,
+                   const Path& records) {
+  Words arguments = CommandOf(place, search);
+  const auto has = [&](std::string_view prefix) {
+    return std::ranges::any_of(arguments,
+                               [&](const std::string& word) { return word.starts_with(prefix); });
+  };
+  // Of a kernel, the first build is the firmware's own.
+  if (!has("--port=") && !has("--builds=") && !has("--cc=") && !has("--image="))
+    arguments.emplace_back("--builds=1");
+  arguments.emplace_back("--prove");
+  JobResult job;
+  const Json report = RunChild(place, config, arguments, Seconds(0), job);
+  // What keeps it from running keeps the search from running too, which reports it.
+  const std::string problem = std::exchange(job.record.problem, "");
+  if (const Status read = ReadProofOutput(report, place.scratch, search.name, job.record);
+      !read.ok())
+    job.record.problem = read.error().message;
+  if (!problem.empty())
+    job.record.ledger.AddGap(search.name + ": no proof was tried, as its job failed");
+  std::error_code none;
+  if (!job.interrupted) std::filesystem::remove_all(records, none);
+  if (Exists(place.scratch / "proofs") && MakeDirectories(records.parent_path()).ok())
+    std::filesystem::rename(place.scratch / "proofs", records, none);
+  return PrefixMessages("proving " + search.name, place, std::move(job));
+}
+
 JobResult RunMinimization(const JobPlace& place, const CampaignConfig& config,
                           const SearchConfig& search, std::optional<Seconds> time) {
   Words arguments = CommandOf(place, search);

@@ -30,6 +30,14 @@ struct JobResult {
 JobResult RunSlice(const JobPlace& place, const CampaignConfig& config, const SearchConfig& search,
                    const Turn& turn, const CombinationTurn& macros, std::optional<uint64_t> runs);
 
+// Whether `search` fuzzes a switch of a kind that `prove` takes.
+bool IsProvable(const SearchConfig& search);
+
+// Its records are moved to `records`. A proof that stops short is a gap, and a refutation a
+// finding.
+JobResult RunProof(const JobPlace& place, const CampaignConfig& config, const SearchConfig& search,
+                   const Path& records);
+
 // Drops from `place.scratch`/corpus what adds no coverage. What `time` does not reach is kept.
 JobResult RunMinimization(const JobPlace& place, const CampaignConfig& config,
                           const SearchConfig& search, std::optional<Seconds> time);

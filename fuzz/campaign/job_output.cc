@@ -50,6 +50,18 @@ void ReadEvidence(const Json& report, JobRecord& job) {
   });
 }
 
+Status ReadFindings(const Json& report, const Path& out, JobRecord& job) {
+  std::error_code no_findings;
+  for (const auto& entry : std::filesystem::directory_iterator(out / "findings", no_findings)) {
+    const std::string signature = entry.path().filename();
+    // Without this file, the job was stopped while it wrote the folder.
+    if (!IsPlainName(signature) || !Exists(entry.path() / "finding.json")) continue;
+    ASSIGN_OR_RETURN(FindingFiles files, ReadFindingFolder(entry.path()));
+    job.occurrences.push_back({signature, HitsOf(report, signature), std::move(files)});
+  }
+  return Ok();
+}
+
 std::string NameOfSource(const Path& path, const Path& root) {
   if (const Result<Path> built_in = ResourceDirectory();
       built_in.ok() && IsWithin(path, *built_in)) {
@@ -89,14 +101,7 @@ Status ReadJobOutput(const Json& report, const Path& out, JobRecord& job) {
   ReadBuilds(report, kBuildSkipped, job);
   ReadEvidence(report, job);
 
-  std::error_code no_findings;
-  for (const auto& entry : std::filesystem::directory_iterator(out / "findings", no_findings)) {
-    const std::string signature = entry.path().filename();
-    // Without this file, the job was stopped while it wrote the folder.
-    if (!IsPlainName(signature) || !Exists(entry.path() / "finding.json")) continue;
-    ASSIGN_OR_RETURN(FindingFiles files, ReadFindingFolder(entry.path()));
-    job.occurrences.push_back({signature, HitsOf(report, signature), std::move(files)});
-  }
+  RETURN_IF_ERROR(ReadFindings(report, out, job));
   if (SetUpLooksBroken(job.stats.programs, job.occurrences.size())) {
     job.occurrences.clear();
     job.stats.programs = 0;
@@ -114,6 +119,18 @@ Status ReadJobOutput(const Json& report, const Path& out, JobRecord& job) {
   if (worked || JsonText(report, "verdict") != VerdictName(Verdict::kInconclusive)) return Ok();
   job.doubts.clear();
   return Error{WhyNothingWasChecked(report)};
+}
+
+Status ReadProofOutput(const Json& report, const Path& out, const std::string& search,
+                       JobRecord& job) {
+  for (const Json& proof : JsonMember(report, "proofs")) {
+    const std::string result = JsonText(proof, "result");
+    job.builds.push_back({JsonText(proof, "target"), JsonText(proof, "compiler"), result, search});
+    if (result == "neither")
+      job.ledger.AddGap(fmt::format("{} is not proved: {}", search, JsonText(proof, "obstacle")));
+  }
+  ReadFailingBuilds(report, job);
+  return ReadFindings(report, out, job);
 }
 
 void ReadCoverage(const Path& file, const Path& root, JobRecord& job) {

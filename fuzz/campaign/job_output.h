@@ -13,6 +13,10 @@ namespace ctxfuzz {
 // and are dropped.
 Status ReadJobOutput(const Json& report, const Path& out, JobRecord& job);
 
+// Reads the result of each proof, and the findings. None of it counts as fuzzing.
+Status ReadProofOutput(const Json& report, const Path& out, const std::string& search,
+                       JobRecord& job);
+
 void ReadFailingBuilds(const Json& report, JobRecord& job);
 std::string WhyNothingWasChecked(const Json& report);
 

@@ -62,6 +62,8 @@ struct BuildRecord {
 inline constexpr char kBuildChecked[] = "checked";
 inline constexpr char kBuildSkipped[] = "skipped";
 inline constexpr char kBuildFailed[] = "failed";
+// Those of a proof, whose detail is the search that fuzzes the same port.
+inline const Words kProofOutcomes = {"proved", "refuted", "neither"};
 
 struct SourceCoverage {
   std::string name;

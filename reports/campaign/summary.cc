@@ -167,7 +167,12 @@ Status LoadChecked(const Database& database, Summary& summary) {
   RETURN_IF_ERROR(
       database.Run("SELECT target, compiler, outcome, detail FROM builds WHERE night = ?", night,
                    [&](SqlRow& r) {
-                     summary.builds.push_back({r.Text(), r.Text(), r.Text(), r.Text()});
+                     const BuildRecord build = {r.Text(), r.Text(), r.Text(), r.Text()};
+                     if (HasWord(kProofOutcomes, build.outcome)) {
+                       ++summary.proofs[build.detail][build.outcome];
+                     } else {
+                       summary.builds.push_back(build);
+                     }
                    }));
   RETURN_IF_ERROR(database.Run(
       "SELECT name, line, max(reached) FROM lines WHERE night = ? GROUP BY 1, 2 ORDER BY 1", night,
@@ -260,6 +265,17 @@ Ledger Summary::ledger() const { return WithRunDoubts(recorded, missing_shards, 
 
 Verdict Summary::verdict() const {
   return ledger().Decide(std::ranges::any_of(findings, &TrackedFinding::open));
+}
+
+std::string Summary::DescribeProof(const std::string& search) const {
+  Words parts;
+  for (const std::string& outcome : kProofOutcomes) {
+    if (!proofs.contains(search) || !proofs.at(search).contains(outcome)) continue;
+    parts.push_back(fmt::format("{}{} in {}", outcome,
+                                outcome == "neither" ? " proved nor refuted" : "",
+                                Plural(proofs.at(search).at(outcome), "build")));
+  }
+  return Join(parts, ", ");
 }
 
 std::string Summary::Headline() const {

@@ -58,6 +58,7 @@ struct Summary {
   bool broken = false;         // A run stopped because nearly everything failed.
   std::string missing_shards;  // A sentence, also in `problems`. Empty if no shard is missing.
   std::vector<BuildRecord> builds;
+  std::map<std::string, std::map<std::string, uint64_t>> proofs;  // Builds, by search and outcome.
   std::vector<SourceCoverage> coverage;
   std::vector<Drawing> monitors;
   Words notes;      // The jobs' warnings, and known issues that match nothing.
@@ -70,6 +71,8 @@ struct Summary {
   Verdict verdict() const;
   // "2 new, 1 still there, 1 muted", or "no findings".
   std::string Headline() const;
+  // "proved in 7 builds, neither proved nor refuted in 1 build". Empty if no proof was tried.
+  std::string DescribeProof(const std::string& search) const;
 };
 
 // `known_issues` takes the place of those that the latest night was run with.

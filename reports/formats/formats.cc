@@ -19,6 +19,8 @@ Report AsReport(const Summary& summary) {
   Report report = {
       .stats = summary.night().work.stats, .ledger = summary.ledger(), .notes = summary.problems};
   Append(report.notes, summary.notes);
+  for (const auto& [search, outcomes] : summary.proofs)
+    report.notes.push_back(fmt::format("{}: {}", search, summary.DescribeProof(search)));
   report.stats.counts["jobs"] = summary.night().work.jobs;
   return report;
 }
@@ -76,13 +78,15 @@ std::string FormatSummaryAsJson(const Summary& summary) {
     json[tracked.open() ? "findings" : closed].push_back(TrackedToJson(tracked));
   }
   for (const auto& [name, work] : summary.searches) {
-    json["searches"].push_back({{"name", name},
-                                {"jobs", work.jobs},
-                                {"lost_jobs", work.lost_jobs},
-                                {"operations", work.stats.operations},
-                                {"programs", work.stats.programs},
-                                {"features", work.features},
-                                {"cpu_seconds", work.stats.cpu_seconds}});
+    json["searches"].push_back(
+        {{"name", name},
+         {"jobs", work.jobs},
+         {"proofs", summary.proofs.contains(name) ? Json(summary.proofs.at(name)) : Json::object()},
+         {"lost_jobs", work.lost_jobs},
+         {"operations", work.stats.operations},
+         {"programs", work.stats.programs},
+         {"features", work.features},
+         {"cpu_seconds", work.stats.cpu_seconds}});
     if (const auto own = summary.search_ledgers.find(name); own != summary.search_ledgers.end()) {
       json["searches"].back()["evidence"] = EvidenceToJson(own->second);
     }

@@ -55,7 +55,9 @@ std::string FormatMarkdown(const Summary& summary) {
   for (const std::string& problem : summary.problems) rows.push_back("- " + Code(problem));
   if (!rows.empty()) text += "\n### Problems of the run\n\n" + Rows(std::exchange(rows, {}));
   for (const auto& [name, work] : summary.searches) {
-    rows.push_back(fmt::format("- {}: {}", Code(name), work.Describe()));
+    const std::string proof = summary.DescribeProof(name);
+    rows.push_back(
+        fmt::format("- {}: {}{}", Code(name), work.Describe(), proof.empty() ? "" : "; " + proof));
   }
   return text + "\n### What was checked\n\n" + Rows(rows);
 }

@@ -67,7 +67,9 @@ Result<std::string> FormatHtml(const Summary& summary, const CampaignStore& stor
     }
   }
   for (const auto& [name, work] : summary.searches) {
-    page.lists["searches"].push_back(WorkView(name, work));
+    View& row = page.lists["searches"].emplace_back(WorkView(name, work));
+    const std::string proof = summary.DescribeProof(name);
+    row.texts["proof"] = proof.empty() ? "not tried" : proof;
   }
   for (const SourceCoverage& source : summary.coverage) {
     page.lists["sources"].push_back(CoverageView(source));

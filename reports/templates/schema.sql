@@ -45,7 +45,7 @@ CREATE TABLE mutes (
 
 CREATE TABLE builds (
   night TEXT NOT NULL, target TEXT NOT NULL, compiler TEXT NOT NULL,
-  outcome TEXT NOT NULL,  -- 'checked', 'skipped', 'failed'
+  outcome TEXT NOT NULL,  -- 'checked', 'skipped', 'failed', or a proof's result
   detail TEXT NOT NULL,   -- Why it was skipped, or the signature of the finding
   PRIMARY KEY (night, target, compiler, outcome, detail)
 ) WITHOUT ROWID;

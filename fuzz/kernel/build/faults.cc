@@ -33,6 +33,8 @@ Status SetField(Fault& fault, std::string_view key, const std::string& value) {
     fault.deep = value == "deep";
   } else if (key == "needs" && value == "straight-line") {
     fault.straight_line = true;
+  } else if (key == "needs" && value == "proof") {
+    fault.needs_proof = true;
   } else if (key == "monitor") {
     fault.monitors.push_back(value);
   } else if (key == "kind") {

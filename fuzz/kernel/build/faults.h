@@ -54,6 +54,7 @@ struct Fault {
   std::optional<SmpSettings> smp;  // Or in the SMP kernel.
   bool deep = false;  // Only a rare state shows it. NAME.txt beside it is a sequence that does.
   bool straight_line = false;      // It shows only in sequences compiled to direct calls.
+  bool needs_proof = false;        // It takes values that no search would try.
   Words monitors;                  // The built-in models that it takes to see it.
   std::vector<FindingKind> kinds;  // What it may rightly be reported as.
   std::vector<Hunk> hunks;

@@ -50,6 +50,21 @@ Result<bool> IsPreemptive(const std::vector<Symbol>& symbols, const Target& targ
 
 }  // namespace
 
+Result<std::vector<Symbol>> SymbolsOfPort(const KernelUnderTest& kernel, KernelBuild build) {
+  ASSIGN_OR_RETURN(Recipe recipe, KernelRecipe(kernel, build));
+  if (kernel.own.units.empty()) {
+    std::erase_if(recipe.units,
+                  [](const Unit& unit) { return unit.source.parent_path().filename() != "ports"; });
+  } else {
+    recipe.units.resize(kernel.own.units.size());
+  }
+  std::string problem;
+  ASSIGN_OR_RETURN(const auto symbols,
+                   DefinedSymbols(recipe, {build.target, build.config}, problem));
+  if (!symbols) return Error{problem};
+  return *symbols;
+}
+
 // A port for ARM state need not be ready for callers in Thumb state.
 MatrixAxes PortAxes() { return {.instruction_set = false}; }
 

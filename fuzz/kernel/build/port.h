@@ -10,6 +10,9 @@ namespace ctxfuzz {
 Result<KernelUnderTest> KernelWithPort(const Words& files, const Words& flags,
                                        const std::vector<TargetConfig>& choices);
 
+// Those that its files define, be it the user's or built in.
+Result<std::vector<Symbol>> SymbolsOfPort(const KernelUnderTest& kernel, KernelBuild build);
+
 // The axes of the matrix that a user's port can be asked to survive.
 MatrixAxes PortAxes();
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "arch/core.h"
@@ -77,6 +78,18 @@ struct Swap {
   bool operator==(const Swap&) const = default;
 };
 
+// A register that holds this at a step, whatever the step's `values` say. r0-r3 count only where
+// the operation has no argument in them.
+struct HeldValue {
+  static constexpr uint8_t kNone = UINT8_MAX;
+  uint8_t word = kNone;  // r0 to r11 are 0 to 11, and s16 to s31 are 16 to 31.
+  uint32_t value = 0;
+
+  explicit operator bool() const { return word != kNone; }
+  std::string name() const { return (word < 16 ? "r" : "s") + std::to_string(word); }
+  bool operator==(const HeldValue&) const = default;
+};
+
 struct Step {
   Action action{};
   std::array<Interrupt, 3> interrupts{};
@@ -97,6 +110,8 @@ struct Step {
   // Above 0, this is no step but a loop: the `loop_length` before it run `laps` more times.
   uint8_t loop_length = 0;
   uint16_t laps = 0;
+
+  std::array<HeldValue, 8> held{};
 
   bool is_loop() const { return loop_length != 0; }
   bool operator==(const Step&) const = default;

@@ -239,7 +239,7 @@ Result<Opcode> FindOperation(const std::string& name, bool from_handler) {
     }
     if (allowed) names.emplace_back(operation.name);
   }
-  if (!from_handler) Append(names, {"interrupt", "repeat", "clock", "swap"});
+  if (!from_handler) Append(names, {"interrupt", "repeat", "clock", "swap", "hold"});
   return Fail("'{}' is not an operation. {}", name, Suggestion(name, names));
 }
 
@@ -275,6 +275,26 @@ Status ParseSwap(std::span<const std::string> words, Sequence& sequence) {
   return Ok();
 }
 
+Status ParseHeldValues(std::span<const std::string> words, Sequence& sequence) {
+  if (sequence.steps.empty() || sequence.steps.back().is_loop())
+    return Fail("`hold` belongs to the step above it, and there is none");
+  auto& held = sequence.steps.back().held;
+  for (const std::string& word : words) {
+    const Words sides = Split(word, '=');
+    HeldValue named = {0};
+    while (named.word < 32 && named.name() != sides[0]) ++named.word;
+    if (sides.size() != 2 || named.word == 32 || (named.word > 11 && named.word < 16))
+      return Fail("hold takes r0 to r11 and s16 to s31, as in r4=0x10, not '{}'", word);
+    if (std::ranges::count(held, named.word, &HeldValue::word) != 0)
+      return Fail("{} is given twice", sides[0]);
+    RETURN_IF_ERROR(SetField(Bind(sides[0], named.value, UINT32_MAX), sides[1]));
+    HeldValue* const free = std::ranges::find_if_not(held, &HeldValue::operator bool);
+    if (free == held.end()) return Fail("a step holds at most {} values", held.size());
+    *free = named;
+  }
+  return Ok();
+}
+
 Status ParseLine(const Words& words, Sequence& sequence) {
   const std::string& head = words[0];
   const std::span<const std::string> rest = std::span(words).subspan(1);
@@ -290,6 +310,7 @@ Status ParseLine(const Words& words, Sequence& sequence) {
     return SetFields(FieldsOf(sequence.clock.emplace()), rest);
   }
   if (head == "swap") return ParseSwap(rest, sequence);
+  if (head == "hold") return ParseHeldValues(rest, sequence);
   if (sequence.steps.size() == kMaxSequenceLength) {
     return Fail("a sequence has at most {} steps. Use `repeat`", kMaxSequenceLength);
   }
@@ -335,6 +356,10 @@ std::string FormatSequence(const Sequence& sequence, const Words& comments) {
         FormatFields(step);
     const bool commented = i < comments.size() && !comments[i].empty();
     text += commented ? fmt::format("{:<48} # {}\n", line, comments[i]) : line + "\n";
+    std::string values;
+    for (const HeldValue& held : step.held)
+      values += held ? fmt::format(" {}={:#x}", held.name(), held.value) : "";
+    if (!values.empty()) text += "  hold" + values + "\n";
     for (const Interrupt& interrupt : step.interrupts) {
       if (!interrupt) continue;
       text += fmt::format("  interrupt{}{}{}\n", interrupt.CallsKernel() ? " " : "",

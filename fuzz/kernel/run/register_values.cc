@@ -66,6 +66,16 @@ void SeedRegisters(cf_mailbox& mailbox, TaskId task, uint32_t number, const Step
   // An odd multiplier reaches the top bits, which the workload loads into the flags.
   for (uint32_t i = 0; i < 4; ++i)
     mailbox.arguments[i] = (4 * number + i + step.value) * 0x9e3779b1;
+  for (const HeldValue& held : step.held) {
+    if (!held) break;
+    const int shift = held.word % 2 * 32;
+    if (held.word >= 16) {
+      auto& wide = mailbox.in_doubles[held.word / 2 - 8];
+      wide = (wide & ~(uint64_t{UINT32_MAX} << shift)) | uint64_t{held.value} << shift;
+    } else {
+      (held.word < 4 ? mailbox.arguments[held.word] : mailbox.in_core[held.word - 4]) = held.value;
+    }
+  }
   mailbox.in_fpscr = (Index(task) + number) << 22 & kFpscrControlBits;
 }
 

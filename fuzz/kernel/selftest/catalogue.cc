@@ -4,6 +4,8 @@
 
 #include "base/interrupt.h"
 #include "base/parallel.h"
+#include "fuzz/kernel/prove/port_of_build.h"
+#include "fuzz/kernel/prove/refute.h"
 #include "fuzz/kernel/search/search.h"
 #include "fuzz/kernel/triage/stored.h"
 #include "fuzz/kernel/triage/straight_line.h"
@@ -23,9 +25,24 @@ Result<KernelBuild> BuildFault(const Fault& fault) {
   return build;
 }
 
+Result<std::optional<FailingRun>> HuntByProof(const KernelUnderTest& kernel,
+                                              const KernelBuild& build, Stats& stats) {
+  ASSIGN_OR_RETURN(const proof::Port port, PortOfBuild(kernel, build, {}));
+  ASSIGN_OR_RETURN(Triage triage, Triage::Open(build));
+  for (const proof::Counterexample& example : proof::Prove(port, Interrupted).counterexamples) {
+    ASSIGN_OR_RETURN(const std::optional<Sequence> sequence, Refute(build, example));
+    const std::optional<Failure> failure = sequence ? triage.Judge(*sequence) : std::nullopt;
+    if (!failure) continue;
+    AddCounts(stats, triage.counts());
+    return std::optional<FailingRun>({*sequence, *failure});
+  }
+  return std::optional<FailingRun>();
+}
+
 Result<std::optional<FailingRun>> Hunt(const Fault& fault, const KernelBuild& build,
                                        SearchOptions search, Stats& stats) {
   ASSIGN_OR_RETURN(const KernelUnderTest kernel, KernelWithFault(fault));
+  if (fault.needs_proof) return HuntByProof(kernel, build, stats);
   if (fault.straight_line) search.runs = kStraightLineRuns;
   ASSIGN_OR_RETURN(SearchResult result, Search(kernel, {build}, search, nullptr));
   if (!result.per_build[0].crash.empty())

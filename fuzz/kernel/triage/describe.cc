@@ -29,6 +29,8 @@ std::string Conditions(const Step& step, const Call& call) {
   std::string text;
   if (step.values == Values::kLiteral && step.mask != 0)
     text += fmt::format(", holding {:#x}", step.value);
+  for (const HeldValue& held : step.held)
+    text += held ? fmt::format(", {} = {:#x}", held.name(), held.value) : "";
   if (step.values == Values::kEdge && step.mask != 0) text += ", holding edge values";
   if (step.values == Values::kRandom && step.mask != 0) text += ", holding random values";
   if (step.padded && MayBePadded(call.code)) text += ", with sp at 4 modulo 8";

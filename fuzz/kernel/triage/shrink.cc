@@ -25,6 +25,12 @@ constexpr uint64_t kNormalizeInstructions = 25'000'000;
 constexpr int kFruitlessVariants = 30000;
 constexpr int kLongestWalk = 1000;  // Then it starts again from the best.
 
+template <size_t kPlace>
+void DropHeldValue(Step& step) {
+  std::shift_left(step.held.begin() + kPlace, step.held.end(), 1);
+  step.held.back() = {};
+}
+
 // Each makes a step plainer in one way.
 constexpr void (*kSimplifications[])(Step&) = {
     [](Step& step) {
@@ -40,6 +46,14 @@ constexpr void (*kSimplifications[])(Step&) = {
     [](Step& step) { step.interrupts[2] = {}; },
     [](Step& step) { step.values = Values::kTagged, step.mask = 0, step.half = {}; },
     [](Step& step) { step.value = 0; },
+    DropHeldValue<7>,
+    DropHeldValue<6>,
+    DropHeldValue<5>,
+    DropHeldValue<4>,
+    DropHeldValue<3>,
+    DropHeldValue<2>,
+    DropHeldValue<1>,
+    DropHeldValue<0>,
     [](Step& step) { step.mask &= 0x00ff; },
     [](Step& step) { step.mask &= 0xff00; },
     [](Step& step) { step.mask &= 0x0f0f; },

@@ -1,0 +1,104 @@
+// The states from which a port's routines are entered.
+#include "arch/core.h"
+#include "oracle/proof/run.h"
+
+namespace ctxfuzz::proof {
+
+using Routine = Scenario::Routine;
+
+void Run::AssumeFacts(const std::vector<int>& facts, const Task& task) {
+  for (const int index : facts) {
+    const Fact& fact = setting_.facts[index];
+    const auto place = memory.Locate(setting_.old_task.Rename(fact.address, task), fact.bytes);
+    if (place) memory.Assume({*place, setting_.old_task.Rename(fact.value, task), index});
+  }
+}
+
+void Run::EnterByCall(uint32_t function) {
+  const Task& task = setting_.old_task;
+  const bool m = port_.target->thumb_only();
+  cpu_.r[kLr] = task.return_address;
+  if (scenario_.routine == Routine::kStart) {
+    cpu_.r[0] = incoming().id;
+    if (m) cpu_.r[kSp] = setting_.handler_stack;
+    if (!m) cpu_.SetFlags(Number(1 << kIrqMaskBit), 1 << kIrqMaskBit);
+  } else {
+    const bool initializes = scenario_.routine == Routine::kInit;
+    cpu_.r[0] = initializes ? incoming().id : task.id;
+    cpu_.r[1] = initializes ? incoming().entry : incoming().id;
+    if (initializes) cpu_.r[2] = incoming().stack;
+    if (m) cpu_.primask = Masked(Unknown(), 1);
+    if (!m) cpu_.SetFlags(Unknown(), 1 << kIrqMaskBit);
+    // A cooperative kernel runs on MSP.
+    if (m && port_.contract == Contract::kPreemptive) cpu_.other_sp = setting_.handler_stack;
+    cpu_.spsel = m && port_.contract == Contract::kPreemptive;
+  }
+  cpu_.Jump(Number(function));
+}
+
+void Run::EnterByException() {
+  const Task& task = setting_.old_task;
+  const bool m = port_.target->thumb_only();
+  cpu_.pc = task.pc;
+  cpu_.it_state = (z3::lshr(task.psr, 8) & 0xfc) | (z3::lshr(task.psr, 25) & 3);
+  cpu_.monitor_open = port_.target->architecture != Architecture::kV5;
+  if (m) {
+    cpu_.other_sp = setting_.handler_stack;
+    cpu_.spsel = true;
+  } else {
+    cpu_.thumb = BitOf(task.psr, 5);
+    cpu_.SetFlags(Number(scenario_.departure.by_svc ? 1 << kIrqMaskBit : 0), 1 << kIrqMaskBit);
+  }
+  cpu_.EnterException(scenario_.departure.by_svc ? kSvCall : kPendSv);
+  if (!m) return;
+  cpu_.SetFlags(Unknown(), UINT32_MAX);
+  if (scenario_.departure.floats != Departure::Float::kStacked) return;
+  cpu_.PreserveFloatState();
+  for (int i = 0; i < 16; ++i) cpu_.s[i] = Unknown();
+}
+
+void Run::Enter() {
+  constexpr int32_t kLargestControlBlock = 4096;
+  const Task& task = setting_.old_task;
+  const Departure& departure = scenario_.departure;
+  const Context* const context = scenario_.incoming;
+  const auto limit = [](const Departure& of) { return static_cast<int32_t>(of.sp_offset()); };
+  memory.areas = {
+      {"the old task's stack", task.stack, limit(departure)},
+      {"the new task's stack", setting_.new_task.stack,
+       limit(context != nullptr ? context->departure.value_or(Departure()) : Departure())},
+      {"the handler's stack", setting_.handler_stack, 0},
+      {"the handler's stack", setting_.svc_stack, 0}};
+  if (port_.contract == Contract::kKernel) {
+    for (const Task* each : {&setting_.old_task, &setting_.new_task})
+      memory.areas.push_back({"a control block", each->id, kLargestControlBlock, false});
+  }
+  if (context != nullptr) {
+    if (!context->guard.is_true())
+      conditions.all.push_back(task.Rename(context->guard, incoming()));
+    AssumeFacts(context->facts, incoming());
+  }
+  if (scenario_.routine == Routine::kSwitch && !scenario_.from_reset)
+    AssumeFacts(setting_.running, task);
+  if (port_.current != 0 && scenario_.routine != Routine::kInit)
+    current_ = scenario_.routine == Routine::kStart ? incoming().id : task.id;
+
+  cpu_.vectors = port_.map.vectors;
+  cpu_.r = task.r;
+  cpu_.r[kSp] = Plus(task.stack, departure.sp_offset());
+  cpu_.s = task.s;
+  cpu_.fpscr = task.fpscr;
+  cpu_.fpca = task.id.ctx().bool_val(departure.has_floats());
+  cpu_.SetFlags(task.psr, UINT32_MAX);
+  cpu_.other_sp = Masked(Unknown(), ~3U);
+  for (auto& [mode, bank] : cpu_.banks) bank = {Unknown(), Unknown(), Unknown()};
+  cpu_.banks.at(kIrqMode).sp = setting_.handler_stack;
+  cpu_.banks.at(kSupervisorMode).sp = setting_.svc_stack;
+
+  if (scenario_.routine == Routine::kInit) return EnterByCall(port_.init);
+  if (scenario_.routine == Routine::kStart) return EnterByCall(port_.start);
+  if (port_.contract == Contract::kCooperative) return EnterByCall(port_.cooperative_switch);
+  EnterByException();
+}
+
+}  // namespace ctxfuzz::proof
