@@ -15,7 +15,7 @@ std::string DescribeWork(const Report& report) {
   add(stats.operations, "operation");
   add(stats.switches, "switch");
   add(stats.programs, "program");
-  if (parts.empty()) {
+  if (parts.empty() && !stats.counts.contains("proofs")) {
     parts.emplace_back(report.findings.empty() ? "nothing checked" : "no operation completed");
   }
   for (const auto& [name, count] : stats.counts) {

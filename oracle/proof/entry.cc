@@ -27,8 +27,9 @@ void Run::EnterByCall(uint32_t function) {
     cpu_.r[0] = initializes ? incoming().id : task.id;
     cpu_.r[1] = initializes ? incoming().entry : incoming().id;
     if (initializes) cpu_.r[2] = incoming().stack;
-    if (m) cpu_.primask = Masked(Unknown(), 1);
-    if (!m) cpu_.SetFlags(Unknown(), 1 << kIrqMaskBit);
+    callers_mask_ = Masked(Unknown(), m ? 1 : 1 << kIrqMaskBit);
+    if (m) cpu_.primask = *callers_mask_;
+    if (!m) cpu_.SetFlags(*callers_mask_, 1 << kIrqMaskBit);
     // A cooperative kernel runs on MSP.
     if (m && port_.contract == Contract::kPreemptive) cpu_.other_sp = setting_.handler_stack;
     cpu_.spsel = m && port_.contract == Contract::kPreemptive;

@@ -179,7 +179,7 @@ void Processor::WriteStatus(const Instruction& i) {
   for (int byte = 0; byte < 4; ++byte) mask |= (i.mask >> byte & 1) * 0xffU << 8 * byte;
   if (i.special != 0) {
     const bool v5 = target_.architecture == Architecture::kV5;
-    Spsr() = Merged(Spsr(), value, mask & (v5 ? 0xf90000ff : 0xff0fffff));
+    Spsr() = Masked(Merged(Spsr(), value, mask), v5 ? 0xf90000ff : 0xff0fffff);
     return;
   }
   SetFlags(value, mask);

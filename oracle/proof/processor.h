@@ -14,6 +14,7 @@ namespace ctxfuzz::proof {
 // Thrown where a run cannot go on: it may fault, or it leaves what is modelled.
 struct Stuck {
   std::string reason;
+  bool in_loop = false;
 };
 
 inline constexpr uint32_t kIrqMode = 0x12, kSupervisorMode = 0x13, kSystemMode = 0x1f;

@@ -42,7 +42,8 @@ bool Run::Decide(const Term& condition) {
   if (!conditions.Possible(condition, "a branch is never taken")) return false;
   if (conditions.Imply(condition, "a branch is always taken")) return true;
   if (choices_made_ == kMostBranches)
-    throw Stuck{fmt::format("a loop on unknown values goes on past {} branches", kMostBranches)};
+    throw Stuck{fmt::format("a loop on unknown values goes on past {} branches", kMostBranches),
+                true};
   if (choices_made_ == choices_.size()) {
     alternatives_.emplace_back(choices_).push_back(false);
     choices_.push_back(true);
@@ -68,6 +69,11 @@ void Run::ClobberBelow(Term sp) {
 // Whether or not one comes, all that it may change becomes unknown. So no run need branch.
 void Run::LetInterruptsIn() {
   if (port_.contract == Contract::kCooperative) return;
+  if (scenario_.routine == Scenario::Routine::kInit) {
+    const Term mask = cpu_.primask | Masked(cpu_.status, 1 << kIrqMaskBit);
+    if (!conditions.Imply((*callers_mask_ & ~mask) == 0, "ctxInit unmasks no interrupt"))
+      throw Stuck{"it enables interrupts that its caller may have masked"};
+  }
   if (port_.target->thumb_only()) {
     if (NumberOf(Fold(cpu_.primask | cpu_.faultmask)) == 1U) return;
     ClobberBelow(cpu_.StackPointer(false));
@@ -162,7 +168,7 @@ std::vector<std::vector<bool>> Run::Execute() {
     Enter();
     for (int count = 0; cpu_.pc.is_numeral(); ++count) {
       if (count == kLongestRun)
-        throw Stuck{fmt::format("a loop goes on past {} instructions", kLongestRun)};
+        throw Stuck{fmt::format("a loop goes on past {} instructions", kLongestRun), true};
       if (*NumberOf(cpu_.pc) <= last_pc_ && Repeats()) return alternatives_;
       Step();
     }
@@ -179,6 +185,7 @@ Runs Explore(Setting& setting, const Scenario& scenario) {
     Run& run = *runs.emplace_back(std::make_unique<Run>(setting, scenario, pending.back()));
     pending.pop_back();
     for (const std::vector<bool>& other : run.Execute()) pending.push_back(other);
+    if (run.stuck() && run.stuck()->in_loop) break;
     if (runs.size() < kMostPaths || pending.empty()) continue;
     run.GiveUp(fmt::format("there are more than {} paths", kMostPaths));
     break;

@@ -124,7 +124,8 @@ class Run : private Environment {
   std::vector<std::vector<bool>> alternatives_;
   int unknowns_ = 0;
 
-  std::optional<Term> current_;  // What the kernel's variable holds.
+  std::optional<Term> current_;       // What the kernel's variable holds.
+  std::optional<Term> callers_mask_;  // PRIMASK, or the I bit.
   bool selected_ = false;
   bool choice_is_stale_ = false;  // An interrupt may have changed the kernel's mind.
   bool dispatched_ = false;

@@ -9,9 +9,9 @@ std::string PreservedBy(const Port& port) {
   const bool m = port.target->thumb_only();
   std::string list;
   if (port.contract == Contract::kCooperative) {
-    list = "r4-r11, sp and its return address";
-    if (port.uses_fpu)
-      list += port.preserves_fpscr ? ", d8-d15 and FPSCR's control bits" : ", and d8-d15";
+    list = "r4-r11, sp, its return address";
+    if (port.uses_fpu) list += port.preserves_fpscr ? ", d8-d15, FPSCR's control bits" : ", d8-d15";
+    list.replace(list.rfind(", "), 2, " and ");
   } else {
     list = fmt::format("r0-r12, sp, lr, pc and {}, at both alignments of sp", m ? "xPSR" : "CPSR");
     if (port.uses_fpu)
@@ -45,10 +45,10 @@ Words StatementOf(const Port& port) {
 
 Words AssumptionsOf(const Port& port, uint32_t depth) {
   const bool m = port.target->thumb_only();
-  Words lines = {
-      fmt::format("Stacks overlap nothing. A task's has room for the {} bytes that a switch writes "
-                  "below sp, and for any handler that runs on it.",
-                  depth)};
+  Words lines = {m ? "Stacks overlap nothing, and that of the handlers has room."
+                   : "Stacks overlap nothing, and have room for the handlers that run on them."};
+  if (port.contract == Contract::kCooperative) lines = {"Stacks overlap nothing."};
+  if (depth != 0) lines.push_back(fmt::format("A task's stack has {} bytes free below sp.", depth));
   if (port.contract == Contract::kKernel) {
     Append(lines, {"The kernel may choose any task that this handler has switched out. A task's "
                    "first start is not proved.",

@@ -28,18 +28,36 @@ vectors:
 
     .text
     program Reset_Handler
+#if !M_PROFILE
+    msr cpsr_c, #0xdf
+#else
+    nop
+#endif
 #if defined(__ARM_FEATURE_SIMD32)
     msr APSR_nzcvqg, r0
 #else
     msr APSR_nzcvq, r0
 #endif
 #ifdef __ARM_FP
-    vmsr fpscr, r2
-    .set prologue_length, 3
+    mov r3, #0xf00000           /* CPACR, and FPEXC. */
+#if M_PROFILE
+    ldr r4, =0xe000ed88
+    str r3, [r4]
+    isb
+    isb
 #else
-    .set prologue_length, 2
+    mcr p15, 0, r3, c1, c0, 2
+    isb
+    mov r3, #0x40000000
+    vmsr fpexc, r3
+#endif
+    vmsr fpscr, r2
+    .set prologue_length, 9
+#else
+    .set prologue_length, 3
 #endif
     bx r1
+    .ltorg
 
 #if M_PROFILE
     program svc_handler
@@ -96,16 +114,26 @@ vectors:
 #endif
 
 #else
+#if __ARM_ARCH < 6
+#define A_BIT 0x100 /* Unicorn's ARM926 has this bit of ARMv6. */
+#else
+#define A_BIT 0
+#endif
+    .macro read_psr register, psr
+    mrs \register, \psr
+    bic \register, \register, #A_BIT
+    .endm
+
     program svc_handler
-    mrs r4, spsr
+    read_psr r4, spsr
     mov sp, r0
     push {r2, lr}
     ldm sp!, {r3, pc}^
 
-    program program_svc_6
+    program program_svc_7
     svc 0
     nop
-    program program_banked_13
+    program program_banked_14
     msr cpsr_c, #0xd2
     mov sp, r0
     mov lr, r2
@@ -114,13 +142,13 @@ vectors:
     bic r5, r5, #0x00f00000
     msr spsr_fsc, r5
     msr cpsr_f, r6
-    mrs r7, cpsr
+    read_psr r7, cpsr
     msr spsr_fsxc, #0x5f
     adr lr, 1f + 4
     subs pc, lr, #4
 1:  clz r8, r9
 #if THUMB2
-    program program_return_state_14
+    program program_return_state_15
     cpsid if, #0x13
     mrs r2, cpsr
     orr r2, r2, #0x2c

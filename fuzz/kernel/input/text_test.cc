@@ -27,6 +27,7 @@ set_affinity task=1 cores=2 core=1 overlaps
   interrupt semaphore_give semaphore=0 after=0 core=1
   swap core=0 after=120 from=1
 exit unlock=2
+  hold r5=0x1234 s31=0xffffffff
 repeat last=2 times=700
 )";
 
@@ -61,6 +62,9 @@ TEST(SequenceText, AMistakeIsNamedWithItsLine) {
       {"yield\ninterrupt yield", "cannot be called from a handler"},
       {"yield\ninterrupt semaphore_give 0 line=urgent", "line takes low, or high"},
       {"yield\ninterrupt\ninterrupt\ninterrupt\ninterrupt", "at most 3"},
+      {"yield\nhold r12=1", "hold takes r0 to r11 and s16 to s31"},
+      {"yield\nhold r4=1 r4=2", "r4 is given twice"},
+      {"hold r4=1", "the step above it"},
       {"format 3", "reads format 2"}};
   for (const auto& [text, message] : cases)
     EXPECT_THAT(ErrorOf(ParseSequence(text, "s")), HasSubstr(message));

@@ -67,9 +67,17 @@ Result<std::vector<AddressRange>> OwnData(const KernelUnderTest& kernel, const K
     if (section.writable && (section.name == ".data" || section.name == ".bss"))
       data.push_back(section.range);
   }
-  for (const Symbol& symbol : build.image->symbols()) {
-    if (symbol.is_object && symbol.size != 0 && !HasWord(own, NameInSource(symbol)))
-      others.push_back({symbol.address, symbol.size});
+  const std::vector<Symbol>& all = build.image->symbols();
+  const auto is_own = [&](const Symbol& symbol) { return HasWord(own, NameInSource(symbol)); };
+  for (const Symbol& symbol : all) {
+    // A label has no size. It may also be the linker's name for where the port's data begins.
+    const auto shares_address = [&](const Symbol& other) {
+      return other.address == symbol.address && is_own(other);
+    };
+    if (is_own(symbol) || (symbol.size == 0 && (symbol.name.starts_with('_') ||
+                                                std::ranges::any_of(all, shares_address))))
+      continue;
+    others.push_back({symbol.address, symbol.size != 0 ? symbol.size : 4});
   }
   return Without(data, others);
 }

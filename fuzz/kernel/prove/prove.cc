@@ -170,6 +170,7 @@ Status ProveBuilds(const KernelUnderTest& kernel, const std::vector<KernelBuild>
       text.push_back(fmt::format("{}  {}: {}", result.result(), name, result.proof.obstacle));
     }
     if (!result.proof.proved() && result.refuted_by.empty()) {
+      report.ledger.Skip(build.item(), "it is not proved");
       report.ledger.AddDoubt("neither proved nor refuted: " + result.proof.obstacle);
     } else {
       report.ledger.Check(build.item());
@@ -179,6 +180,8 @@ Status ProveBuilds(const KernelUnderTest& kernel, const std::vector<KernelBuild>
   AddSentences(proofs, "assumptions", &proof::Proof::assumptions, text);
   report.sections.push_back({"proofs", FormatJson(all), text});
   report.stats.counts["builds"] = builds.size();
+  report.stats.counts.try_emplace("proofs", 0);
+  if (report.findings.empty()) report.ledger.policy.clear(), report.ledger.waivers.clear();
   return Ok();
 }
 

@@ -35,7 +35,7 @@ class Lockstep : public proof::Environment {
     machine_->Restore(*reset_);
     model_ = z3::model(context_);
     proof::Processor cpu(target_, context_, *this);
-    const uint32_t flags = random.Word() & ~0x07f0ffffU,
+    const uint32_t flags = random.Word() & (0xf0000000 | (cpu.status_bits() & 0xffff0000)),
                    fpscr = random.Word() & cpu.fpscr_bits() & ~0x370000U;
     machine_->Set(0, flags), machine_->Set(1, entry), machine_->Set(2, fpscr);
     machine_->Run(observer_, prologue);
@@ -62,7 +62,7 @@ class Lockstep : public proof::Environment {
     std::memcpy(machine_->Ram(kWindow, kWindowSize), ram_.data(), kWindowSize);
     written_ = ram_;
     try {
-      for (steps_ = 0; steps_ < count; ++steps_) {
+      for (int step = 0; step < count; ++step) {
         const uint32_t pc = Value(cpu.pc);
         cpu.pc = Word(pc);
         const auto instruction =
@@ -157,7 +157,6 @@ class Lockstep : public proof::Environment {
                            }(),
                        written_;
   std::vector<isa::Op> ops_;
-  int steps_ = 0;
 };
 
 // Random encodings that decode, but for those that need a prepared state. semantics.S has those.
@@ -168,7 +167,8 @@ std::string RandomInstructions(const Target& target, bool thumb, int count, Rand
       {0xffffffff, 0},          {0xffffffff, 0},          {0x03fff1ff, 0xec000a00},
       {0x00fff1af, 0xee000a10}, {0x0040f12f, 0xeeb00a40}, {0x001ff12f, 0xec400a10},
       {0x007f0f3f, 0xfa00f000}, {0x00500f3f, 0xfa0ff080}, {0x006fff0f, 0xe0000090},
-      {0x000fff1f, 0xfb000000}, {0x0050fc0f, 0xe6af0070}, {0x00ff7fdf, 0xf3000000}};
+      {0x000fff1f, 0xfb000000}, {0x0050fc0f, 0xe6af0070}, {0x00ff7fdf, 0xf3000000},
+      {0x01ff7fff, 0xea000000}, {0x026f0fff, 0xe1100000}};
   std::string text = thumb ? ".thumb\n" : ".arm\n";
   for (int made = 0; made < count;) {
     const auto [drawn, given] = random.Pick(kGroups);
