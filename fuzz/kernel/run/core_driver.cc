@@ -293,7 +293,7 @@ void CoreDriver::BeginRound() {
   Core& first = queued_[0].core;
   while (StateOf(first).activity != Activity::kParked)
     first = line_[(Index(first) + 1) % line_.size()];
-  std::ranges::rotate(line_, line_.begin() + Index(first));
+  std::rotate(line_.begin(), line_.begin() + Index(first), line_.end());
   if (first != run_.core()) return GoOnWith(first);
   run_.core_state().activity = Activity::kBusy;
   BeginOwnStep(run_.core_state().last_task);
