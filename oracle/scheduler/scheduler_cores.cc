@@ -6,6 +6,42 @@
 #include "oracle/scheduler/state/known_bugs.h"
 
 namespace ctxfuzz {
+namespace {
+
+// Whether a core that the rival may not use can have been asked to yield in place of the one that
+// it needs. `before` has the tasks that ran at the last rest.
+bool MayHaveAskedWrongCore(const State& state, std::span<const TaskId> running, TaskSet before,
+                           const Misplacement& found, bool one_priority) {
+  bool kept_back = false;
+  bool core_taken = false;
+  TaskSet displaced = before & state.ready;
+  for (size_t i = 0; i < running.size(); ++i) {
+    const auto core = static_cast<Core>(i);
+    const TaskId id = running[i];
+    kept_back |= !state.MayUse(found.rival, core);
+    if (id == kNoTask) continue;
+    displaced &= ~Bit(id);
+    core_taken |= core != found.core && state.MayUse(found.rival, core) &&
+                  state.MayUse(id, found.core) &&
+                  ((before & Bit(id)) == 0 || (before & Bit(found.rival)) != 0);
+  }
+  return kept_back && (core_taken || (one_priority && (displaced & ~Bit(found.rival)) != 0));
+}
+
+// Marks a state in which a ready task is left waiting as one of the waived bugs would leave it.
+void NoteMissedYield(State& state, std::span<const TaskId> running, TaskSet before, bool called,
+                     const Policy& policy) {
+  const std::optional<Misplacement> found = FindMisplacement(state, running, policy);
+  if (!found || found->rule != Misplacement::Rule::kOutranked) return;
+  if (policy.Waives(KnownBug::kAffinityMissesYield) &&
+      MayHaveAskedWrongCore(state, running, before, *found, policy.one_priority)) {
+    state.stale = Stale::kByAffinity;
+  } else if (policy.Waives(KnownBug::kIdleCoreKeepsYield) && policy.one_priority && called) {
+    state.stale = std::max(state.stale, Stale::kUntilTick);
+  }
+}
+
+}  // namespace
 
 // The event keeps the call that this one replaces, so that they can be played again in order.
 void Scheduler::BeginAmongCores(TaskId id, const Call& call) {
@@ -110,7 +146,9 @@ std::optional<KnownBugSet> Scheduler::Excuse(const State& state, std::span<const
     return waived(KnownBug::kSliceEndsWhileUnpreemptible);
   if (found.rule < Misplacement::Rule::kOnePriority) return std::nullopt;
   if (state.stale == Stale::kByAffinity) return waived(KnownBug::kAffinityMissesYield);
-  if (state.stale != Stale::kNo) return waived(KnownBug::kReleaseMissesReschedule);
+  if (state.stale == Stale::kUntilSwitch) return waived(KnownBug::kReleaseMissesReschedule);
+  if (state.stale == Stale::kUntilTick && found.running == kNoTask)
+    return waived(KnownBug::kIdleCoreKeepsYield);
   if (waived(KnownBug::kAffinityMissesYield) == 0) return std::nullopt;
   // A core that the rival may use has just gone to a task that has less choice.
   for (size_t i = 0; i < running.size(); ++i) {
@@ -148,8 +186,16 @@ std::optional<ScheduleError> Scheduler::CheckPlacement(std::span<const TaskId> r
 }
 
 std::optional<ScheduleError> Scheduler::RestOfCores(std::span<const TaskId> running) {
+  const TaskSet before = on_cores_;
+  const bool called = std::ranges::any_of(events_, [](const Event& event) {
+    return event.kind == Event::Kind::kBegin ||
+           (event.kind == Event::Kind::kInterrupt && event.call.code != Opcode::kTick);
+  });
   if (auto error = SettleCores(); error || gave_up_) return error;
   if (auto error = CheckHandlers()) return error;
+  if (policy_->waivers != 0) {
+    for (State& state : states_) NoteMissedYield(state, running, before, called, *policy_);
+  }
   if (auto error = CheckPlacement(running)) return error;
   on_cores_ = 0;
   for (const TaskId id : running) on_cores_ |= id != kNoTask ? Bit(id) : 0;

@@ -132,6 +132,16 @@ TEST(SchedulerOnCores, OnlyCallsThatOverlapMayTakeEffectInEitherOrder) {
             "a call succeeded that should have failed");
 }
 
+TEST(SchedulerOnCores, ATaskThatRunsAloneMayStopAnotherBeforeItsCallTakesEffect) {
+  Policy policy = PolicyForCores("threadx", 2);
+  policy.unpreemptible_runs_alone = true;
+  const std::string story = kTwoTasks + "1 hold,>1,=01,0 give,";
+  for (const char* result : {">1", ">1-"})
+    EXPECT_EQ(VerdictOn(policy, story + "=_1,1 take," + result + ",=_1"), "");
+  EXPECT_EQ(VerdictOn(policy, story + ">0,=_1,1 take,>1-,=_1"),
+            "a call failed that should have succeeded");
+}
+
 // A task that is kept to one core takes the core that was asked to yield for another.
 TEST(SchedulerOnCores, TheWaiverForAffinityExcusesNoTaskThatIsItselfKeptBack) {
   const Policy policy = PolicyForCores("freertos", 2);
@@ -144,6 +154,43 @@ TEST(SchedulerOnCores, TheWaiverForAffinityExcusesNoTaskThatIsItselfKeptBack) {
   EXPECT_EQ(KnownBugNames(waived), Words{"affinity-misses-yield"});
   EXPECT_EQ(VerdictOn(policy, story + "0 resume 2,>0,0 keep 2 1,>0,=0_"),
             "task 0 ran on core 0 instead of task 2");
+}
+
+// Task 2 takes the core of task 1, which may not use the core that was asked to yield for task 2.
+TEST(SchedulerOnCores, TheWaiverForAffinityExcusesADisplacedTaskOnlyIfItIsKeptOffSomeCore) {
+  const Policy policy = PolicyForCores("freertos", 3);
+  const std::string story = "0 create 2 3,>0,=02_,2 suspend 2,=0__,0 create 1 2,>0,=01_,";
+  const std::string kept = story + "0 keep 1 3,>0,=01_,";
+  KnownBugSet waived = 0;
+  EXPECT_EQ(VerdictOn(policy, kept + "0 resume 2,>0,=02_", &waived), "");
+  EXPECT_EQ(KnownBugNames(waived), Words{"affinity-misses-yield"});
+  EXPECT_NE(VerdictOn(PolicyForCores("reference", 3), kept + "0 resume 2,>0,=02_"), "");
+  EXPECT_EQ(VerdictOn(policy, story + "0 resume 2,>0,=02_"), "core 2 idles while task 1 is ready");
+  // No core has changed hands.
+  EXPECT_EQ(VerdictOn(policy, kept + "0 keep 2 3,>0,0 priority 0 5,>0,0 resume 2,>0,=02_," +
+                                  "0 keep 1 5,>0,=02_"),
+            "core 2 idles while task 1 is ready");
+}
+
+TEST(SchedulerOnCores, TheWaiverForAffinityExcusesAskingOnlyTheLessUrgentToYield) {
+  const Policy policy = PolicyForCores("freertos", 2, true);
+  KnownBugSet waived = 0;
+  EXPECT_EQ(VerdictOn(policy,
+                      kTwoTasks + "0 suspend 1,>0,=0_,0 keep 1 2,>0,0 priority 1 5,>0,=0_," +
+                          "0 resume 1,=__,!,=__",
+                      &waived),
+            "");
+  EXPECT_EQ(KnownBugNames(waived), Words{"affinity-misses-yield"});
+}
+
+TEST(SchedulerOnCores, TheWaiverForAnIdleCoreTakesOnePriorityAndEndsAtTheTick) {
+  const Policy policy = PolicyForCores("freertos", 2, true);
+  const std::string story = kTwoTasks + "1 suspend 1,=0_,0 resume 1,>0,=0_";
+  KnownBugSet waived = 0;
+  EXPECT_EQ(VerdictOn(policy, story, &waived), "");
+  EXPECT_EQ(KnownBugNames(waived), Words{"idle-core-keeps-yield"});
+  EXPECT_EQ(VerdictOn(policy, story + ",!,=0_"), "core 1 idles while task 1 is ready");
+  EXPECT_EQ(VerdictOn(PolicyForCores("freertos", 2), story), "core 1 idles while task 1 is ready");
 }
 
 TEST(SchedulerOnCores, EachWaiverCanBeNamedAlone) {

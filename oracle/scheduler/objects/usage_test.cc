@@ -59,5 +59,15 @@ TEST(Usage, NeverWaitsUnderTheLockNorGivesPastTheLimit) {
   EXPECT_FALSE(usage.Allows(kNoTask, {Opcode::kGive}, {}));
 }
 
+TEST(Usage, LeavesNoCallToTheTimerTaskWhilePreemptionIsDisabled) {
+  const Call set = {.code = Opcode::kFlagsSet, .value = 1};
+  for (const bool by_timer_task : {false, true}) {
+    Usage usage = {.limits = {.timer_task_sets_flags = by_timer_task}};
+    EXPECT_TRUE(usage.Allows(kNoTask, set, {}));
+    usage.NoteBegin(TaskId{0}, {Opcode::kDisablePreemption});
+    EXPECT_EQ(usage.Allows(kNoTask, set, {}), !by_timer_task);
+  }
+}
+
 }  // namespace
 }  // namespace ctxfuzz

@@ -44,6 +44,7 @@ enum class KnownBug : uint8_t {
   kStoppedTaskWaits,
   kAffinityMissesYield,
   kLoweredOwnerKeepsPriority,
+  kIdleCoreKeepsYield,
 };
 
 // By KnownBug.
@@ -81,6 +82,7 @@ inline constexpr auto kKnownBugNames = std::to_array<std::string_view>({
     "stopped-task-waits",
     "affinity-misses-yield",
     "lowered-owner-keeps-priority",
+    "idle-core-keeps-yield",
 });
 static_assert(kKnownBugNames.size() <= kKnownBugLimit);
 
@@ -92,7 +94,7 @@ inline constexpr KnownBugSet kBankedBugs =
 inline constexpr KnownBugSet kSmpBugs =
     Bit(KnownBug::kSliceEndsWhileUnpreemptible) | Bit(KnownBug::kHandlerLeaksProtection) |
     Bit(KnownBug::kStoppedTaskWaits) | Bit(KnownBug::kAffinityMissesYield) |
-    Bit(KnownBug::kLoweredOwnerKeepsPriority);
+    Bit(KnownBug::kLoweredOwnerKeepsPriority) | Bit(KnownBug::kIdleCoreKeepsYield);
 
 // These leave the kernel's own data wrong, so a run ends where one may have happened.
 inline constexpr KnownBugSet kCorruptingBugs =

@@ -103,7 +103,7 @@ constexpr Profile kProfiles[] = {
      "task,"
      "boosted-task-queued-by-base,"
      "stale-reset-calls-back,switch-without-clrex,stream-wrapper-calls-itself,"
-     "slice-ends-while-unpreemptible,affinity-misses-yield"},
+     "slice-ends-while-unpreemptible,affinity-misses-yield,idle-core-keeps-yield"},
     // The wrapper's osDelay(0) never reaches the kernel.
     {"freertos-cmsis", "freertos",
      "delay_of_zero=returns waivers=release-misses-reschedule,switch-without-clrex"},
