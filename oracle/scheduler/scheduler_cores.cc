@@ -8,8 +8,8 @@
 namespace ctxfuzz {
 namespace {
 
-// Whether a core that the rival may not use can have been asked to yield in place of the one that
-// it needs. `before` has the tasks that ran at the last rest.
+// Whether an affinity can have had another core asked to yield in place of the one that the rival
+// needs. `before` has the tasks that ran at the last rest.
 bool MayHaveAskedWrongCore(const State& state, std::span<const TaskId> running, TaskSet before,
                            const Misplacement& found, bool one_priority) {
   bool kept_back = false;
@@ -21,9 +21,13 @@ bool MayHaveAskedWrongCore(const State& state, std::span<const TaskId> running, 
     kept_back |= !state.MayUse(found.rival, core);
     if (id == kNoTask) continue;
     displaced &= ~Bit(id);
+    // One that is kept off some core may also push another task onto the rival's.
+    const bool arrived = (before & Bit(id)) == 0;
+    const bool rival_ran = (before & Bit(found.rival)) != 0;
+    for (size_t other = 0; other < running.size(); ++other)
+      kept_back |= arrived && rival_ran && !state.MayUse(id, static_cast<Core>(other));
     core_taken |= core != found.core && state.MayUse(found.rival, core) &&
-                  state.MayUse(id, found.core) &&
-                  ((before & Bit(id)) == 0 || (before & Bit(found.rival)) != 0);
+                  state.MayUse(id, found.core) && (arrived || rival_ran);
   }
   return kept_back && (core_taken || (one_priority && (displaced & ~Bit(found.rival)) != 0));
 }

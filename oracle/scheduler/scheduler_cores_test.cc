@@ -172,6 +172,16 @@ TEST(SchedulerOnCores, TheWaiverForAffinityExcusesADisplacedTaskOnlyIfItIsKeptOf
             "core 2 idles while task 1 is ready");
 }
 
+// Task 3 takes the core of task 2, and that one the core of task 1.
+TEST(SchedulerOnCores, TheWaiverForAffinityExcusesATaskThatIsDisplacedAtSecondHand) {
+  const Policy policy = PolicyForCores("freertos", 3);
+  const std::string story =
+      "0 create 3 5,>0,=03_,3 suspend 3,=0__,0 create 2 3,>0,=02_,0 create 1 2,>0,=021,";
+  EXPECT_EQ(VerdictOn(policy, story + "0 keep 3 3,>0,=021,0 resume 3,>0,=032"), "");
+  EXPECT_EQ(VerdictOn(policy, story + "0 resume 3,>0,=032"),
+            "task 0 ran on core 0 instead of task 1");
+}
+
 TEST(SchedulerOnCores, TheWaiverForAffinityExcusesAskingOnlyTheLessUrgentToYield) {
   const Policy policy = PolicyForCores("freertos", 2, true);
   KnownBugSet waived = 0;
