@@ -37,7 +37,7 @@ bool IsUnpredictable(const Instruction& i, const Target& target, bool thumb) {
   if (MisusesPc(i, thumb)) return true;
   const bool moves_word = (i.op == kLoad && i.bytes == 4) || i.op == kStore;
   const bool adjusts = ((i.op == kAdd || i.op == kSub) && i.n == kSp) ||
- (i.op == kMov && i.operand.by == kNoRegister && i.operand.amount == 0);
+                       (i.op == kMov && i.operand.by == kNoRegister && i.operand.amount == 0);
   if (thumb && !moves_word && !adjusts && (i.d == kSp || i.second == kSp)) return true;
   switch (i.op) {
     case kLoad:

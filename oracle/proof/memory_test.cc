@@ -22,12 +22,16 @@ TEST(ProofMemory, LoadsAgreeWithBytesWhateverTheIndicesAre) {
     Memory memory(port, conditions, [&](const Place&) { return Word(context, 0); });
     const Terms indices = {context.bv_const("i", 2), context.bv_const("j", 2)};
     const Terms values = {context.bv_val(random.Below(4), 2), context.bv_val(random.Below(4), 2)};
-    const auto evaluate = [&](const Term& term) { return NumberOf(Substitute(term, indices, values).simplify()).value(); };
+    const auto evaluate = [&](const Term& term) {
+      return NumberOf(Substitute(term, indices, values).simplify()).value();
+    };
     std::array<uint8_t, kPoolSize> bytes{};
     for (int step = 0; step < 16; ++step) {
       const uint32_t size = 1U << random.Below(3), value = random.Word();
-      const Term base = random.Percent(30) ? Word(context, 0) : z3::shl(z3::zext(random.Pick(indices), 30), 3);
-      const Place place = memory.Locate(Plus(base, kPool + size * random.Below(8 / size)), size).value();
+      const Term base =
+          random.Percent(30) ? Word(context, 0) : z3::shl(z3::zext(random.Pick(indices), 30), 3);
+      const Place place =
+          memory.Locate(Plus(base, kPool + size * random.Below(8 / size)), size).value();
       uint8_t* const there = &bytes.at(evaluate(place.address) - kPool);
       if (random.Percent(50)) {
         memory.Store(place, Word(context, value));
