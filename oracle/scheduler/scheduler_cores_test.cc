@@ -34,7 +34,9 @@ std::string VerdictOn(const Policy& policy, const std::string& story,
                                                        {"hold", kDisablePreemption},
                                                        {"let", kEnablePreemption},
                                                        {"priority", kSetPriority}};
-  const auto task = [](char digit) { return digit == '_' ? kNoTask : TaskId(digit - '0'); };
+  const auto task = [](char digit) {
+    return digit == '_' ? kNoTask : static_cast<TaskId>(digit - '0');
+  };
   Scheduler scheduler(policy, Urgency{1});
   for (const std::string& text : Split(story, ',')) {
     Words words = Must(SplitWords(text));
@@ -56,11 +58,11 @@ std::string VerdictOn(const Policy& policy, const std::string& story,
       const bool of_task = OperationOf(code).NamesTask() || code == kCreate;
       scheduler.DispatchAmongCores(task(head[0]));
       scheduler.BeginAmongCores(
-          task(head[0]), of_task
-                             ? Call{code, TaskId{first},
-                                    Urgency(code == kCreate || code == kSetPriority ? second : 0),
-                                    0, 0, code == kSetAffinity ? second : uint8_t{}}
-                             : Call{.code = code, .ticks = first});
+          task(head[0]),
+          of_task ? Call{code, TaskId{first},
+                         static_cast<Urgency>(code == kCreate || code == kSetPriority ? second : 0),
+                         0, 0, code == kSetAffinity ? second : uint8_t{}}
+                  : Call{.code = code, .ticks = first});
     }
   }
   if (waived != nullptr) *waived = scheduler.TakeWaived();

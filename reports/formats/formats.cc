@@ -19,8 +19,6 @@ Report AsReport(const Summary& summary) {
   Report report = {
       .stats = summary.night().work.stats, .ledger = summary.ledger(), .notes = summary.problems};
   Append(report.notes, summary.notes);
-  for (const auto& [search, outcomes] : summary.proofs)
-    report.notes.push_back(fmt::format("{}: {}", search, summary.DescribeProof(search)));
   report.stats.counts["jobs"] = summary.night().work.jobs;
   return report;
 }
@@ -56,6 +54,9 @@ std::string FormatForTerminal(const Summary& summary) {
     if (lines.size() > kMaxShown) text += fmt::format("and {} more\n", lines.size() - kMaxShown);
     lines.clear();
   };
+  add();
+  for (const auto& [search, outcomes] : summary.proofs)
+    lines.push_back(fmt::format("{}: {}", search, summary.DescribeProof(search)));
   add();
   for (const std::string& note : summary.notes) lines.push_back("note: " + note);
   add();
