@@ -202,6 +202,22 @@ TEST_F(CampaignTest, AJobThatRefusesOrLosesAFindingIsNotMadeUpForByAnother) {
   }
 }
 
+TEST_F(CampaignTest, AProofThatStopsShortIsAGapAndOneThatCrashesAProblem) {
+  scratch_.Write("proofs",
+                 R"({"verdict":"inconclusive","proofs":[{"compiler":"a","result":"proved"},
+                               {"compiler":"b","result":"neither","obstacle":"a loop"}]})");
+  const Summary summary = Night();
+  EXPECT_EQ(summary.DescribeProof(summary.searches.begin()->first),
+            "proved in 1 build, neither proved nor refuted in 1 build");
+  EXPECT_THAT(summary.ledger().Gaps(), Contains(HasSubstr("is not proved in every build")));
+  EXPECT_THAT(summary.notes, Contains(HasSubstr("a loop")));
+  EXPECT_EQ(summary.verdict(), Verdict::kClean);
+  scratch_.Write("crash-proof", "");
+  const Summary next = Night();
+  EXPECT_THAT(next.problems, Contains(HasSubstr("crashed")));
+  EXPECT_TRUE(next.proofs.empty());
+}
+
 TEST_F(CampaignTest, ASearchThatNeverStartedIsNotClean) {
   Night();
   const CampaignStore store = Must(CampaignStore::Open(scratch_.path() / "out"));

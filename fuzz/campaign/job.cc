@@ -173,13 +173,11 @@ JobResult RunProof(const JobPlace& place, const CampaignConfig& config, const Se
   arguments.emplace_back("--prove");
   JobResult job;
   const Json report = RunChild(place, config, arguments, Seconds(0), job);
-  // What keeps it from running keeps the search from running too, which reports it.
-  const std::string problem = std::exchange(job.record.problem, "");
-  if (const Status read = ReadProofOutput(report, place.scratch, search.name, job.record);
-      !read.ok())
-    job.record.problem = read.error().message;
-  if (!problem.empty())
-    job.record.ledger.AddGap(search.name + ": no proof was tried, as its job failed");
+  // Why it refuses to work is also why the search does, which reports it.
+  if (!job.died && !std::exchange(job.record.problem, "").empty())
+    job.record.notes.emplace_back("the job refused to work");
+  const Status read = ReadProofOutput(report, place.scratch, search.name, job.record);
+  if (!read.ok()) job.record.doubts = {job.record.problem = read.error().message};
   std::error_code none;
   if (!job.interrupted) std::filesystem::remove_all(records, none);
   if (Exists(place.scratch / "proofs") && MakeDirectories(records.parent_path()).ok())

@@ -126,8 +126,7 @@ Status ReadProofOutput(const Json& report, const Path& out, const std::string& s
   for (const Json& proof : JsonMember(report, "proofs")) {
     const std::string result = JsonText(proof, "result");
     job.builds.push_back({JsonText(proof, "target"), JsonText(proof, "compiler"), result, search});
-    if (result == "neither")
-      job.ledger.AddGap(fmt::format("{} is not proved: {}", search, JsonText(proof, "obstacle")));
+    if (result == "neither") job.notes.push_back(JsonText(proof, "obstacle"));
   }
   ReadFailingBuilds(report, job);
   return ReadFindings(report, out, job);

@@ -34,6 +34,10 @@ Status AddJobs(const Database& database, Summary& summary) {
   AddSearchLedgers(summary.search_ledgers, summary.recorded);
 
   // Format 1 stored no ledgers, so for such a night the table of builds is the only evidence.
+  for (const auto& [search, outcomes] : summary.proofs) {
+    if (outcomes.contains("neither"))
+      summary.recorded.AddGap(search + " is not proved in every build");
+  }
   for (const BuildRecord& build : summary.builds) {
     const Item item = BuildItem(build.target, build.compiler);
     if (build.outcome == kBuildSkipped) summary.recorded.Skip(item, build.detail);

@@ -137,11 +137,15 @@ void CoreDriver::EndLongTurn() {
 
 void CoreDriver::OnSpin(uint32_t length, bool again) {
   CoreState& own = run_.core_state();
+  // Just woken from WFE, it has yet to look at what it waits for.
+  if (own.activity == Activity::kWaiting && !own.spins && TurnLength() < length) return;
   if (!again || TurnLength() > length || own.activity == Activity::kBusy) NoteProgress();
   own.settled = TurnLength() >= length;
   own.lap = length;
   own.turn_began = run_.machine->now();
-  Yield(IsIdle() ? Activity::kIdle : Activity::kWaiting, true);
+  // An idle loop may wait for a lock with an interrupt masked, and is not at rest until it takes
+  // that.
+  Yield(IsIdle() && !run_.machine->AnyPending() ? Activity::kIdle : Activity::kWaiting, true);
 }
 
 void CoreDriver::OnRacePoint(uint32_t pc) {

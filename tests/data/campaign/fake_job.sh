@@ -3,7 +3,15 @@
 #   faults/NAME   a fault that is present. The file is its reproducer
 #   do-OPTION     the job sources this first, if its search has the option --do=OPTION. It may set
 #                 `verdict`, and `more` members of the report
+#   proofs        what a proof prints
+#   crash-proof   a proof crashes
 set -eu
+if [[ " $* " == *" --prove "* ]]; then
+  [[ ! -e crash-proof ]] || kill -SEGV $$
+  [[ ! -e proofs ]] || exec cat proofs
+  echo '{"verdict":"clean"}'
+  exit
+fi
 echo "$*" >>calls
 command=$1 findings=() out=. corpus='' minimize='' verdict=clean more=''
 for argument; do
