@@ -12,6 +12,8 @@ namespace {
 constexpr uint64_t kLongestTurn = 2000;
 // A kernel's own tasks, built at -O0, need up to half as many for one piece of work.
 constexpr int kTurnsToIdle = 15;
+// An idle core that sleeps again sooner has only looked at a lock, which another's SEV made it do.
+constexpr uint64_t kShortestWork = 12;
 constexpr int kPhasesTried = 64;  // For each core.
 constexpr int kWaitsForAPhase = 16;
 
@@ -201,7 +203,9 @@ void CoreDriver::OnStep(uint32_t pc) {
 
 void CoreDriver::Yield(Activity activity, bool spins) {
   CoreState& own = run_.core_state();
-  if (activity != Activity::kParked && !spins) NoteProgress();
+  const bool woke_in_vain = activity == Activity::kIdle && own.activity == Activity::kIdle &&
+                            TurnLength() < kShortestWork;
+  if (activity != Activity::kParked && !spins && !woke_in_vain) NoteProgress();
   own.activity = activity;
   own.spins = spins;
   if (activity == Activity::kIdle) {
@@ -218,6 +222,7 @@ void CoreDriver::Yield(Activity activity, bool spins) {
 // a core has waited long, and before it is a deadlock, the cores that spin are left at other points
 // of their laps.
 bool CoreDriver::TryOtherPhase() {
+  if (std::ranges::none_of(run_.state.cores, &CoreState::spins)) return false;
   while (phases_tried_ < kPhasesTried * run_.guest.cores()) {
     const auto core = static_cast<Core>(phases_tried_ % run_.guest.cores());
     // The golden ratio spreads them evenly.
