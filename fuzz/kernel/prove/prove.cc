@@ -69,7 +69,9 @@ Status RefuteBuilds(const KernelUnderTest& kernel, const std::vector<KernelBuild
       if (!report.findings.empty()) proofs[i].refuted_by = kBySolver;
       MarkRefuted(builds, report, kBySolver, proofs);
     }
-    if (is_open(i) && !proofs[i].proof.counterexamples.empty()) open.push_back(builds[i]);
+    const bool suspect =
+        !proofs[i].proof.counterexamples.empty() || kernel.hardware != Hardware::kPlain;
+    if (is_open(i) && suspect) open.push_back(builds[i]);
   }
   if (open.empty() || !report.findings.empty()) return Ok();
   options.search.time = std::min(kSearchTime, *options.search.time);
