@@ -12,8 +12,6 @@ constexpr uint32_t kCpacr = 0xe000ed88, kFpccr = 0xe000ef34;
 constexpr uint32_t kFpuAccess = 0x00f00000, kLazyStacking = 0xc0000000;
 constexpr uint32_t kLazyAreaSize = 68;
 
-uint32_t MaskOfBytes(uint32_t bytes) { return UINT32_MAX >> (32 - 8 * bytes); }
-
 }  // namespace
 
 std::optional<uint32_t> Run::ImageValue(uint32_t address, uint32_t bytes) const {
@@ -44,7 +42,7 @@ Term Run::InitialValue(const Place& place) {
       return Number(*value);
     }
   }
-  return Masked(Unknown(), MaskOfBytes(place.bytes));
+  return LowBytes(Unknown(), place.bytes);
 }
 
 Place Run::PlaceOf(const Term& address, uint32_t bytes, const char* verb) {
@@ -82,7 +80,7 @@ Term Run::LoadFixed(uint32_t address, uint32_t bytes) {
   if (port_.map.IsReadOnly(address)) {
     if (const auto value = ImageValue(address, bytes)) return Number(*value);
   }
-  if (port_.map.IsRam(address)) return Masked(Unknown(), MaskOfBytes(bytes));
+  if (port_.map.IsRam(address)) return LowBytes(Unknown(), bytes);
   if (port_.target->thumb_only() && bytes == 4) {
     if (address == kVtor) return Number(cpu_.vectors);
     if (address == kIcsr) return Masked(Unknown(), 0x14fff9ff);

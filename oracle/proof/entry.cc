@@ -41,7 +41,7 @@ void Run::EnterByException() {
   const Task& task = setting_.old_task;
   const bool m = port_.target->thumb_only();
   cpu_.pc = task.pc;
-  cpu_.it_state = (z3::lshr(task.psr, 8) & 0xfc) | (z3::lshr(task.psr, 25) & 3);
+  cpu_.it_state = ItStateOf(task.psr);
   cpu_.monitor_open = port_.target->architecture != Architecture::kV5;
   if (m) {
     cpu_.other_sp = setting_.handler_stack;

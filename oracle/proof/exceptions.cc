@@ -13,11 +13,11 @@ constexpr uint32_t kStackedRegisters[] = {0, 1, 2, 3, 12, kLr};
 constexpr uint32_t kToProcessStack = 4, kToThread = 8, kNoFloatFrame = 0x10;  // Of EXC_RETURN.
 constexpr unsigned kPaddedBit = 9;                                            // Of a stacked xPSR.
 
+}  // namespace
+
 Term ItStateOf(const Term& psr) {
   return Fold((z3::lshr(psr, 8) & 0xfc) | (z3::lshr(psr, 25) & 3));
 }
-
-}  // namespace
 
 void Processor::Jump(const Term& target) {
   if (exception != 0) {

@@ -61,8 +61,8 @@ void Run::AddSystemGoals(std::vector<Goal>& goals) {
        "a lazy save of s0-s15 is left pending");
   if (!preempts) return;
   if (scenario_.routine == Scenario::Routine::kInit) {
-    const Term mask = cpu_.primask | Masked(cpu_.status, 1 << kIrqMaskBit);
-    return goals.push_back({mask == *callers_mask_, "it may change its caller's interrupt mask"});
+    return goals.push_back(
+        {cpu_.InterruptMask() == *callers_mask_, "it may change its caller's interrupt mask"});
   }
 
   goals.push_back({cpu_.primask == 0, "interrupts may stay masked"});

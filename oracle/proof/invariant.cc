@@ -89,8 +89,7 @@ std::optional<Term> FailsToHold(const Setting& setting, Run& run, const Fact& fa
   const std::optional<Place> place = run.memory.Locate(of_run(fact.address), fact.bytes);
   Term fails = of_run(fact.guard);
   if (place) {
-    fails = fails && run.memory.Load(*place) !=
-                         Masked(of_run(fact.value), UINT32_MAX >> (32 - 8 * fact.bytes));
+    fails = fails && run.memory.Load(*place) != LowBytes(of_run(fact.value), fact.bytes);
   }
   return run.conditions.Possible(fails, "a task's context is stored") ? std::optional(fails)
                                                                       : std::nullopt;

@@ -99,7 +99,7 @@ Term Memory::Load(const Place& place) {
       (AreSame(newest->place, place) ||
        conditions_.Imply(newest->place.address == place.address, "two addresses are the same"))) {
     if (newest->fact >= 0) facts_used.insert(newest->fact);
-    return Masked(newest->value, UINT32_MAX >> (32 - 8 * place.bytes));
+    return LowBytes(newest->value, place.bytes);
   }
   Term value = Word(place.address.ctx(), 0);
   for (uint32_t i = 0; i < place.bytes; ++i)

@@ -20,6 +20,8 @@ struct Stuck {
 inline constexpr uint32_t kIrqMode = 0x12, kSupervisorMode = 0x13, kSystemMode = 0x1f;
 inline constexpr unsigned kIrqMaskBit = 7;
 
+Term ItStateOf(const Term& psr);
+
 // Memory, and the choices that terms leave open.
 class Environment {
  public:
@@ -51,6 +53,8 @@ class Processor {
 
   // The whole xPSR or CPSR.
   Term Psr() const;
+  // PRIMASK, or the I bit where CPSR has it.
+  Term InterruptMask() const { return primask | Masked(status, 1 << kIrqMaskBit); }
   // NZCV, and the bits of `status`, as far as `mask` has them.
   void SetFlags(const Term& psr, uint32_t mask);
   // Those of `status` that the core has.

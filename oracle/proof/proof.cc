@@ -123,7 +123,7 @@ Counterexample ExampleOf(const std::shared_ptr<Solver>& solver, const Setting& s
       condition = condition && tasks[i].id == example.tasks[i].id;
     }
   }
-  // The solver goes last, as the terms are its.
+  // The solver comes first, so that it outlives its terms.
   struct Captured {
     std::shared_ptr<Solver> solver;
     std::vector<Task> tasks;

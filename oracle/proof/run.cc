@@ -70,8 +70,8 @@ void Run::ClobberBelow(Term sp) {
 void Run::LetInterruptsIn() {
   if (port_.contract == Contract::kCooperative) return;
   if (scenario_.routine == Scenario::Routine::kInit) {
-    const Term mask = cpu_.primask | Masked(cpu_.status, 1 << kIrqMaskBit);
-    if (!conditions.Imply((*callers_mask_ & ~mask) == 0, "ctxInit unmasks no interrupt"))
+    if (!conditions.Imply((*callers_mask_ & ~cpu_.InterruptMask()) == 0,
+                          "ctxInit unmasks no interrupt"))
       throw Stuck{"it enables interrupts that its caller may have masked"};
   }
   if (port_.target->thumb_only()) {

@@ -48,6 +48,10 @@ Term Masked(const Term& term, uint32_t mask) {
   return NumberOf(Fold(rest)) == 0U ? term : Fold(term & Word(term.ctx(), mask));
 }
 
+Term LowBytes(const Term& term, uint32_t bytes) {
+  return Masked(term, UINT32_MAX >> (32 - 8 * bytes));
+}
+
 Term Merged(const Term& old, const Term& value, uint32_t mask) {
   return Fold(Masked(old, ~mask) | Masked(value, mask));
 }

@@ -31,6 +31,7 @@ Term Minus(const Term& a, const Term& b);
 
 // `term` itself if it has no other bits.
 Term Masked(const Term& term, uint32_t mask);
+Term LowBytes(const Term& term, uint32_t bytes);
 // `old`, with the bits of `mask` from `value`.
 Term Merged(const Term& old, const Term& value, uint32_t mask);
 Term BitOf(const Term& word, unsigned number);
