@@ -4,15 +4,38 @@
 #   tests/x_test.cc    part of end_to_end_test, which runs the built program
 #   bench/x_bench.cc   part of the program benchmarks
 
-# In a unity build, each folder's sources are one unit. So names that are local to a file must still
-# differ from those of its neighbours.
+# The name of the top folder that holds `source`. Those in fuzz/ count as top folders.
+function(ctxfuzz_top_folder result source)
+  cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  string(REGEX MATCH "^(fuzz/)?[a-z_]+" folder "${source}")
+  string(REPLACE "/" "_" folder "${folder}")
+  set(${result} ${folder} PARENT_SCOPE)
+endfunction()
+
+# Most of a unit's time goes to its headers. So in a unity build each library is one unit, and so are
+# the tests of a top folder. Names that are local to a file must still differ within a top folder.
 function(ctxfuzz_unite target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS ARGN)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
-    string(REPLACE "/" "_" group "${folder}")
+    ctxfuzz_top_folder(group "${source}")
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
+# For clang-tidy, lint/TOP.cc includes the sources of all libraries in a top folder. It is not built.
+function(ctxfuzz_lint_units)
+  foreach(source IN LISTS ARGN)
+    ctxfuzz_top_folder(top "${source}")
+    string(APPEND text_of_${top} "#include \"${source}\"\n")
+    list(APPEND tops ${top})
+  endforeach()
+  list(REMOVE_DUPLICATES tops)
+  add_library(lint OBJECT EXCLUDE_FROM_ALL)
+  set_target_properties(lint PROPERTIES UNITY_BUILD OFF)
+  target_link_libraries(lint PRIVATE cli)
+  foreach(top IN LISTS tops)
+    file(CONFIGURE OUTPUT lint/${top}.cc CONTENT "${text_of_${top}}")
+    target_sources(lint PRIVATE "${PROJECT_BINARY_DIR}/lint/${top}.cc")
   endforeach()
 endfunction()
 
@@ -43,11 +66,14 @@ function(ctxfuzz_folders graph)
     file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cc)
     list(FILTER sources EXCLUDE REGEX "(_test|_bench|/cli/main)\\.cc$")
     add_library(${library} STATIC ${sources})
-    ctxfuzz_unite(${library} ${sources})
+    set_target_properties(${library} PROPERTIES UNITY_BUILD_MODE GROUP)
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${library})
     target_link_libraries(${library} PUBLIC ${uses})
     list(APPEND tops ${top})
     list(APPEND libraries_of_${top} ${library})
+    list(APPEND all_sources ${sources})
   endforeach()
+  ctxfuzz_lint_units(${all_sources})
   list(REMOVE_DUPLICATES tops)
   foreach(top IN LISTS tops)
     file(GLOB_RECURSE tests CONFIGURE_DEPENDS ${top}/*_test.cc)

@@ -106,7 +106,7 @@ TEST(Proofs, ARelationWithSpIsRefuted) {
 
 TEST(Proofs, WhatIsNotModelledIsNeitherProvedNorRefuted) {
   const std::pair<std::string, std::string> cases[] = {
-      {"    rbit r3, r3", "not modelled, or the core lacks it, at port.S:16  rbit r3, r3"},
+      {"    revsh r3, r3", "not modelled, or the core lacks it, at port.S:16  revsh r3, r3"},
       {"    ubfx r3, r4, #0, #6\n1:  subs r3, #1\n    bpl 1b", "a loop on unknown values"}};
   for (const auto& [lines, obstacle] : cases) {
     const Invocation run =
@@ -140,6 +140,61 @@ __attribute__((naked)) void ctxSwitch(uint32_t oldtid, uint32_t newtid) {
           "bl slotOf; str r0, [r4]; ldr sp, [r0]; pop {r3-r11, pc}");
 })");
   EXPECT_EQ(run.status, 0) << run.out << run.err;
+}
+
+Invocation ProveControlBlocks(const std::string& storage, const std::string& fault,
+                              const char* target = "cortex-m3") {
+  return Prove(Scratch(), {"--port", SourcePath("tests/data/control_blocks.c"), "--target", target,
+                           "--cc", kGccO2, "-DSTORAGE=" + storage, "-DFAULT=" + fault});
+}
+
+TEST(Proofs, ContextsMayBeReachedThroughPointers) {
+  const std::tuple<const char*, const char*, const char*> cases[] = {
+      {"HEAP", "cortex-a9", "malloc succeeds"},
+      {"ZEROED_HEAP", "cortex-m3", "malloc succeeds"},
+      {"STACK_TOP", "cortex-m4f", "leaves alone its stack above"},
+      {"CONSTANT_TABLE", "cortex-m3", "Only the port's routines"},
+      {"VARIABLE_TABLE", "arm926", "Only the port's routines"}};
+  for (const auto& [storage, target, assumption] : cases) {
+    const Invocation run = ProveControlBlocks(storage, "NONE", target);
+    ASSERT_EQ(run.status, 0) << storage << run.out << run.err;
+    EXPECT_THAT(run.Json()["proofs"][0]["assumptions"].dump(), HasSubstr(assumption));
+  }
+}
+
+TEST(Proofs, ContextsThatOverlapAreRefuted) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"HEAP", "TOO_SMALL"},      {"HEAP", "SHARED"},      {"HEAP", "BOOT_TASK_WRITTEN"},
+      {"STACK_TOP", "TOO_SMALL"}, {"STACK_TOP", "SHARED"}, {"CONSTANT_TABLE", "SHARED"}};
+  for (const auto& [storage, fault] : cases) {
+    const Invocation run = ProveControlBlocks(storage, fault);
+    EXPECT_EQ(run.status, 1) << storage << " " << fault << run.out << run.err;
+  }
+}
+
+TEST(Proofs, EachBuildIsRefutedByARunOfItsOwn) {
+  const Scratch scratch;
+  const Invocation run = Prove(scratch, {"--port", SourcePath("corpus/ports/stack-frame.S"), "--cc",
+                                         kGccO2, "--target", "cortex-m3,cortex-m4f,cortex-m7"});
+  Words results;
+  const nlohmann::json report = run.Json();
+  for (const auto& proof : report["proofs"]) results.push_back(proof["result"]);
+  EXPECT_THAT(results, testing::ElementsAre("proved", "refuted", "refuted")) << run.out << run.err;
+  for (const auto& finding : report["findings"]) {
+    const Invocation again = Ctxfuzz(scratch, {"replay", finding["path"], "--json"});
+    EXPECT_EQ(again.Json()["findings"][0]["target"], finding["target"]);
+  }
+}
+
+TEST(Proofs, ARecordHasAllThatFormat1Had) {
+  const Scratch scratch;
+  const Invocation run = Prove(scratch, {"--target", "cortex-m3", "--cc", kGccO2});
+  const Path folder = scratch.path() / run.Json()["proofs"][0]["path"].get<std::string>();
+  const auto record = nlohmann::json::parse(Must(ReadFile(folder / "proof.json")));
+  const auto sample = nlohmann::json::parse(Must(ReadFile(SourcePath("tests/data/proof-1.json"))));
+  for (const auto& [key, value] : sample.items())
+    EXPECT_EQ(record.at(key).type(), value.type()) << key;
+  EXPECT_EQ(record["format"], sample["format"]);
 }
 
 TEST(Proofs, AKernelsHandlerIsProvedWithItsChoiceUnknown) {
@@ -200,7 +255,10 @@ TEST(Proofs, ACampaignShowsProvedBesideFuzzed) {
   const nlohmann::json search = run.Json()["searches"][0];
   EXPECT_EQ(search["proofs"]["proved"], 1);
   EXPECT_GT(search["operations"], 0);
-  EXPECT_TRUE(Exists(scratch.path() / "night/proofs" / search["name"].get<std::string>()));
+  EXPECT_EQ(Ctxfuzz(scratch, {"merge", "night", "--out", "all"}).status, 0);
+  for (const char* folder : {"night/proofs", "all/proofs"})
+    EXPECT_FALSE(
+        std::filesystem::is_empty(scratch.path() / folder / search["name"].get<std::string>()));
   EXPECT_THAT(Must(ReadFile(scratch.path() / "night/report.html")), HasSubstr("proved in 1 build"));
 }
 

@@ -23,7 +23,10 @@ Decoded Unconditional(const Encoding& e) {
              .operand = Immediate(ArmBranchTarget(e) + 2 * e.Bits(24, 24) + 1),
              .links = true}};
   }
+  if (e.Is(0xff70f000, 0xf550f000) || (e.Is(0xff70f010, 0xf750f000) && e.Bits(3, 0) != kPc))
+    return {{kNop}};  // PLD.
   if (e.v5()) return std::nullopt;
+  if (const Decoded neon = DecodeNeon(e)) return neon;
   if (e.word == 0xf57ff01f) return {{kClrex}};
   if (e.Is(0xffffffc0, 0xf57ff040) && e.Bits(5, 4) != 3) return {{kNop}};
   if (e.Is(0xfff1fe20, 0xf1000000)) {
@@ -52,6 +55,15 @@ Decoded MultiplyOrExtraTransfer(const Encoding& e) {
              .second = e.Bit(21) ? middle : kNoRegister,
              .add = !e.Bit(22)}};
   }
+  if (e.Is(0x0f9000f0, 0x00800090)) {
+    return {{.op = kMultiplyLong,
+             .d = middle,
+             .n = low,
+             .operand = {e.Bits(11, 8)},
+             .second = high,
+             .is_signed = e.Bit(22),
+             .add = e.Bit(21)}};
+  }
   if (!e.v5() && e.Is(0x0ff00fff, 0x01900f9f)) return {{kLoadExclusive, middle, high}};
   if (!e.v5() && e.Is(0x0ff00ff0, 0x01800f90)) return {{kStoreExclusive, low, high, {}, middle}};
   const uint32_t kind = e.Bits(6, 5);
@@ -74,6 +86,15 @@ Decoded Miscellaneous(const Encoding& e) {
   if (e.Is(0x0fffffd0, 0x012fff10))
     return {{.op = kBranchExchange, .operand = {e.Bits(3, 0)}, .links = e.Bit(5)}};
   if (e.Is(0x0fff0ff0, 0x016f0f10)) return {{.op = kClz, .d = d, .operand = {e.Bits(3, 0)}}};
+  if (e.Is(0x0ff00090, 0x01000080) || e.Is(0x0ff0f090, 0x01600080)) {
+    return {{.op = kMultiplyHalves,
+             .d = e.Bits(19, 16),
+             .n = e.Bits(3, 0),
+             .operand = {e.Bits(11, 8)},
+             .second = e.Bit(22) ? kNoRegister : d,
+             .first = 16 * e.Bits(5, 5),
+             .count = 16 * e.Bits(6, 6)}};
+  }
   if (e.Is(0x0fbf0fff, 0x010f0000)) return {{.op = kMrs, .d = d, .special = e.Bits(22, 22)}};
   if ((e.Is(0x0fb0fff0, 0x0120f000) || e.Is(0x0fb0f000, 0x0320f000)) && e.Bits(19, 16) != 0) {
     return {{.op = kMsr,
@@ -112,9 +133,18 @@ Decoded Media(const Encoding& e) {
     return BitField(kExtract, d, {m}, first, e.Bits(20, 16) + 1, !e.Bit(22));
   if (e.Is(0x0fe00070, 0x07c00010))
     return BitField(kInsert, d, {m == kPc ? kNoRegister : m}, first, e.Bits(20, 16) + 1 - first);
-  if (e.Is(0x0faf03f0, 0x06af0070))
-    return BitField(kExtract, d, {m}, 8 * e.Bits(11, 10), e.Bit(20) ? 16 : 8, !e.Bit(22));
-  return std::nullopt;
+  if (e.Is(0x0fa003f0, 0x06a00070))
+    return Extension(d, e.Bits(19, 16), m, 8 * e.Bits(11, 10), e.Bit(20) ? 16 : 8, !e.Bit(22));
+  if (e.Is(0x0fff0f70, 0x06bf0f30)) return Reversal(d, m, e.Bit(7) ? kRev16 : kRev);
+  if (e.Is(0x0fff0ff0, 0x06ff0f30)) return Reversal(d, m, kRbit);
+  const bool divides = e.Is(0x0fd0f0f0, 0x0710f010) && e.has_divide();
+  if (!divides && !e.Is(0x0ff000f0, 0x07500010)) return std::nullopt;
+  return {{.op = divides ? kDivide : kMultiplyHigh,
+           .d = e.Bits(19, 16),
+           .n = m,
+           .operand = {e.Bits(11, 8)},
+           .second = d == kPc ? kNoRegister : d,
+           .is_signed = !e.Bit(21)}};
 }
 
 Decoded WordOrByteTransfer(const Encoding& e) {

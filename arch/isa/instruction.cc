@@ -53,6 +53,9 @@ bool IsUnpredictable(const Instruction& i, const Target& target, bool thumb) {
              (i.writeback && (i.caret || (Lists(i, i.n) && (i.list & ((1U << i.n) - 1)) != 0)));
     case kStoreExclusive:
       return i.second == i.d || i.second == i.n;
+    case kMultiplyLong:
+      return i.d == i.second ||
+             (target.architecture == Architecture::kV5 && (i.n == i.d || i.n == i.second));
     case kExtract:
     case kInsert:
       return i.count == 0 || i.count > 32 || i.first + i.count > 32;

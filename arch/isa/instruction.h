@@ -32,9 +32,15 @@ enum class Op : uint8_t {
   kBic,
   kMvn,
   kOrn,
-  kMultiply,  // d = `second` plus or minus n times the operand.
-  kExtract,   // d = the `count` bits of the operand from bit `first` on.
-  kInsert,    // Those bits of d = the operand.
+  kMultiply,        // d = `second` plus or minus n times the operand.
+  kMultiplyLong,    // `second` and d = n times the operand, with `add` plus themselves.
+  kMultiplyHigh,    // d = `second` plus the upper word of that product.
+  kMultiplyHalves,  // d = `second` plus the product of their halves at the bits `first` and
+                    // `count`.
+  kDivide,
+  kExtract,  // d = n plus the `count` bits of the operand from bit `first` on.
+  kInsert,   // Those bits of d = the operand.
+  kReverse,  // Bit i of d = the operand's bit i XOR `mask`.
   kClz,
   kLoad,
   kStore,
@@ -57,6 +63,7 @@ enum class Op : uint8_t {
   kFloatLoad,
   kFloatStore,
   kFloatCopy,  // From the FP word that the operand's immediate numbers.
+  kFloatFill,  // With copies of the operand's low `bytes`.
   kToFloat,
   kFromFloat,
   kVmrs,
@@ -91,7 +98,8 @@ struct Instruction {
   bool before = true;  // The offset is applied before the access.
   bool writeback = false;
   uint32_t list = 0;
-  bool caret = false;  // The ^ of LDM and STM.
+  bool caret = false;      // The ^ of LDM and STM.
+  uint32_t alignment = 1;  // What VLD1 or VST1 is told that its address has.
 
   // Bits, or FP registers as words: d1 is 2 and 3.
   uint32_t first = 0;

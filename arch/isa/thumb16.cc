@@ -82,6 +82,7 @@ Decoded NarrowMiscellaneous(const Encoding& e) {
   if (e.v5()) return std::nullopt;
   if (e.Is(0xff00, 0xb200))
     return BitField(kExtract, e.Bits(2, 0), {e.Bits(5, 3)}, 0, e.Bit(6) ? 8 : 16, !e.Bit(7));
+  if (e.Is(0xff80, 0xba00)) return Reversal(e.Bits(2, 0), e.Bits(5, 3), e.Bit(6) ? kRev16 : kRev);
   const uint32_t masks = !e.has_thumb2() ? 2 : e.target.thumb_only() ? 3 : 7;
   if (e.Is(0xffef & ~masks, 0xb660) && e.Bits(2, 0) != 0)
     return {{.op = kCps, .add = e.Bit(4), .mask = e.Bits(2, 0) << 6}};

@@ -1,5 +1,6 @@
 // The 32-bit instructions of T32.
 #include <bit>
+#include <utility>
 
 #include "arch/isa/encodings.h"
 
@@ -145,22 +146,51 @@ Decoded WideList(const Encoding& e) {
   return i;
 }
 
+Decoded MultiplyOrDivide(const Encoding& e) {
+  const uint32_t a = e.Bits(15, 12);
+  Instruction i = {.d = e.Bits(11, 8),
+                   .n = e.Bits(19, 16),
+                   .operand = {e.Bits(3, 0)},
+                   .second = a == kPc ? kNoRegister : a,
+                   .is_signed = !e.Bit(21)};
+  if (e.Is(0xfff000e0, 0xfb000000) && (a != kPc || !e.Bit(4))) {
+    i.op = kMultiply;
+    i.add = !e.Bit(4);
+  } else if (e.Is(0xff9000f0, 0xfb800000)) {
+    i.op = kMultiplyLong;
+    i.second = std::exchange(i.d, a);
+    i.add = e.Bit(22);
+  } else if (e.Is(0xfff000f0, 0xfb500000) && e.has_dsp()) {
+    i.op = kMultiplyHigh;
+  } else if (e.Is(0xfff000c0, 0xfb100000) && e.has_dsp()) {
+    i.op = kMultiplyHalves;
+    i.first = 16 * e.Bits(5, 5);
+    i.count = 16 * e.Bits(4, 4);
+  } else if (e.Is(0xffd0f0f0, 0xfb90f0f0) && e.has_divide()) {
+    i.op = kDivide;
+  } else {
+    return std::nullopt;
+  }
+  return i;
+}
+
 Decoded OfRegisters(const Encoding& e) {
-  const uint32_t d = e.Bits(11, 8), n = e.Bits(19, 16), m = e.Bits(3, 0), a = e.Bits(15, 12);
+  const uint32_t d = e.Bits(11, 8), n = e.Bits(19, 16), m = e.Bits(3, 0);
   if (e.Is(0xff80f0f0, 0xfa00f000)) {
     const Operand shifted = {.m = n, .shift = static_cast<Shift>(e.Bits(22, 21)), .by = m};
     return {{kMov, d, kNoRegister, shifted, kNoRegister, e.Bit(20)}};
   }
-  if (e.Is(0xffaff0c0, 0xfa0ff080))
-    return BitField(kExtract, d, {m}, 8 * e.Bits(5, 4), e.Bit(22) ? 8 : 16, !e.Bit(20));
+  if (e.Is(0xffa0f0c0, 0xfa00f080) && (n == kPc || e.has_dsp()))
+    return Extension(d, n, m, 8 * e.Bits(5, 4), e.Bit(22) ? 8 : 16, !e.Bit(20));
   if (e.Is(0xfff0f0f0, 0xfab0f080) && n == m) return {{kClz, d, kNoRegister, {m}}};
-  if (!e.Is(0xfff000e0, 0xfb000000)) return std::nullopt;
-  return {{.op = kMultiply,
-           .d = d,
-           .n = n,
-           .operand = {m},
-           .second = a == kPc && !e.Bit(4) ? kNoRegister : a,
-           .add = !e.Bit(4)}};
+  if (e.Is(0xfff0f0c0, 0xfa90f080) && n == m && e.Bits(5, 4) != 3)
+    return Reversal(d, m, e.Bit(5) ? kRbit : e.Bit(4) ? kRev16 : kRev);
+  return MultiplyOrDivide(e);
+}
+
+Decoded NeonInThumb(Encoding e) {
+  e.word = e.Bits(23, 0) | (e.Bit(25) ? 0xf2000000 | e.Bits(28, 28) << 24 : 0xf4000000);
+  return DecodeNeon(e);
 }
 
 }  // namespace
@@ -172,6 +202,10 @@ Decoded DecodeThumb32(const Encoding& e) {
   if (e.Is(0xfe400000, 0xe8400000)) return PairOrExclusive(e);
   if (e.Is(0xfe008000, 0xea000000))
     return WideArithmetic(e, Shifted(e.Bits(3, 0), e.Bits(5, 4), FiveBits(e)));
+  if (e.Is(0xef000000, 0xef000000) || e.Is(0xff100000, 0xf9000000)) return NeonInThumb(e);
+  if (e.Is(0xfff0f000, 0xf890f000) || e.Is(0xfff0ff00, 0xf810fc00) ||
+      (e.Is(0xfff0ffc0, 0xf810f000) && e.Bits(3, 0) < kSp))
+    return {{kNop}};  // PLD.
   if (e.Is(0xfc000000, 0xec000000)) return DecodeVfp(e);
   if (e.Is(0xfa008000, 0xf0000000)) return WideArithmetic(e, ModifiedImmediate(TwelveBits(e)));
   if (e.Is(0xfa008000, 0xf2000000)) return PlainImmediate(e);

@@ -80,6 +80,12 @@ Status CampaignFolder::Merge(const std::vector<CampaignStore>& others) const {
     ASSIGN_OR_RETURN(const std::optional<Qualification> qualification,
                      LoadQualification(other.folder()));
     if (qualification) RETURN_IF_ERROR(AddQualification(store_.folder(), *qualification));
+    // A record's name is a hash of what was proved.
+    if (const Path proofs = other.folder() / "proofs"; Exists(proofs)) {
+      using enum std::filesystem::copy_options;
+      std::filesystem::copy(proofs, store_.folder() / "proofs", recursive | skip_existing, error);
+      if (error) return Fail("cannot copy '{}': {}", proofs.string(), error.message());
+    }
     for (const std::string& search : searches) {
       if (!Exists(other.CorpusFolder(search))) continue;
       RETURN_IF_ERROR(AddToCorpus(other.CorpusFolder(search), store_.CorpusFolder(search)));

@@ -1,6 +1,8 @@
 // Where a run's loads and stores go: memory, the kernel's variables, or the system control block.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "oracle/proof/run.h"
 
 namespace ctxfuzz::proof {
@@ -11,38 +13,78 @@ constexpr uint32_t kPendSvPriority = 0xe000ed22, kShcsr = 0xe000ed24;
 constexpr uint32_t kCpacr = 0xe000ed88, kFpccr = 0xe000ef34;
 constexpr uint32_t kFpuAccess = 0x00f00000, kLazyStacking = 0xc0000000;
 constexpr uint32_t kLazyAreaSize = 68;
+constexpr int kTaskIds = 32;
 
-}  // namespace
-
-std::optional<uint32_t> Run::ImageValue(uint32_t address, uint32_t bytes) const {
-  uint32_t value = 0;
-  for (uint32_t i = 0; i < bytes; ++i) {
-    const std::optional<uint8_t> byte = port_.initial_byte(address + i);
-    if (!byte) return std::nullopt;
-    value |= uint32_t{*byte} << 8 * i;
-  }
+// What is at `address`, which is one of `all`.
+Term Choose(const Term& address, const std::vector<uint32_t>& all,
+            const std::function<Term(uint32_t)>& value_at) {
+  Term value = value_at(all[0]);
+  for (size_t i = 1; i < all.size(); ++i)
+    value = z3::ite(Equals(address, all[i]), value_at(all[i]), value);
   return value;
 }
 
-// A variable is taken for a constant until some routine is seen to write it.
-Term Run::InitialValue(const Place& place) {
-  const std::optional<uint32_t> address = NumberOf(place.address);
-  const auto value = address ? ImageValue(*address, place.bytes) : std::nullopt;
-  if (value) {
-    if (scenario_.from_reset) return Number(*value);
-    const bool starts = scenario_.routine == Scenario::Routine::kStart;
-    const int fact = setting_.Intern({starts ? Phase::kBeforeStart : Phase::kAlways,
-                                      {},
-                                      place.address.ctx().bool_val(true),
-                                      place.address,
-                                      place.bytes,
-                                      Number(*value)});
-    if (!setting_.facts[fact].dropped) {
-      memory.facts_used.insert(fact);
-      return Number(*value);
-    }
+}  // namespace
+
+std::optional<Term> Run::AsFact(Phase phase, const Term& address, uint32_t bytes, uint32_t value) {
+  const int fact =
+      setting_.Intern({phase, {}, address.ctx().bool_val(true), address, bytes, Number(value)});
+  if (setting_.facts[fact].dropped) return std::nullopt;
+  memory.facts_used.insert(fact);
+  return Number(value);
+}
+
+// It is so only for a port that allocates: for no other is ctxInit also run on an id that is in
+// use.
+std::optional<Term> Run::InitialValueOfUnusedId(const Place& place) {
+  const Term& id = incoming().id_symbol;
+  if (!port_.allocates() || scenario_.routine != Scenario::Routine::kInit ||
+      scenario_.incoming != nullptr || !place.sum.base || !UsesOnly(place.address, {id}))
+    return std::nullopt;
+  std::set<std::optional<uint32_t>> values;
+  for (int each = port_.contract == Contract::kCooperative ? 1 : 0; each < kTaskIds; ++each) {
+    const Term address =
+        Fold(Substitute(place.address, {id}, {id.ctx().num_val(each, id.get_sort())}));
+    values.insert(port_.image_value(NumberOf(address).value(), place.bytes));
   }
-  return LowBytes(Unknown(), place.bytes);
+  if (values.size() != 1 || !*values.begin()) return std::nullopt;
+  return AsFact(Phase::kUnused, Substitute(place.address, {id}, {setting_.old_task.id_symbol}),
+                place.bytes, **values.begin());
+}
+
+// A variable is taken for a constant until some routine is seen to write it. So is a table, unless
+// it is all zeros, as a pool of contexts is.
+Term Run::InitialValue(const Place& place) {
+  if (const std::optional<Term> value = InitialValueOfUnusedId(place)) return *value;
+  std::vector<uint32_t> addresses = setting_.bases.ValuesOf(place.sum);
+  if (scenario_.from_reset && !addresses.empty()) {
+    if (const std::optional<uint32_t> one = conditions.ValueOf(place.address)) addresses = {*one};
+  }
+  const auto is_set = [&](uint32_t address) {
+    return port_.image_value(address, place.bytes) != 0U;
+  };
+  if (place.sum.base && std::ranges::none_of(addresses, is_set))
+    return LowBytes(Unknown(), place.bytes);
+  const bool starts = scenario_.routine == Scenario::Routine::kStart;
+  return Choose(place.address, addresses, [&](uint32_t address) {
+    const std::optional<uint32_t> value = port_.image_value(address, place.bytes);
+    if (value && scenario_.from_reset) return Number(*value);
+    const std::optional<Term> constant = value
+                                             ? AsFact(starts ? Phase::kBeforeStart : Phase::kAlways,
+                                                      Number(address), place.bytes, *value)
+                                             : std::nullopt;
+    return constant ? *constant : LowBytes(Unknown(), place.bytes);
+  });
+}
+
+std::optional<Term> Run::LoadFromTable(const Term& address, uint32_t bytes) {
+  const std::vector<uint32_t> addresses = setting_.bases.ValuesOf(SplitSum(address));
+  const auto is_constant = [&](uint32_t each) {
+    return each % bytes == 0 && port_.map.IsReadOnly(each) && port_.image_value(each, bytes);
+  };
+  if (addresses.empty() || !std::ranges::all_of(addresses, is_constant)) return std::nullopt;
+  return Choose(address, addresses,
+                [&](uint32_t each) { return Number(*port_.image_value(each, bytes)); });
 }
 
 Place Run::PlaceOf(const Term& address, uint32_t bytes, const char* verb) {
@@ -78,7 +120,7 @@ Term Run::LoadFixed(uint32_t address, uint32_t bytes) {
   if (bytes == 4 && current_ && address == port_.current) return *current_;
   if (bytes == 4 && port_.next != 0 && address == port_.next) return ReadChoice();
   if (port_.map.IsReadOnly(address)) {
-    if (const auto value = ImageValue(address, bytes)) return Number(*value);
+    if (const auto value = port_.image_value(address, bytes)) return Number(*value);
   }
   if (port_.map.IsRam(address)) return LowBytes(Unknown(), bytes);
   if (port_.target->thumb_only() && bytes == 4) {
@@ -135,6 +177,7 @@ Term Run::Load(const Term& address, uint32_t bytes) {
     }
     return LoadFixed(*fixed, bytes);
   }
+  if (const std::optional<Term> constant = LoadFromTable(address, bytes)) return *constant;
   return memory.Load(PlaceOf(address, bytes, "read"));
 }
 

@@ -14,6 +14,58 @@ void Run::AssumeFacts(const std::vector<int>& facts, const Task& task) {
   }
 }
 
+// Of the last task of an id, the port's own data is still there, and a block from the heap.
+void Run::AssumeFormerFacts(const std::vector<int>& facts) {
+  const Task& old = setting_.old_task;
+  const Terms lasting =
+      setting_.block && setting_.block->from_heap ? old.lasting : Terms{old.id_symbol};
+  const auto of_former = [&](const Term& term) {
+    return Substitute(term, {old.id_symbol}, {incoming().id_symbol});
+  };
+  for (const int index : facts) {
+    const Fact& fact = setting_.facts[index];
+    if (!UsesOnly(fact.address, {old.id_symbol}) || !UsesOnly(fact.value, lasting)) continue;
+    if (const auto place = memory.Locate(of_former(fact.address), fact.bytes))
+      memory.Assume({*place, of_former(fact.value), index});
+  }
+}
+
+// In ctxInit no other task is in reach, so its symbol stands for the block that the id had before.
+Term Run::IncomingBlock() const {
+  const bool initializes = scenario_.routine == Routine::kInit;
+  if (allocated_ != 0) return incoming().block;
+  if (setting_.block && setting_.block->from_heap)
+    return initializes ? setting_.old_task.block : incoming().block;
+  const bool is_new =
+      initializes || (scenario_.incoming != nullptr && !scenario_.incoming->departure);
+  return is_new ? incoming().stack : incoming().block;
+}
+
+bool Run::StartsBelowBlock() const {
+  if (scenario_.routine == Routine::kInit || !z3::eq(IncomingBlock(), incoming().stack))
+    return true;
+  const std::optional<Place> sp = memory.Locate(cpu_.r[kSp], 1);
+  return setting_.block && sp && sp->area == &memory.areas[1] &&
+         sp->offset() <= setting_.block->first;
+}
+
+// The last is the one that malloc gives.
+void Run::AddControlBlocks() {
+  constexpr int32_t kLargestOfAKernel = 4096;
+  const bool of_kernel = port_.contract == Contract::kKernel;
+  const ControlBlock block =
+      setting_.block.value_or(ControlBlock{false, 0, of_kernel ? kLargestOfAKernel : 0});
+  const Task &old = setting_.old_task, &next = setting_.new_task;
+  for (const Task* task : {&old, &next})
+    memory.areas.push_back(
+        {"a control block", of_kernel ? task->id : task->block, block.limit, false, block.first});
+  if (!setting_.block) return;
+  conditions.all.push_back(old.block != next.block);
+  if (z3::eq(IncomingBlock(), next.stack)) conditions.all.push_back(old.block != next.stack);
+  if (block.of_boot_task.value_or(0) % 8 == 0)
+    conditions.all.push_back(!BitOf(old.block | next.block, 2));
+}
+
 void Run::EnterByCall(uint32_t function) {
   const Task& task = setting_.old_task;
   const bool m = port_.target->thumb_only();
@@ -59,10 +111,10 @@ void Run::EnterByException() {
 }
 
 void Run::Enter() {
-  constexpr int32_t kLargestControlBlock = 4096;
   const Task& task = setting_.old_task;
   const Departure& departure = scenario_.departure;
-  const Context* const context = scenario_.incoming;
+  const bool initializes = scenario_.routine == Routine::kInit;
+  const Context* const context = initializes ? nullptr : scenario_.incoming;
   const auto limit = [](const Departure& of) { return static_cast<int32_t>(of.sp_offset()); };
   memory.areas = {
       {"the old task's stack", task.stack, limit(departure)},
@@ -70,17 +122,16 @@ void Run::Enter() {
        limit(context != nullptr ? context->departure.value_or(Departure()) : Departure())},
       {"the handler's stack", setting_.handler_stack, 0},
       {"the handler's stack", setting_.svc_stack, 0}};
-  if (port_.contract == Contract::kKernel) {
-    for (const Task* each : {&setting_.old_task, &setting_.new_task})
-      memory.areas.push_back({"a control block", each->id, kLargestControlBlock, false});
-  }
+  AddControlBlocks();
+  if (initializes && scenario_.incoming != nullptr) AssumeFormerFacts(scenario_.incoming->facts);
   if (context != nullptr) {
     if (!context->guard.is_true())
       conditions.all.push_back(task.Rename(context->guard, incoming()));
     AssumeFacts(context->facts, incoming());
   }
-  if (scenario_.routine == Routine::kSwitch && !scenario_.from_reset)
-    AssumeFacts(setting_.running, task);
+  if (scenario_.routine == Routine::kSwitch)
+    scenario_.from_reset ? conditions.all.push_back(task.id == 0)
+                         : AssumeFacts(setting_.running, task);
   if (port_.current != 0 && scenario_.routine != Routine::kInit)
     current_ = scenario_.routine == Routine::kStart ? incoming().id : task.id;
 

@@ -77,7 +77,7 @@ void Run::AddSystemGoals(std::vector<Goal>& goals) {
 std::vector<Goal> Run::Goals() {
   std::vector<Goal> goals;
   const Context* const context = scenario_.incoming;
-  if (context == nullptr) {
+  if (context == nullptr || scenario_.routine == Scenario::Routine::kInit) {
     AddRegisterGoals(goals, setting_.old_task, scenario_.departure);
   } else if (context->departure) {
     AddRegisterGoals(goals, incoming(), *context->departure);

@@ -7,10 +7,13 @@ namespace {
 
 using enum Scenario::Routine;
 
-// From the terms of a run to those of a fact about the task that it stores, and back.
-Term Generalize(const Setting& setting, const Run& run, Phase phase, const Term& term) {
+// From the terms of a run to those of a fact about the task that it stores, and back. The top of a
+// task's stack is its `stack` while it is new, and its `block` from then on.
+Term Generalize(const Setting& setting, const Run& run, Phase phase, Term term) {
   const Task &old = setting.old_task, &next = setting.new_task;
   if (phase == Phase::kSuspended) return Substitute(term, {next.id_symbol}, {old.successor_symbol});
+  if (setting.block && (phase == Phase::kRunning || setting.block->from_heap))
+    term = Substitute(term, {run.IncomingBlock()}, {run.incoming().block});
   Terms from = next.symbols, to = old.symbols;
   from.insert(from.end(), old.symbols.begin(), old.symbols.end());
   to.insert(to.end(), next.symbols.begin(), next.symbols.end());
@@ -19,9 +22,10 @@ Term Generalize(const Setting& setting, const Run& run, Phase phase, const Term&
 
 Term Instantiate(const Setting& setting, const Run& run, Phase phase, const Term& term) {
   const Task& old = setting.old_task;
-  return phase == Phase::kSuspended
-             ? Substitute(term, {old.successor_symbol}, {setting.new_task.id_symbol})
-             : old.Rename(term, run.incoming());
+  if (phase == Phase::kSuspended)
+    return Substitute(term, {old.successor_symbol}, {setting.new_task.id_symbol});
+  return Substitute(old.Rename(term, run.incoming()), {run.incoming().block},
+                    {run.IncomingBlock()});
 }
 
 void AddFact(Setting& setting, const Fact& fact, std::vector<int>& facts) {
@@ -33,7 +37,9 @@ void AddFact(Setting& setting, const Fact& fact, std::vector<int>& facts) {
 // What `run` has written that depends on the task alone, the newest first.
 void Guess(Setting& setting, const Run& run, Fact like, std::vector<int>& facts) {
   const Task& task = setting.old_task;
-  const Terms allowed = like.phase == Phase::kRunning ? Terms{task.id_symbol} : task.symbols;
+  const Terms allowed = like.phase == Phase::kRunning ? task.lasting : task.symbols;
+  Terms bases = task.lasting;
+  bases.push_back(SymbolsOf(task.stack)[0]);
   const std::vector<Memory::Cell>& cells = run.memory.cells();
   for (auto cell = cells.rbegin(); cell != cells.rend(); ++cell) {
     if (!std::ranges::any_of(run.memory.written, [&](const Place& place) {
@@ -43,8 +49,7 @@ void Guess(Setting& setting, const Run& run, Fact like, std::vector<int>& facts)
     like.address = Generalize(setting, run, like.phase, cell->place.address);
     like.value = Generalize(setting, run, like.phase, cell->value);
     like.bytes = cell->place.bytes;
-    const bool is_of_task = !UsesOnly(like.address, {}) &&
-                            UsesOnly(like.address, {task.id_symbol, SymbolsOf(task.stack)[0]});
+    const bool is_of_task = !UsesOnly(like.address, {}) && UsesOnly(like.address, bases);
     if (UsesOnly(like.value, allowed) && UsesOnly(like.address, allowed) &&
         (is_of_task || like.phase == Phase::kRunning))
       AddFact(setting, like, facts);
@@ -88,7 +93,7 @@ std::optional<Term> FailsToHold(const Setting& setting, Run& run, const Fact& fa
   const auto of_run = [&](const Term& term) { return Instantiate(setting, run, fact.phase, term); };
   const std::optional<Place> place = run.memory.Locate(of_run(fact.address), fact.bytes);
   Term fails = of_run(fact.guard);
-  if (place) {
+  if (place && (!IsOfBlock(setting, fact) || run.StartsBelowBlock())) {
     fails = fails && run.memory.Load(*place) != LowBytes(of_run(fact.value), fact.bytes);
   }
   return run.conditions.Possible(fails, "a task's context is stored") ? std::optional(fails)
@@ -110,23 +115,45 @@ std::optional<Term> Overwrites(const Setting& setting, const Run& run, const Fac
   return std::nullopt;
 }
 
+// With its id, and `block` as the address of its control block.
+uint32_t OfBootTask(const Setting& setting, const Term& term, uint32_t block) {
+  const Task& task = setting.old_task;
+  z3::context& context = setting.solver.context();
+  return NumberOf(Fold(Substitute(
+                      term, {task.id_symbol, task.block},
+                      {context.num_val(0, task.id_symbol.get_sort()), Word(context, block)})))
+      .value();
+}
+
+// So that its variable is like any other block, no routine may reach it but through the pointer.
+bool BootTaskHasBlock(const Setting& setting, const Runs& runs) {
+  if (!setting.block || !setting.block->of_boot_task) return false;
+  const ControlBlock& block = *setting.block;
+  const AddressRange range = {*block.of_boot_task + block.first,
+                              static_cast<uint32_t>(block.limit - block.first)};
+  if (range.begin % 4 != 0 || !Without({range}, setting.port.own_data).empty()) return false;
+  const Place variable = {nullptr, Word(setting.solver.context(), range.begin), range.size};
+  return std::ranges::none_of(runs, [&](const auto& run) {
+    const auto meets = [&](const Place& place) { return run->memory.MayOverlap(variable, place); };
+    return std::ranges::any_of(run->memory.read, meets) ||
+           std::ranges::any_of(run->memory.written, meets);
+  });
+}
+
 // A cooperative kernel's first task gets no ctxInit.
-bool HoldsAtReset(const Setting& setting, const Fact& fact) {
-  const Term& id = setting.old_task.id_symbol;
+bool HoldsAtReset(const Setting& setting, const Runs& runs, const Fact& fact) {
+  const bool of_block = IsOfBlock(setting, fact);
+  if (of_block && !BootTaskHasBlock(setting, runs)) return false;
   const auto of_first = [&](const Term& term) {
-    return NumberOf(Fold(Substitute(term, {id}, {id.ctx().num_val(0, id.get_sort())}))).value();
+    return OfBootTask(setting, term, of_block ? *setting.block->of_boot_task : 0);
   };
-  for (uint32_t i = 0; i < fact.bytes; ++i) {
-    if (setting.port.initial_byte(of_first(fact.address) + i) !=
-        (of_first(fact.value) >> 8 * i & 0xff))
-      return false;
-  }
-  return true;
+  return setting.port.image_value(of_first(fact.address), fact.bytes) ==
+         of_first(LowBytes(fact.value, fact.bytes));
 }
 
 std::optional<Obstacle> Check(const Setting& setting, const Runs& runs, const Fact& fact) {
   if (fact.phase == Phase::kRunning && setting.port.contract == Contract::kCooperative &&
-      !HoldsAtReset(setting, fact))
+      !HoldsAtReset(setting, runs, fact))
     return {{"", fact.guard, {}}};
   for (const auto& run : runs) {
     if (!run->ended()) continue;
@@ -141,7 +168,33 @@ std::optional<Obstacle> Check(const Setting& setting, const Runs& runs, const Fa
   return std::nullopt;
 }
 
+// From the first pointer that ctxInit leaves in the port's data.
+std::optional<ControlBlock> GuessControlBlock(const Setting& setting, const Run& init) {
+  const Task& task = init.incoming();
+  for (const Memory::Cell& cell : init.memory.cells()) {
+    const Sum pointer = SplitSum(cell.value);
+    const auto offset = static_cast<int32_t>(pointer.offset);
+    if (!pointer.base || !z3::eq(*pointer.base, init.IncomingBlock()) ||
+        !UsesOnly(cell.place.address, {task.id_symbol}) || (init.allocated() == 0 && offset >= 0))
+      continue;
+    ControlBlock block = init.allocated() != 0 ? ControlBlock{true, 0, init.allocated()}
+                                               : ControlBlock{false, offset, 0};
+    if (setting.port.contract != Contract::kCooperative) return block;
+    const uint32_t address =
+        OfBootTask(setting, task.Rename(cell.place.address, setting.old_task), 0);
+    const uint32_t first = setting.port.image_value(address, 4).value_or(0);
+    if (first == 0) continue;
+    block.of_boot_task = first - pointer.offset;
+    return block;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+bool IsOfBlock(const Setting& setting, const Fact& fact) {
+  return IsAmong(setting.old_task.lasting[1], SymbolsOf(fact.address + fact.value));
+}
 
 std::vector<Context> GuessContexts(Setting& setting) {
   const Port& port = setting.port;
@@ -151,6 +204,9 @@ std::vector<Context> GuessContexts(Setting& setting) {
   std::optional<Context> fresh;
   setting.running.clear();
   if (port.init != 0) {
+    for (const auto& run : Explore(setting, {kInit, departures[0]})) {
+      if (!setting.block) setting.block = GuessControlBlock(setting, *run);
+    }
     const Runs inits = Explore(setting, {kInit, departures[0]});
     for (const auto& run : inits) GuessContext(setting, *run, std::nullopt, contexts);
     fresh = contexts[0];

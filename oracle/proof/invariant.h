@@ -16,6 +16,9 @@ struct Obstacle {
   uint32_t pc = 0;
 };
 
+// Whether it speaks of a task's control block.
+bool IsOfBlock(const Setting& setting, const Fact& fact);
+
 // Each way in which a task may be stored. It also sets the facts of the running task.
 std::vector<Context> GuessContexts(Setting& setting);
 

@@ -8,8 +8,8 @@ namespace {
 constexpr int32_t kAreaReach = 4096;  // To either side of its address.
 
 bool HaveOneBase(const Place& a, const Place& b) {
-  const Sum left = SplitSum(a.address), right = SplitSum(b.address);
-  return left.base && right.base ? z3::eq(*left.base, *right.base) : !left.base && !right.base;
+  const std::optional<Term>&left = a.sum.base, &right = b.sum.base;
+  return left && right ? left->id() == right->id() : !left && !right;
 }
 
 bool AreSame(const Place& a, const Place& b) {
@@ -26,6 +26,19 @@ std::optional<uint32_t> Conditions::ValueOf(const Term& word) const {
   if (const auto number = NumberOf(Fold(word))) return number;
   const uint32_t value = *NumberOf(solver_.ModelOf(AllOf(word.ctx(), all)).eval(word, true));
   return Imply(Equals(word, value), "a word has one value") ? std::optional(value) : std::nullopt;
+}
+
+bool Memory::IsAlwaysOwnData(const Place& place) const {
+  const std::vector<uint32_t> addresses = bases_.ValuesOf(place.sum);
+  const auto is_own = [&](uint32_t address) {
+    return address % place.bytes == 0 &&
+           std::ranges::any_of(port_.own_data, [&](const AddressRange& range) {
+             return range.Holds(address, place.bytes);
+           });
+  };
+  return (!addresses.empty() && std::ranges::all_of(addresses, is_own)) ||
+         conditions_.Imply(IsOwnData(place.address, place.bytes),
+                           "an access is aligned, and in the port's data");
 }
 
 Term Memory::IsOwnData(const Term& address, uint32_t bytes) const {
@@ -47,29 +60,31 @@ std::optional<Place> Memory::Locate(const Term& address, uint32_t bytes) const {
     const std::optional<uint32_t> distance = conditions_.ValueOf(*sum.base - area.address);
     if (!distance) continue;
     const Place place = {&area, Plus(area.address, *distance + sum.offset), bytes};
-    const bool fits = place.offset() >= (area.is_stack ? -kAreaReach : 0) &&
-                      place.offset() < kAreaReach && (*distance + sum.offset) % bytes == 0;
+    const bool fits =
+        place.offset() >= (area.is_stack ? -kAreaReach : area.first) &&
+        place.offset() <= (area.is_stack ? kAreaReach : area.limit) - static_cast<int32_t>(bytes) &&
+        place.sum.offset % bytes == 0;
     return fits ? std::optional(place) : std::nullopt;
   }
-  if (!conditions_.Imply(IsOwnData(address, bytes), "an access is aligned, and in the port's data"))
-    return std::nullopt;
-  return {{nullptr, address, bytes}};
+  const Place place = {nullptr, address, bytes};
+  return IsAlwaysOwnData(place) ? std::optional(place) : std::nullopt;
 }
 
 // Accesses at the same distance give the same term.
 Term Memory::Overlap(const Place& a, const Place& b) {
-  const Sum left = SplitSum(a.address), right = SplitSum(b.address);
   const Term zero = Word(a.address.ctx(), 0);
-  const Term distance = left.base.value_or(zero) - right.base.value_or(zero);
-  return z3::ult(Plus(distance, left.offset - right.offset + a.bytes - 1),
+  const Term distance = a.sum.base.value_or(zero) - b.sum.base.value_or(zero);
+  return z3::ult(Plus(distance, a.sum.offset - b.sum.offset + a.bytes - 1),
                  static_cast<int>(a.bytes + b.bytes - 1));
 }
 
 bool Memory::MayOverlap(const Place& a, const Place& b) const {
   if (a.area != b.area) return false;
-  if (!HaveOneBase(a, b)) return conditions_.Possible(Overlap(a, b), "two accesses do not meet");
-  return SplitSum(a.address).offset - SplitSum(b.address).offset + a.bytes - 1 <
-         a.bytes + b.bytes - 1;
+  // They meet if their bases are this far apart.
+  const uint32_t first = b.sum.offset - a.sum.offset - a.bytes + 1, count = a.bytes + b.bytes - 1;
+  if (HaveOneBase(a, b)) return -first < count;
+  return !bases_.NeverDifferBy(a.sum, b.sum, first, count) &&
+         conditions_.Possible(Overlap(a, b), "two accesses do not meet");
 }
 
 Term Memory::LoadByte(const Place& place) {
@@ -87,6 +102,7 @@ Term Memory::LoadByte(const Place& place) {
 }
 
 Term Memory::Load(const Place& place) {
+  read.push_back(place);
   const auto newest = std::find_if(cells_.rbegin(), cells_.rend(),
                                    [&](const Cell& cell) { return MayOverlap(place, cell.place); });
   if (newest == cells_.rend()) {

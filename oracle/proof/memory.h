@@ -6,8 +6,8 @@
 #include <functional>
 #include <set>
 
+#include "oracle/proof/bases.h"
 #include "oracle/proof/port.h"
-#include "oracle/proof/solver.h"
 
 namespace ctxfuzz::proof {
 
@@ -36,14 +36,16 @@ struct Area {
   Term address;
   int32_t limit;  // It may be written below this offset.
   bool is_stack = true;
+  int32_t first = 0;  // The lowest offset in a control block.
 };
 
 struct Place {
   const Area* area;  // Null for the port's data.
   Term address;
   uint32_t bytes;
+  Sum sum = SplitSum(address);
 
-  int32_t offset() const { return static_cast<int32_t>(SplitSum(address).offset); }
+  int32_t offset() const { return static_cast<int32_t>(sum.offset); }
 };
 
 class Memory {
@@ -56,8 +58,8 @@ class Memory {
   // What is at a place that no cell covers.
   using Initial = std::function<Term(const Place&)>;
 
-  Memory(const Port& port, Conditions& conditions, Initial initial)
-      : port_(port), conditions_(conditions), initial_(std::move(initial)) {}
+  Memory(const Port& port, Bases& bases, Conditions& conditions, Initial initial)
+      : port_(port), bases_(bases), conditions_(conditions), initial_(std::move(initial)) {}
 
   // Empty if it may be neither in an area nor in the port's data.
   std::optional<Place> Locate(const Term& address, uint32_t bytes) const;
@@ -75,12 +77,15 @@ class Memory {
 
   std::vector<Area> areas;  // Set before the first access.
   std::vector<Place> written;
+  std::vector<Place> read;
   std::set<int> facts_used;
 
  private:
+  bool IsAlwaysOwnData(const Place& place) const;
   Term LoadByte(const Place& place);
 
   const Port& port_;
+  Bases& bases_;
   Conditions& conditions_;
   Initial initial_;
   std::vector<Cell> cells_;  // The oldest first.

@@ -19,7 +19,8 @@ TEST(ProofMemory, LoadsAgreeWithBytesWhateverTheIndicesAre) {
     z3::context& context = solver.context();
     const Port port = {.own_data = {{kPool, kPoolSize}}};
     Conditions conditions(solver);
-    Memory memory(port, conditions, [&](const Place&) { return Word(context, 0); });
+    Bases bases(solver);
+    Memory memory(port, bases, conditions, [&](const Place&) { return Word(context, 0); });
     const Terms indices = {context.bv_const("i", 2), context.bv_const("j", 2)};
     const Terms values = {context.bv_val(random.Below(4), 2), context.bv_val(random.Below(4), 2)};
     const auto evaluate = [&](const Term& term) {

@@ -31,7 +31,10 @@ struct Port {
   uint32_t start = 0;
   uint32_t cooperative_switch = 0;
   uint32_t dispatch = 0;
-  uint32_t select = 0;  // It sets `current`, unless there is a `next`.
+  uint32_t select = 0;       // It sets `current`, unless there is a `next`.
+  uint32_t stack_check = 0;  // It returns 0 if a task's stack has overflowed.
+  uint32_t malloc = 0;
+  uint32_t calloc = 0;
 
   // Variables of the kernel that name a task.
   uint32_t current = 0;
@@ -40,10 +43,12 @@ struct Port {
 
   MemoryMap map;
   std::vector<AddressRange> own_data;
-  // A byte of the image, as it is when the kernel starts.
-  std::function<std::optional<uint8_t>(uint32_t)> initial_byte;
+  // Up to four bytes of the image, as they are when the kernel starts.
+  std::function<std::optional<uint32_t>(uint32_t address, uint32_t bytes)> image_value;
   // "port.S:14  pop {r4, pc}"
   std::function<std::string(uint32_t)> describe;
+
+  bool allocates() const { return malloc != 0 || calloc != 0; }
 };
 
 }  // namespace ctxfuzz::proof

@@ -1,5 +1,6 @@
-// A core whose registers hold terms. processor.cc has its state and modes, semantics.cc what each
-// instruction does, and exceptions.cc their entry and return. It runs privileged code only.
+// A core whose registers hold terms. processor.cc has its state and modes, semantics.cc and
+// arithmetic.cc what each instruction does, and exceptions.cc their entry and return. It runs
+// privileged code only.
 #pragma once
 
 #include <map>
@@ -105,6 +106,7 @@ class Processor {
   Term Passes(uint32_t condition) const;
   Shifted Evaluate(const isa::Operand& operand) const;
   void Compute(const Instruction& i);
+  void ComputeWide(const Instruction& i);
   void ComputeBits(const Instruction& i);
   Term AddressOf(const Instruction& i);
   void TransferSingle(const Instruction& i);

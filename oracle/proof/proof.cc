@@ -52,6 +52,7 @@ std::vector<Scenario> ScenariosOf(const Port& port, const std::vector<Context>& 
     for (const Context& context : contexts) {
       if (calls && port.start != 0 && !context.departure)
         scenarios.push_back({kStart, departure, &context});
+      if (calls && port.allocates()) scenarios.push_back({kInit, departure, &context});
       scenarios.push_back({kSwitch, departure, &context});
     }
     scenarios.push_back({kSwitch, departure, nullptr, true});
@@ -174,8 +175,11 @@ void Attempt(const Port& port, const std::shared_ptr<Solver>& solver, Proof& pro
   }
 
   uint32_t depth = 0;
+  bool uses_blocks = false;
   for (const auto& run : runs) {
     depth = std::max(depth, run->depth());
+    for (const int fact : run->memory.facts_used)
+      uses_blocks |= IsOfBlock(setting, setting.facts[fact]);
     if (!solver->Reachable(AllOf(solver->context(), run->conditions.all),
                            "the assumptions can be met, and a path's end can be reached")) {
       proof.obstacle = "the assumptions cannot be met";
@@ -185,7 +189,8 @@ void Attempt(const Port& port, const std::shared_ptr<Solver>& solver, Proof& pro
       obstacles.push_back(*obstacle);
   }
   proof.paths = runs.size();
-  proof.assumptions = AssumptionsOf(port, depth);
+  proof.assumptions =
+      AssumptionsOf(port, depth, uses_blocks && setting.block && !setting.block->from_heap);
   if (obstacles.empty()) return;
 
   // Most of the others follow from a context that was overwritten, or from a run that got stuck.

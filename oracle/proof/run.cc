@@ -25,7 +25,8 @@ int Setting::Intern(const Fact& fact) {
 
 Run::Run(Setting& setting, const Scenario& scenario, std::vector<bool> choices)
     : conditions(setting.solver),
-      memory(setting.port, conditions, [this](const Place& place) { return InitialValue(place); }),
+      memory(setting.port, setting.bases, conditions,
+             [this](const Place& place) { return InitialValue(place); }),
       setting_(setting),
       port_(setting.port),
       scenario_(scenario),
@@ -96,35 +97,6 @@ void Run::LetInterruptsIn() {
   choice_is_stale_ |= selected_;
 }
 
-// It is any C function that leaves the port's data alone.
-void Run::CallKernel(bool selects) {
-  const bool m = port_.target->thumb_only(), chooses = selects && port_.next == 0;
-  if (!Decide(Equals(Masked(cpu_.r[kSp], 7), 0)))
-    throw Stuck{"it calls the kernel with an sp that is no multiple of 8"};
-  if (selected_) throw Stuck{"a call of the kernel after it has chosen a task is not modelled"};
-  if (current_ && port_.next == 0 &&
-      !Decide(*current_ ==
-              (scenario_.routine == Scenario::Routine::kStart ? incoming() : setting_.old_task).id))
-    throw Stuck{"it changes the kernel's current task before it calls the kernel"};
-  ClobberBelow(cpu_.r[kSp]);
-  const Term back = cpu_.r[kLr];
-  for (const int i : {0, 1, 2, 3, 12, static_cast<int>(kLr)}) cpu_.r[i] = Unknown();
-  cpu_.SetFlags(Unknown(), 0xf80f0000);
-  // If its frame is still to be filled, a task's FP registers are safe there.
-  if (port_.uses_fpu && !cpu_.lazy_area) {
-    for (size_t i = 0; i < cpu_.s.size(); ++i) {
-      if (i < 16 || i >= 32) cpu_.s[i] = Unknown();
-    }
-    cpu_.fpscr = Merged(cpu_.fpscr, Unknown(), 0xf800009f & cpu_.fpscr_bits());
-    if (m) cpu_.fpca = Fold(cpu_.fpca || BitOf(Unknown(), 0));
-  }
-  dispatched_ |= !selects;
-  selected_ |= chooses;
-  if (chooses) current_ = incoming().id;
-  if (chooses && port_.contract == Contract::kPreemptive) cpu_.r[0] = incoming().id;
-  cpu_.Jump(back);
-}
-
 // An idle loop is cut at its head, once a lap has changed nothing.
 bool Run::Repeats() {
   Terms state = cpu_.r;
@@ -153,12 +125,20 @@ void Run::Step() {
       throw Stuck{"it calls the kernel in the wrong state"};
     return CallKernel(function == port_.select);
   }
-  const std::optional<uint32_t> low = ImageValue(pc, 2);
+  const uint32_t pointer = pc | (thumb ? 1 : 0);
+  if (pointer != 0 && (pointer == port_.malloc || pointer == port_.calloc))
+    return Allocate(pointer == port_.calloc);
+  if (pointer != 0 && pointer == port_.stack_check) {
+    ReturnFromCall();
+    cpu_.r[0] = Number(1);
+    return;
+  }
+  const std::optional<uint32_t> low = port_.image_value(pc, 2);
   if (!low || !port_.map.IsCode(pc))
     throw Stuck{fmt::format("it jumps to {:#x}, where no code is", pc)};
   last_pc_ = pc;
-  const auto instruction = isa::Decode(*port_.target, pc, ImageValue(pc, 4).value_or(*low), thumb,
-                                       Resolve(cpu_.it_state, "the IT state"));
+  const auto instruction = isa::Decode(*port_.target, pc, port_.image_value(pc, 4).value_or(*low),
+                                       thumb, Resolve(cpu_.it_state, "the IT state"));
   if (!instruction) throw Stuck{"this instruction is not modelled, or the core lacks it"};
   cpu_.Execute(*instruction);
 }

@@ -1,6 +1,7 @@
 // One path through one routine of a port: an entry state, the instructions, and what the kernel and
 // interrupts do in between. run.cc has the instructions, entry.cc the entry states, accesses.cc the
-// loads and stores, and goals.cc what must hold at the end.
+// loads and stores, calls.cc the functions that are not run, and goals.cc what must hold at the
+// end.
 #pragma once
 
 #include <deque>
@@ -12,8 +13,9 @@
 
 namespace ctxfuzz::proof {
 
-// When a fact about memory holds. The last two are of no task: a byte has its initial value.
-enum class Phase : uint8_t { kNew, kRunning, kSuspended, kAlways, kBeforeStart };
+// When a fact about memory holds. The last three say that a variable has its initial value: that of
+// an id which no task has had, or one of no task.
+enum class Phase : uint8_t { kNew, kRunning, kSuspended, kUnused, kAlways, kBeforeStart };
 
 // In terms of the old task. It is said of any task for which `guard` holds.
 struct Fact {
@@ -32,6 +34,14 @@ struct Context {
   std::vector<int> facts{};
 };
 
+// Memory that ctxInit sets aside for each task, and that the port reaches through a pointer.
+struct ControlBlock {
+  bool from_heap;        // Otherwise it is the top of the task's stack, which is then its address.
+  int32_t first, limit;  // Offsets from that address.
+  // A cooperative kernel's first task gets no ctxInit. A variable of the port stands in.
+  std::optional<uint32_t> of_boot_task{};
+};
+
 // What all runs of a proof share.
 struct Setting {
   // Its place in `facts`, where it is added unless it is there.
@@ -41,6 +51,8 @@ struct Setting {
   Solver& solver;
   Task old_task, new_task, other_task;
   Term handler_stack, svc_stack;  // With banked modes, the first is that of IRQ mode.
+  Bases bases{solver};
+  std::optional<ControlBlock> block{};
   std::deque<Fact> facts{};
   std::map<std::tuple<Phase, Departure, unsigned, unsigned, uint32_t, unsigned>, int> places{};
   std::vector<int> running{};  // The facts of the task that runs.
@@ -50,7 +62,8 @@ struct Scenario {
   enum class Routine : uint8_t { kInit, kStart, kSwitch };
   Routine routine = Routine::kSwitch;
   Departure departure{};
-  const Context* incoming = nullptr;  // Null if nothing is known of the new task.
+  // Null if nothing is known of the new task. For ctxInit, how the last task of that id is stored.
+  const Context* incoming = nullptr;
   bool to_itself = false;
   bool from_reset = false;  // Memory is as the image has it.
 };
@@ -75,6 +88,12 @@ class Run : private Environment {
   const Task& incoming() const {
     return scenario_.to_itself ? setting_.old_task : setting_.new_task;
   }
+  // The address of that task's control block.
+  Term IncomingBlock() const;
+  // The size of what it got from malloc, or 0.
+  int32_t allocated() const { return allocated_; }
+  // Whether a new task's sp starts below a control block at the top of its stack.
+  bool StartsBelowBlock() const;
   // Whether it reached a task. Otherwise it is stuck, or was cut in an idle loop.
   bool ended() const { return ended_; }
   const std::optional<Stuck>& stuck() const { return stuck_; }
@@ -93,21 +112,27 @@ class Run : private Environment {
   Term Unknown() override;
 
   Term Number(uint32_t value) const { return Word(setting_.solver.context(), value); }
-  std::optional<uint32_t> ImageValue(uint32_t address, uint32_t bytes) const;
+  std::optional<Term> AsFact(Phase phase, const Term& address, uint32_t bytes, uint32_t value);
+  std::optional<Term> InitialValueOfUnusedId(const Place& place);
   Term InitialValue(const Place& place);
+  std::optional<Term> LoadFromTable(const Term& address, uint32_t bytes);
   Place PlaceOf(const Term& address, uint32_t bytes, const char* verb);
   Term LoadFixed(uint32_t address, uint32_t bytes);
   void StoreFixed(uint32_t address, uint32_t bytes, const Term& value);
   Term ReadChoice();
 
   void Enter();
+  void AddControlBlocks();
   void AssumeFacts(const std::vector<int>& facts, const Task& task);
+  void AssumeFormerFacts(const std::vector<int>& facts);
   void EnterByCall(uint32_t function);
   void EnterByException();
 
   void ClobberBelow(Term sp);
   void LetInterruptsIn();
+  void ReturnFromCall();
   void CallKernel(bool selects);
+  void Allocate(bool zeroes);
   bool Repeats();
   void Step();
 
@@ -130,6 +155,7 @@ class Run : private Environment {
   bool choice_is_stale_ = false;  // An interrupt may have changed the kernel's mind.
   bool dispatched_ = false;
   bool pendsv_pending_ = false;
+  int32_t allocated_ = 0;
   int idle_reads_ = 0;
   std::map<uint32_t, std::pair<Terms, int>> loop_heads_;  // The state there, and `idle_reads_`.
 

@@ -1,4 +1,5 @@
-// What each instruction does. semantics_test.cc, in fuzz/kernel/prove, holds this to Unicorn.
+// What the transfers and branches do, and which part runs an instruction. semantics_test.cc, in
+// fuzz/kernel/prove, holds all to Unicorn.
 #include <bit>
 #include <utility>
 
@@ -14,80 +15,6 @@ using isa::kNoRegister;
 Term Processor::Passes(uint32_t condition) const {
   const Terms even = {z, c, n, v, c && !z, n == v, !z && n == v, Truth(true)};
   return condition % 2 == 0 ? even[condition / 2] : !even[condition / 2];
-}
-
-Processor::Shifted Processor::Evaluate(const isa::Operand& operand) const {
-  using enum isa::Shift;
-  if (operand.m == kNoRegister)
-    return {Number(operand.immediate), operand.rotated ? Truth(operand.immediate >> 31 != 0) : c};
-  const Term value = Get(operand.m);
-  if (operand.by == kNoRegister && operand.amount == 0) return {value, c};
-  if (operand.shift == kRrx) return {Fold(z3::lshr(value, 1) | AsBit(c, 31)), BitOf(value, 0)};
-  const Term amount =
-      operand.by != kNoRegister ? Masked(Get(operand.by), 0xff) : Number(operand.amount);
-  const auto shift = [&](const Term& by) {
-    if (operand.shift == kRor) return z3::lshr(value, by & 31) | z3::shl(value, 32 - (by & 31));
-    return operand.shift == kLsl   ? z3::shl(value, by)
-           : operand.shift == kLsr ? z3::lshr(value, by)
-                                   : z3::ashr(value, by);
-  };
-  // The carry is the bit that the last step of the shift moves out.
-  const Term carry = BitOf(shift(Plus(amount, -1U)), operand.shift == kLsl ? 31 : 0);
-  return {Fold(shift(amount)), Fold(z3::ite(amount == 0, c, carry))};
-}
-
-void Processor::Compute(const Instruction& i) {
-  const Term a = Get(i.n);
-  const auto [b, shifted_out] = Evaluate(i.operand);
-  Term result = b, carry = shifted_out, overflow = v;
-  const auto add = [&](const Term& x, const Term& y, const Term& in) {
-    const Term wide = z3::zext(x, 1) + z3::zext(y, 1) + z3::zext(AsBit(in, 0), 1);
-    const Term sum = wide.extract(31, 0);
-    carry = wide.extract(32, 32) == 1;
-    overflow = ((x ^ sum) & (y ^ sum)).extract(31, 31) == 1;
-    return Fold(sum);
-  };
-  if (i.op == kAnd || i.op == kTst) result = Fold(a & b);
-  if (i.op == kEor || i.op == kTeq) result = Fold(a ^ b);
-  if (i.op == kOrr || i.op == kOrn) result = Fold(a | (i.op == kOrr ? b : ~b));
-  if (i.op == kBic) result = Fold(a & ~b);
-  if (i.op == kMvn) result = Fold(~b);
-  if (i.op == kAdd || i.op == kCmn) add(a, b, Truth(false)), result = Plus(a, b);
-  if (i.op == kSub || i.op == kCmp) add(a, ~b, Truth(true)), result = Minus(a, b);
-  if (i.op == kRsb) result = add(~a, b, Truth(true));
-  if (i.op == kAdc) result = add(a, b, c);
-  if (i.op == kSbc) result = add(a, ~b, c);
-  if (i.op == kRsc) result = add(~a, b, c);
-  if (i.op == kMultiply) {
-    const Term product = Fold(a * b);
-    result = i.add ? Plus(Get(i.second), product) : Minus(Get(i.second), product);
-  }
-  if (i.d == kPc && i.sets_flags) return ReturnTo(result, Term(Spsr()));
-  // Only ARM code on ARMv7 changes state by arithmetic on pc.
-  if (i.d == kPc && (in_thumb_ || target_.architecture == Architecture::kV5)) {
-    pc = Masked(result, in_thumb_ ? ~1U : ~3U);
-    return;
-  }
-  Set(i.d, result);
-  if (i.sets_flags)
-    n = BitOf(result, 31), z = Fold(result == 0), c = Fold(carry), v = Fold(overflow);
-}
-
-void Processor::ComputeBits(const Instruction& i) {
-  const Term from = Evaluate(i.operand).value;
-  if (i.op == kInsert) {
-    return Set(i.d, Merged(Get(i.d), z3::shl(from, Number(i.first)),
-                           UINT32_MAX >> (32 - i.count) << i.first));
-  }
-  if (i.op == kExtract) {
-    const Term field = from.extract(i.first + i.count - 1, i.first);
-    return Set(i.d,
-               Fold(i.is_signed ? z3::sext(field, 32 - i.count) : z3::zext(field, 32 - i.count)));
-  }
-  Term zeros = Number(32);
-  for (unsigned bit = 0; bit < 32; ++bit)
-    zeros = z3::ite(BitOf(from, bit), Number(31 - bit), zeros);
-  Set(i.d, Fold(zeros));
 }
 
 Term Processor::AddressOf(const Instruction& i) {
@@ -116,8 +43,7 @@ void Processor::TransferSingle(const Instruction& i) {
   monitor_open |= i.op == kLoadExclusive;
   const Term value = environment_.Load(address, i.bytes);
   if (i.second != kNoRegister) Set(i.second, environment_.Load(Plus(address, 4), 4));
-  Set(i.d,
-      i.is_signed ? Fold(z3::sext(value.extract(8 * i.bytes - 1, 0), 32 - 8 * i.bytes)) : value);
+  Set(i.d, i.is_signed ? Fold(Extended(value.extract(8 * i.bytes - 1, 0), 32, true)) : value);
 }
 
 Term Processor::AddressOfList(const Instruction& i, uint32_t count, Term& base) {
@@ -156,11 +82,14 @@ void Processor::TransferFloat(const Instruction& i) {
     return Require(Equals(Get(i.d), kFpuEnabled), "an FPU that is off is not modelled");
   if (i.op == kVmsr) fpscr = Masked(Get(i.d), fpscr_bits());
   const Term address = i.op == kFloatLoad || i.op == kFloatStore ? AddressOf(i) : pc;
+  Require(Equals(Masked(address, i.alignment - 1), 0),
+          "its address may lack the alignment that it names");
   for (uint32_t k = 0; k < i.count; ++k) {
     Term& word = s[i.first + k];
     if (i.op == kFloatLoad) word = environment_.Load(Plus(address, 4 * k), 4);
     if (i.op == kFloatStore) environment_.Store(Plus(address, 4 * k), 4, word);
     if (i.op == kFloatCopy) word = s[i.operand.immediate + k];
+    if (i.op == kFloatFill) word = Repeated(Evaluate(i.operand).value, i.bytes);
     if (i.op == kToFloat) word = Get(k == 0 ? i.d : i.second);
     if (i.op == kFromFloat) Set(k == 0 ? i.d : i.second, word);
   }
@@ -181,6 +110,7 @@ void Processor::Branch(const Instruction& i) {
 
 void Processor::Perform(const Instruction& i) {
   if (i.op <= kMultiply) return Compute(i);
+  if (i.op <= kDivide) return ComputeWide(i);
   if (i.op <= kClz) return ComputeBits(i);
   if (i.op >= kFloatLoad) return TransferFloat(i);
   switch (i.op) {

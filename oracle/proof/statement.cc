@@ -43,12 +43,18 @@ Words StatementOf(const Port& port) {
   return lines;
 }
 
-Words AssumptionsOf(const Port& port, uint32_t depth) {
+Words AssumptionsOf(const Port& port, uint32_t depth, bool keeps_stack_top) {
   const bool m = port.target->thumb_only();
   Words lines = {m ? "Stacks overlap nothing, and that of the handlers has room."
                    : "Stacks overlap nothing, and have room for the handlers that run on them."};
   if (port.contract == Contract::kCooperative) lines = {"Stacks overlap nothing."};
   if (depth != 0) lines.push_back(fmt::format("A task's stack has {} bytes free below sp.", depth));
+  if (keeps_stack_top)
+    lines.emplace_back("A task leaves alone its stack above the sp with which it starts.");
+  if (port.allocates())
+    lines.emplace_back(
+        "malloc succeeds, and gives memory that is aligned to 8 and overlaps nothing.");
+  if (port.stack_check != 0) lines.emplace_back("The kernel's check for a stack overflow passes.");
   if (port.contract == Contract::kKernel) {
     Append(lines, {"The kernel may choose any task that this handler has switched out. A task's "
                    "first start is not proved.",

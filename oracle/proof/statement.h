@@ -8,7 +8,8 @@ namespace ctxfuzz::proof {
 
 Words StatementOf(const Port& port);
 
-// `depth` is how many bytes the port writes below a task's sp.
-Words AssumptionsOf(const Port& port, uint32_t depth);
+// `depth` is how many bytes the port writes below a task's sp. With `keeps_stack_top`, it has a
+// control block at the top of each stack.
+Words AssumptionsOf(const Port& port, uint32_t depth, bool keeps_stack_top);
 
 }  // namespace ctxfuzz::proof

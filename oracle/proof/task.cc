@@ -35,11 +35,13 @@ Task::Task(const std::string& name, const Port& port, const Processor& processor
       successor_symbol(symbols.emplace_back(
           id.ctx().constant((name + "_successor").c_str(), id_symbol.get_sort()))),
       stack(Field(symbols, id.ctx(), name + "_stack", 29, 3)),
+      block(Field(symbols, id.ctx(), name + "_block", 30, 2)),
       entry(Field(symbols, id.ctx(), name + "_entry")),
       return_address(Field(symbols, id.ctx(), name + "_return_address")),
       pc(Field(symbols, id.ctx(), name + "_pc", 31, 1)),
       psr(Field(symbols, id.ctx(), name + "_psr")),
-      fpscr(Masked(Field(symbols, id.ctx(), name + "_fpscr"), processor.fpscr_bits())) {
+      fpscr(Masked(Field(symbols, id.ctx(), name + "_fpscr"), processor.fpscr_bits())),
+      lasting({id_symbol, SymbolsOf(block)[0]}) {
   for (int i = 0; i < kPc; ++i)
     r.push_back(Field(symbols, id.ctx(), fmt::format("{}_r{}", name, i)));
   for (size_t i = 0; i < processor.s.size(); ++i)
@@ -52,7 +54,7 @@ Task::Task(const std::string& name, const Port& port, const Processor& processor
                         (m ? 0 : 0x20));
   if (m) psr = psr | 0x01000000;
   if (!m) solver.Assume(BitOf(psr, 5) || (!BitOf(pc, 1) && Equals(Masked(psr, kPsrItBits), 0)));
-  solver.Assume(IsInRam(stack));
+  solver.Assume(IsInRam(stack) && IsInRam(block));
   if (port.contract == Contract::kKernel) solver.Assume(IsInRam(id));
   solver.Assume(IsCodeAddress(return_address, port.arm_callers, port.thumb_callers));
   solver.Assume(calls ? IsCodeAddress(entry, port.arm_callers, port.thumb_callers)

@@ -23,12 +23,14 @@ struct Task {
   Term id;                           // For a kernel's handler, the address of its control block.
   Term id_symbol, successor_symbol;  // The second is of the task that it was switched out for.
   Term stack;  // Its sp, rounded up to a multiple of 8. For a new task, the top of its stack.
+  Term block;  // Its ControlBlock, if the port has those.
   Term entry;
   Term return_address;  // Of its call to the port.
   Term pc;              // Where it is interrupted.
   Term psr;             // Without the mode and the I bit.
   Term fpscr;
   Terms r, s;
+  Terms lasting;  // The symbols of `id` and `block`, which stay the same while it runs.
 };
 
 // The cases in which a task leaves, which give its context different shapes.

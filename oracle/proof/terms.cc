@@ -52,6 +52,15 @@ Term LowBytes(const Term& term, uint32_t bytes) {
   return Masked(term, UINT32_MAX >> (32 - 8 * bytes));
 }
 
+Term Extended(const Term& term, unsigned bits, bool is_signed) {
+  const unsigned more = bits - term.get_sort().bv_size();
+  return is_signed ? z3::sext(term, more) : z3::zext(term, more);
+}
+
+Term Repeated(const Term& word, uint32_t bytes) {
+  return bytes == 4 ? word : Fold(word.extract(8 * bytes - 1, 0).repeat(4 / bytes));
+}
+
 Term Merged(const Term& old, const Term& value, uint32_t mask) {
   return Fold(Masked(old, ~mask) | Masked(value, mask));
 }

@@ -32,6 +32,9 @@ Term Minus(const Term& a, const Term& b);
 // `term` itself if it has no other bits.
 Term Masked(const Term& term, uint32_t mask);
 Term LowBytes(const Term& term, uint32_t bytes);
+Term Extended(const Term& term, unsigned bits, bool is_signed);
+// A word of copies of the low `bytes` of `word`.
+Term Repeated(const Term& word, uint32_t bytes);
 // `old`, with the bits of `mask` from `value`.
 Term Merged(const Term& old, const Term& value, uint32_t mask);
 Term BitOf(const Term& word, unsigned number);

@@ -11,8 +11,8 @@
 namespace ctxfuzz {
 namespace {
 
-constexpr int64_t kFormat = 3;
-constexpr std::string_view kFileName = "campaign.db";
+constexpr int64_t kStoreFormat = 3;
+constexpr std::string_view kStoreFile = "campaign.db";
 constexpr size_t kMaxNameLength = 200;
 
 constexpr std::string_view kLastingTables[] = {"jobs", "sightings"};
@@ -30,7 +30,7 @@ std::string SchemaFile(const std::string& name) {
 // What a store of `format` lacks.
 std::string SchemaSince(int64_t format) {
   std::string script = format == 0 ? SchemaFile("schema.sql") : "";
-  for (int64_t next = std::max<int64_t>(format + 1, 2); next <= kFormat; ++next) {
+  for (int64_t next = std::max<int64_t>(format + 1, 2); next <= kStoreFormat; ++next) {
     script += SchemaFile(fmt::format("schema{}.sql", next));
   }
   return script;
@@ -41,9 +41,9 @@ Result<int64_t> ReadFormat(const Database& database, const std::string& file) {
   ASSIGN_OR_RETURN(const int64_t tables, database.Integer("SELECT count(*) FROM sqlite_schema"));
   if (tables == 0) return 0;
   ASSIGN_OR_RETURN(const int64_t format, database.Integer("PRAGMA user_version"));
-  if (format < 1 || format > kFormat) {
+  if (format < 1 || format > kStoreFormat) {
     return Fail("'{}' has format {}, and this ctxfuzz reads formats 1 to {}", file, format,
-                kFormat);
+                kStoreFormat);
   }
   // A damaged page can read as rows that are simply not there.
   std::string verdict;
@@ -201,15 +201,15 @@ bool IsPlainName(std::string_view name) {
 }
 
 Result<CampaignStore> CampaignStore::Open(const Path& folder) {
-  const Path file = folder / kFileName;
+  const Path file = folder / kStoreFile;
   if (!Exists(file)) {
     return Fail("'{}' is not a campaign: it has no {}. Give the --out folder of `ctxfuzz run`",
-                folder.string(), kFileName);
+                folder.string(), kStoreFile);
   }
   ASSIGN_OR_RETURN(const Database database, Database::Open(file));
   ASSIGN_OR_RETURN(const int64_t format, ReadFormat(database, file));
   if (format == 0) return DamagedStore(file, "it is empty");
-  if (format < kFormat) {
+  if (format < kStoreFormat) {
     RETURN_IF_ERROR(database.Script(ReplaceAll(SchemaSince(format), "CREATE", "CREATE TEMP")));
   }
   return CampaignStore(folder, database, format);
@@ -217,20 +217,20 @@ Result<CampaignStore> CampaignStore::Open(const Path& folder) {
 
 Result<CampaignStore> CampaignStore::OpenOrCreate(const Path& folder) {
   RETURN_IF_ERROR(MakeDirectories(folder));
-  ASSIGN_OR_RETURN(const Database database, Database::Open(folder / kFileName));
-  ASSIGN_OR_RETURN(const int64_t format, ReadFormat(database, folder / kFileName));
+  ASSIGN_OR_RETURN(const Database database, Database::Open(folder / kStoreFile));
+  ASSIGN_OR_RETURN(const int64_t format, ReadFormat(database, folder / kStoreFile));
   // A write-ahead log, which a database browser may have turned on for good, needs shared memory
   // and so does not work on a network file system.
   RETURN_IF_ERROR(database.Script("PRAGMA journal_mode = DELETE"));
-  if (format < kFormat) {
+  if (format < kStoreFormat) {
     const std::string script =
-        fmt::format("{}PRAGMA user_version = {}", SchemaSince(format), kFormat);
+        fmt::format("{}PRAGMA user_version = {}", SchemaSince(format), kStoreFormat);
     RETURN_IF_ERROR(database.Transaction([&] { return database.Script(script); }));
   }
-  return CampaignStore(folder, database, kFormat);
+  return CampaignStore(folder, database, kStoreFormat);
 }
 
-Path CampaignStore::File() const { return folder_ / kFileName; }
+Path CampaignStore::File() const { return folder_ / kStoreFile; }
 
 Path CampaignStore::FindingFolder(const std::string& signature) const {
   return folder_ / "findings" / signature;

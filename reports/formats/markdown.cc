@@ -7,7 +7,7 @@ namespace ctxfuzz {
 namespace {
 
 // GitHub takes 1 MB as the summary of a job.
-constexpr size_t kMaxRows = 100;
+constexpr size_t kMaxMarkdownRows = 100;
 constexpr size_t kMaxCellBytes = 1000;
 
 // A code span, which unlike escaped text is never turned into a link or a mention.
@@ -23,9 +23,9 @@ std::string Cell(std::string_view text) { return Code(ReplaceAll(text, "|", "\u0
 
 std::string Rows(Words rows) {
   const size_t count = rows.size();
-  rows.resize(std::min(count, kMaxRows));
+  rows.resize(std::min(count, kMaxMarkdownRows));
   return Join(rows, "\n") + "\n" +
-         (count > kMaxRows ? fmt::format("\nand {} more\n", count - kMaxRows) : "");
+         (count > kMaxMarkdownRows ? fmt::format("\nand {} more\n", count - kMaxMarkdownRows) : "");
 }
 
 }  // namespace

@@ -197,6 +197,21 @@ vectors:
     dmb
     nop
 #endif
+#if THUMB2
+    program program_preload_3
+    pld [r2, #4]
+    pld [r3, #-4]
+    pld [r4, r5]
+#endif
+#if !M_PROFILE
+    .arm
+    program program_preload_in_arm_2
+    pld [r2, #-4]
+    pld [r3, r4]
+#endif
+#if THUMB2
+    .thumb
+#endif
 #ifdef __ARM_FP
     program program_fpscr_4
     vmrs r3, fpscr

@@ -12,12 +12,13 @@ namespace {
 struct KnownScheduler {
   std::string_view current, next, function;
   bool may_idle = false;
+  std::string_view stack_check{};
 };
 
 constexpr KnownScheduler kKnownSchedulers[] = {
     {"pxCurrentTCB", "", "vTaskSwitchContext"},
     {"_tx_thread_current_ptr", "_tx_thread_execute_ptr", "", true},
-    {"osRtxInfo+20", "osRtxInfo+24", "osRtxPendSV_Handler"}};
+    {"osRtxInfo+20", "osRtxInfo+24", "osRtxPendSV_Handler", false, "osRtxThreadStackCheck"}};
 
 // Without what LTO or a function's scope adds to it.
 std::string NameInSource(const Symbol& symbol) {
@@ -52,16 +53,14 @@ Status FindScheduler(const Image& image, const SchedulerSymbols& given, proof::P
     port.next = known.next.empty() ? 0 : AddressOf(image, known.next);
     port.select = known.function.empty() ? 0 : AddressOf(image, known.function);
     port.may_idle = known.may_idle;
+    port.stack_check = known.stack_check.empty() ? 0 : AddressOf(image, known.stack_check);
     if (port.current != 0 && (port.next != 0 || port.select != 0)) return Ok();
   }
   return Fail("it is not known how this kernel names its running task. Give --current and --next");
 }
 
 // All that is writable, but for the variables of other files.
-Result<std::vector<AddressRange>> OwnData(const KernelUnderTest& kernel, const KernelBuild& build) {
-  ASSIGN_OR_RETURN(const std::vector<Symbol> symbols, SymbolsOfPort(kernel, build));
-  Words own;
-  for (const Symbol& symbol : symbols) own.push_back(NameInSource(symbol));
+std::vector<AddressRange> OwnData(const KernelBuild& build, const Words& own) {
   std::vector<AddressRange> data, others;
   for (const Section& section : build.image->sections()) {
     if (section.writable && (section.name == ".data" || section.name == ".bss"))
@@ -70,22 +69,28 @@ Result<std::vector<AddressRange>> OwnData(const KernelUnderTest& kernel, const K
   const std::vector<Symbol>& all = build.image->symbols();
   const auto is_own = [&](const Symbol& symbol) { return HasWord(own, NameInSource(symbol)); };
   for (const Symbol& symbol : all) {
-    // A label has no size. It may also be the linker's name for where the port's data begins.
+    // A label has no size. It may also be the linker's name for where the port's data begins,
+    // or the thread pointer, which lies before the first thread-local variable.
     const auto shares_address = [&](const Symbol& other) {
       return other.address == symbol.address && is_own(other);
     };
-    if (is_own(symbol) || (symbol.size == 0 && (symbol.name.starts_with('_') ||
-                                                std::ranges::any_of(all, shares_address))))
+    if (is_own(symbol) || symbol.name == "cf_thread_pointer" ||
+        (symbol.size == 0 &&
+         (symbol.name.starts_with('_') || std::ranges::any_of(all, shares_address))))
       continue;
     others.push_back({symbol.address, symbol.size != 0 ? symbol.size : 4});
   }
   return Without(data, others);
 }
 
-std::optional<uint8_t> InitialByte(const Image& image, uint32_t address) {
+std::optional<uint32_t> ImageValue(const Image& image, uint32_t address, uint32_t bytes) {
   for (const Segment& segment : image.segments()) {
-    const uint32_t offset = address - segment.address;
-    if (offset < segment.size) return offset < segment.bytes.size() ? segment.bytes[offset] : 0;
+    if (!AddressRange{segment.address, segment.size}.Holds(address, bytes)) continue;
+    uint32_t value = 0;
+    for (uint32_t i = 0, at = address - segment.address; i < bytes && at + i < segment.bytes.size();
+         ++i)
+      value |= uint32_t{segment.bytes[at + i]} << 8 * i;
+    return value;
   }
   return std::nullopt;
 }
@@ -108,8 +113,9 @@ Result<proof::Port> PortOfBuild(const KernelUnderTest& kernel, const KernelBuild
       .preserves_fpscr = build.traits.preserve_fpscr,
       .reserved = build.traits.reserved,
       .map = image.map(),
-      .initial_byte = [image =
-                           build.image](uint32_t address) { return InitialByte(*image, address); },
+      .image_value = [image = build.image](
+                         uint32_t address,
+                         uint32_t bytes) { return ImageValue(*image, address, bytes); },
       .describe = [image = build.image, target = build.target](
                       uint32_t address) { return DescribeInstruction(*target, *image, address); }};
   for (const uint32_t caller : {guest.task_entries[0], guest.from_task[Index(Opcode::kYield)]})
@@ -120,7 +126,12 @@ Result<proof::Port> PortOfBuild(const KernelUnderTest& kernel, const KernelBuild
     RETURN_IF_ERROR(FindScheduler(image, given, port));
     return port;
   }
-  ASSIGN_OR_RETURN(port.own_data, OwnData(kernel, build));
+  ASSIGN_OR_RETURN(const std::vector<Symbol> symbols, SymbolsOfPort(kernel, build));
+  Words own;
+  for (const Symbol& symbol : symbols) own.push_back(NameInSource(symbol));
+  port.own_data = OwnData(build, own);
+  if (!HasWord(own, "malloc")) port.malloc = AddressOf(image, "malloc");
+  if (!HasWord(own, "calloc")) port.calloc = AddressOf(image, "calloc");
   port.init = AddressOf(image, "ctxInit");
   if (port.contract == kCooperative) {
     port.cooperative_switch = AddressOf(image, "ctxSwitch");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/hash.h"
 #include "base/interrupt.h"
@@ -38,50 +39,67 @@ BuildProof ProveBuild(const KernelUnderTest& kernel, const KernelBuild& build,
   return result;
 }
 
-// A finding names the other builds that it shows in.
-void MarkRefuted(const std::vector<KernelBuild>& builds, const Report& report, const char* by,
-                 std::vector<BuildProof>& proofs) {
-  for (size_t i = 0; i < builds.size(); ++i) {
-    const auto shows = [&](const Finding& finding) {
-      return finding.target == builds[i].target->name &&
-             HasWord(finding.compilers, builds[i].config.label);
-    };
-    if (proofs[i].refuted_by.empty() && std::ranges::any_of(report.findings, shows))
-      proofs[i].refuted_by = by;
-  }
-}
-
-Status RefuteBuilds(const KernelUnderTest& kernel, const std::vector<KernelBuild>& builds,
-                    SessionOptions options, std::vector<BuildProof>& proofs, Report& report,
-                    Progress& progress) {
-  const auto is_open = [&](size_t i) {
+// Looks for a run that fails, for each build that is not proved.
+struct Refutation {
+  bool IsOpen(size_t i) const {
     return !proofs[i].proof.proved() && proofs[i].refuted_by.empty() && !Interrupted();
-  };
-  constexpr const char* kBySolver = "the solver's values";
-  std::vector<KernelBuild> open;
-  for (size_t i = 0; i < builds.size(); ++i) {
-    for (const proof::Counterexample& example : proofs[i].proof.counterexamples) {
-      if (!is_open(i)) break;
-      progress.Update("trying the solver's values on the emulator");
-      ASSIGN_OR_RETURN(const std::optional<Sequence> failing, Refute(builds[i], example));
-      if (!failing) continue;
-      RETURN_IF_ERROR(AddFinding(kernel, builds, builds[i], *failing, options, report));
-      if (!report.findings.empty()) proofs[i].refuted_by = kBySolver;
-      MarkRefuted(builds, report, kBySolver, proofs);
-    }
-    const bool suspect =
-        !proofs[i].proof.counterexamples.empty() || kernel.hardware != Hardware::kPlain;
-    if (is_open(i) && suspect) open.push_back(builds[i]);
   }
-  if (open.empty() || !report.findings.empty()) return Ok();
-  options.search.time = std::min(kSearchTime, *options.search.time);
-  ASSIGN_OR_RETURN(const SearchResult found, Search(kernel, open, options.search, &progress));
-  if (!found.hit) return Ok();
-  RETURN_IF_ERROR(
-      AddFinding(kernel, builds, open[found.hit->build], found.hit->sequence, options, report));
-  MarkRefuted(builds, report, "a search", proofs);
-  return Ok();
-}
+
+  // A finding names all builds that it shows in. A kernel may have bugs that are not its handler's.
+  Status Add(const KernelBuild& origin, const Sequence& sequence, const char* by) {
+    Report own;
+    RETURN_IF_ERROR(AddFinding(kernel, builds, origin, sequence, options, own));
+    for (const Finding& finding : own.findings) {
+      // It has taken the folder of any with its signature.
+      std::erase_if(report.findings,
+                    [&](const Finding& other) { return other.signature == finding.signature; });
+      const bool of_switch = kernel.traits.reference || finding.kind != FindingKind::kSchedule;
+      for (size_t i = 0; of_switch && i < builds.size(); ++i) {
+        if (proofs[i].refuted_by.empty() && finding.target == builds[i].target->name &&
+            HasWord(finding.compilers, builds[i].config.label))
+          proofs[i].refuted_by = by;
+      }
+    }
+    report.Merge(own);
+    return Ok();
+  }
+
+  Status TrySolversValues() {
+    for (size_t i = 0; i < builds.size(); ++i) {
+      for (const proof::Counterexample& example : proofs[i].proof.counterexamples) {
+        if (!IsOpen(i)) break;
+        progress.Update("trying the solver's values on the emulator");
+        ASSIGN_OR_RETURN(const std::optional<Sequence> failing, Refute(builds[i], example));
+        if (failing) RETURN_IF_ERROR(Add(builds[i], *failing, "the solver's values"));
+      }
+    }
+    return Ok();
+  }
+
+  // Until a search refutes no more.
+  Status SearchTheRest() {
+    SearchOptions search = options.search;
+    search.time = std::min(kSearchTime, *search.time);
+    for (size_t before = SIZE_MAX;;) {
+      std::vector<KernelBuild> open;
+      for (size_t i = 0; i < builds.size(); ++i) {
+        if (IsOpen(i) &&
+            (!proofs[i].proof.counterexamples.empty() || kernel.hardware != Hardware::kPlain))
+          open.push_back(builds[i]);
+      }
+      if (open.empty() || std::exchange(before, open.size()) == open.size()) return Ok();
+      ASSIGN_OR_RETURN(const SearchResult found, Search(kernel, open, search, &progress));
+      if (found.hit) RETURN_IF_ERROR(Add(open[found.hit->build], found.hit->sequence, "a search"));
+    }
+  }
+
+  const KernelUnderTest& kernel;
+  const std::vector<KernelBuild>& builds;
+  const SessionOptions& options;
+  std::vector<BuildProof>& proofs;
+  Report& report;
+  Progress& progress;
+};
 
 Json JsonOfProof(const KernelUnderTest& kernel, const KernelBuild& build,
                  const BuildProof& result) {
@@ -145,7 +163,9 @@ Status ProveBuilds(const KernelUnderTest& kernel, const std::vector<KernelBuild>
     progress.Update(fmt::format("proving {} of {}", i + 1, builds.size()));
     proofs[i] = ProveBuild(kernel, builds[i], scheduler, *options.search.time);
   });
-  RETURN_IF_ERROR(RefuteBuilds(kernel, builds, options, proofs, report, progress));
+  Refutation refutation = {kernel, builds, options, proofs, report, progress};
+  RETURN_IF_ERROR(refutation.TrySolversValues());
+  RETURN_IF_ERROR(refutation.SearchTheRest());
 
   Json all = Json::array();
   Words text;

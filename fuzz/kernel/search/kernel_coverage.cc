@@ -37,10 +37,10 @@ std::string ListSome(const Words& names) {
 }
 
 // What leads to the code of each function of an image.
-class Callers {
+class ReasonsNotRun {
  public:
-  Callers(const Image& image, const std::vector<ThumbFunction>& functions,
-          const NamesByName& settings) {
+  ReasonsNotRun(const Image& image, const std::vector<ThumbFunction>& functions,
+                const NamesByName& settings) {
     const CallGraph graph(image, functions);
     const auto reach = [&](std::string_view name) {
       const Symbol* symbol = name.empty() ? nullptr : image.Find(name);
@@ -146,7 +146,7 @@ Result<KernelCoverage> MeasureKernelCoverage(const WholeKernel& whole, const Lin
   const std::vector<ThumbFunction> functions = DecodeFunctions(*whole.build.target, image);
   const HoldersByLine holders = FindHolders(image, functions);
   ASSIGN_OR_RETURN(const NamesByName settings, FindSettings(whole, holders));
-  const Callers callers(image, functions, settings);
+  const ReasonsNotRun callers(image, functions, settings);
   std::map<Path, std::map<int, std::string>> starts;
   for (const SourceFrame& start : image.FunctionStarts())
     starts[Absolute(start.line.file)].try_emplace(start.line.line, start.function);

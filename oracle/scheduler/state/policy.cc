@@ -73,13 +73,13 @@ constexpr Field kFields[] = {
     MakeField<&Policy::flags_wake_late>("flags_wake_late", kMaybe),
 };
 
-struct Profile {
+struct PolicyProfile {
   std::string_view name;
   std::string_view base;
   std::string_view fields;
 };
 
-constexpr Profile kProfiles[] = {
+constexpr PolicyProfile kProfiles[] = {
     {"loose", "", ""},
     {"reference", "",
      "preempted_task=keeps-place priority_change=goes-last slice=exact delay_of_zero=returns "
@@ -164,7 +164,7 @@ Words KnownBugNames(KnownBugSet bugs) {
 
 Result<Policy> FindPolicy(std::string_view name) {
   Words names;
-  for (const Profile& profile : kProfiles) {
+  for (const PolicyProfile& profile : kProfiles) {
     names.emplace_back(profile.name);
     if (profile.name != Lowercase(name)) continue;
     Policy policy = profile.base.empty() ? Policy() : *FindPolicy(profile.base);
