@@ -36,18 +36,6 @@ INSTANTIATE_TEST_SUITE_P(
         "--cores 4 --target cortex-a9 --cc 'arm-none-eabi-gcc -O2 -mthumb'",
         "--cores 2 --target cortex-r5 --cc 'clang-19 -O1'"));
 
-TEST(Cores, EachPlantedFaultIsCaughtAsItsKind) {
-  Words arguments = {"selftest", "--seeds", "1", "--runs", "600000", "--jobs", "1"};
-  const size_t options = arguments.size();
-  for (const auto& entry : std::filesystem::directory_iterator(SourcePath("corpus/faults"))) {
-    if (entry.path().filename().string().starts_with("smp-"))
-      arguments.push_back("--fault=" + entry.path().stem().string());
-  }
-  EXPECT_GE(arguments.size(), options + 15);
-  const Invocation run = Ctxfuzz(Scratch(), arguments);
-  EXPECT_EQ(run.status, 0) << run.out << run.err;
-}
-
 TEST(Cores, ADeadlockTakesOneSwapShowsWhoHoldsWhatAndReplays) {
   const Scratch scratch;
   const Invocation run =

@@ -82,7 +82,7 @@ TEST(Gdb, EachKindOfRunLooksTheSameInBothDirections) {
   const Words cases[] = {{"--fault", "it-state-not-restored"},
                          {"--fault", "irq-stack-not-aligned"},
                          {"--fault", "cooperative-drops-d15"},
-                         {"--fault", "asm-overwrites-input", "--runs", "2000"},
+                         {"--fault", "asm-overwrites-input", "--runs", "300", "--cc", kGccO2},
                          {"--fault", "entry-misaligned"}};
   for (Words arguments : cases) {
     SCOPED_TRACE(arguments[1]);

@@ -8,15 +8,6 @@ namespace {
 
 using testing::HasSubstr;
 
-Words FaultsNamed(const std::string& prefix) {
-  Words names;
-  for (const auto& entry : std::filesystem::directory_iterator(SourcePath("corpus/faults"))) {
-    if (entry.path().filename().string().starts_with(prefix))
-      names.push_back("--fault=" + entry.path().stem().string());
-  }
-  return names;
-}
-
 struct CleanRun {
   const char* port;
   const char* target;
@@ -41,17 +32,6 @@ INSTANTIATE_TEST_SUITE_P(
                     CleanRun{"--mpu", "cortex-m3", "arm-none-eabi-gcc -O0"},
                     CleanRun{"--mpu", "cortex-m4f", "clang-19 -Os"},
                     CleanRun{"--mpu", "cortex-m33", "arm-none-eabi-gcc -O2 -flto"}));
-
-TEST(Hardware, EachPlantedFaultIsCaughtAsItsKind) {
-  for (const char* prefix : {"gic-", "mpu-"}) {
-    Words arguments = FaultsNamed(prefix);
-    EXPECT_GE(arguments.size(), 10U);
-    arguments.insert(arguments.begin(),
-                     {"selftest", "--seeds", "1", "--runs", "100000", "--jobs", "1"});
-    const Invocation run = Ctxfuzz(Scratch(), arguments);
-    EXPECT_EQ(run.status, 0) << run.out << run.err;
-  }
-}
 
 TEST(Hardware, AFaultOfTheMpuNamesTheAccessAndReplays) {
   const Scratch scratch;

@@ -104,15 +104,17 @@ TEST(Programs, FramesRunsACortexM55OnQemu) {
 
 TEST(Programs, OneSeedGivesTheSameResultWithAnyNumberOfJobs) {
   const auto result = [](const char* jobs) {
-    nlohmann::json json = Ctxfuzz({}, {"programs", "--generator", "frames", "--runs", "3", "--seed",
-                                       "5", "--json", "--jobs", jobs})
+    nlohmann::json json = Ctxfuzz({},
+                                  {"programs", "--generator", "frames", "--runs", "2", "--seed",
+                                   "2", "--json", "--jobs", jobs, "--cc", kMiscompiler + " -O1"},
+                                  {"MISCOMPILE=s/mov r4, sp/mov r6, sp/"})
                               .Json();
     json["stats"].erase("cpu_seconds");
     json["stats"].erase("child_cpu_seconds");
     return json;
   };
   const nlohmann::json first = result("1");
-  EXPECT_GT(first["stats"]["functions"], 0);
+  EXPECT_FALSE(first["findings"].empty());
   EXPECT_EQ(first, result("2"));
 }
 

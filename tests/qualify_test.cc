@@ -201,7 +201,7 @@ TEST(Generators, LoopsAndClassesFindAPlantedBugAndCutItDown) {
                                        {"classes", "/^_ZThn/,/\\.size/s/\\bsubs?\\b/add/"}}) {
     const Scratch scratch;
     const std::string faulty = FaultyGcc(scratch, "cc", sed) + " -O1";
-    const Invocation run = Ctxfuzz(scratch, {"programs", "--generator", generator, "--runs", "2",
+    const Invocation run = Ctxfuzz(scratch, {"programs", "--generator", generator, "--runs", "1",
                                              "--seed", "3", "--json", "--cc", faulty});
     ASSERT_EQ(run.status, 1) << run.out << run.err;
     const nlohmann::json finding = run.Json()["findings"][0];

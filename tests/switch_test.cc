@@ -58,7 +58,14 @@ TEST(Switch, EveryPlantedFaultIsCaughtAsItsKind) {
   const Invocation run = Ctxfuzz(scratch, {"selftest", "--runs", "150000", "--json"});
   const auto faults = run.Json()["faults"];
   EXPECT_GE(faults.size(), 45U) << run.err;
-  for (const auto& fault : faults) EXPECT_EQ(fault["outcome"], "caught") << fault;
+  std::map<std::string, int> by_prefix;
+  for (const auto& fault : faults) {
+    EXPECT_EQ(fault["outcome"], "caught") << fault;
+    ++by_prefix[fault["name"].get<std::string>().substr(0, 4)];
+  }
+  EXPECT_GE(by_prefix["smp-"], 15);
+  EXPECT_GE(by_prefix["gic-"], 10);
+  EXPECT_GE(by_prefix["mpu-"], 10);
 }
 
 TEST(Switch, SelftestReportsAMiss) {
