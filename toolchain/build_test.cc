@@ -72,6 +72,18 @@ TEST(Build, TheLibrariesMatchTheFloatAbi) {
   EXPECT_THAT(folder({"-mfloat-abi=soft"}), HasSubstr("v7e-m/nofp"));
 }
 
+TEST(Build, TheLibrariesUseNoMoreOfTheFpuThanTheFlagsName) {
+  const Compiler gcc = Must(ProbeCompiler({"arm-none-eabi-gcc"}));
+  const auto folder = [&](const char* target, const Words& flags) {
+    return Must(FindLibraries(*Must(FindTarget(target)), MakeConfig(gcc, flags)))
+        .libc_folder.string();
+  };
+  EXPECT_THAT(folder("cortex-a9", {}), HasSubstr("v7-a+simd/hard"));
+  EXPECT_THAT(folder("cortex-a9", {"-mfpu=vfpv3"}), HasSubstr("v7-a+fp/hard"));
+  EXPECT_THAT(folder("cortex-a15", {"-mfpu=vfpv4-d16"}), HasSubstr("v7-a+fp/hard"));
+  EXPECT_THAT(folder("cortex-m7", {"-mfpu=fpv5-sp-d16"}), HasSubstr("v7e-m+fp/hard"));
+}
+
 TEST(Build, AChangedHeaderIsNoticedAndAnUnchangedOneIsNot) {
   const Scratch scratch;
   const std::string header = scratch.Write("my include/value.h", "int value = 1;");

@@ -73,6 +73,11 @@ Words AbiFlags(const Target& target, const Compiler& compiler, const Words& flag
   Words abi = TargetFlags(target, compiler);
   if (UsesThumb(target, flags)) abi.emplace_back("-mthumb");
   if (target.has_fpu()) {
+    // A library for the target's own FPU could use registers that the firmware does not save.
+    const std::string fpu = LastFlag(flags, {"-mfpu="});
+    if (!LastFlag({fpu}, {"-mfpu=vfpv3", "-mfpu=vfpv4", "-mfpu=neon", "-mfpu=fpv"}).empty() &&
+        !Contains(fpu, "xd") && !HasWord(abi, fpu))
+      abi.push_back(fpu);
     constexpr const char* kNames[] = {"soft", "softfp", "hard"};
     abi.push_back(
         fmt::format("-mfloat-abi={}", kNames[static_cast<int>(FloatAbiOf(target, flags))]));

@@ -10,7 +10,7 @@ namespace ctxfuzz {
 
 struct Libraries {
   Compiler gcc;           // The bare-metal GCC that assembles and links.
-  Words abi_flags;        // What makes that GCC build for the same core and float ABI.
+  Words abi_flags;        // What makes that GCC build for the same core, FPU and float ABI.
   Compiler owner;         // Whose they are: `gcc`, or a vendor's Clang.
   Words owner_flags;      // What makes the owner choose them.
   Path include;           // The C library's headers.

@@ -1,15 +1,13 @@
-// Wires the drivers and the oracle to the machine, boots, and starts each run.
+// Boots an image, and starts and ends each run.
 #include "fuzz/kernel/run/runner.h"
 
 #include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "fuzz/kernel/run/boot.h"
-#include "fuzz/kernel/run/core_driver.h"
-#include "fuzz/kernel/run/idle_driver.h"
+#include "fuzz/kernel/run/dispatcher.h"
 #include "fuzz/kernel/run/snapshot.h"
 #include "fuzz/kernel/run/stops.h"
-#include "fuzz/kernel/run/task_driver.h"
 #include "guest/harness/mailbox.h"
 #include "oracle/kernel/stops.h"
 
@@ -44,7 +42,7 @@ class StartUpObserver final : public Observer {
   uint32_t end_;
 };
 
-class KernelRunner final : public Runner, private Observer {
+class KernelRunner final : public Runner {
  public:
   KernelRunner(const Target& target, const Image& image, const KernelTraits& traits,
                const Guest& guest, RunnerOptions options, std::unique_ptr<Machine> machine);
@@ -76,38 +74,13 @@ class KernelRunner final : public Runner, private Observer {
   }
 
  private:
-  void OnReach(uint32_t pc, uint16_t tag) override;
-  void OnInstruction(uint32_t pc) override;
-  void OnAlarm() override {
-    if (cores_) return cores_->OnAlarm();
-    if (!run_.traits.preemptive || !interrupts_.OnAlarm()) idle_.OnWatchdog();
-  }
-  void OnMaskWrite() override;
-  void OnException(int exception, Origin origin) override;
-  void OnReturn(bool to_thread) override;
-  void OnSleep() override { cores_ ? cores_->OnSleep() : idle_.OnSleep(); }
-  void OnSpin(uint32_t length, bool again) override { cores_->OnSpin(length, again); }
-  void OnAccess(const MemoryAccess& access) override { run_.options.observer->OnAccess(access); }
-  std::optional<uint32_t> OnUnmapped(const MemoryAccess& access) override;
-  void OnFault(const Stop& fault) override;
-
   void StartFirstTask();
-  void OnWaiverAsked();
-  void OnFunctionEntry(uint32_t pc);
-  bool OnSwitchReturn();
   void Execute(const Sequence& sequence, uint64_t budget);
   uint32_t CallWhileBooting(uint32_t function);
   void SetClock(const Clock& clock);
-  uint32_t Caller() const { return (run_.machine->Get(kLr) & ~1U) - 4; }
 
   RunContext run_;
-  InterruptDriver interrupts_{run_};
-  TaskDriver tasks_{run_, interrupts_};
-  IdleDriver idle_{run_, interrupts_};
-  std::optional<CoreDriver> cores_;  // If there are several.
-  Peripherals peripherals_{run_.target, run_.traits.board.get()};
-  uint32_t waives_pc_ = run_.Watch("cf_waives", kWatchNamed);
-  uint32_t assertion_pc_;
+  Dispatcher dispatcher_{run_};
   // Booting sets one of these.
   std::optional<Snapshot> start_;
   std::optional<Failure> boot_failure_;
@@ -116,15 +89,7 @@ class KernelRunner final : public Runner, private Observer {
 KernelRunner::KernelRunner(const Target& target, const Image& image, const KernelTraits& traits,
                            const Guest& guest, RunnerOptions options,
                            std::unique_ptr<Machine> machine)
-    : run_(target, image, traits, guest, std::move(options), std::move(machine)),
-      assertion_pc_(run_.Watch("cf_assertion_failed", kWatchNamed)) {
-  if (guest.cores() > 1) cores_.emplace(run_, tasks_, interrupts_);
-  for (const uint32_t entry : image.ExternalCFunctions()) run_.Watch(entry, kWatchFunction);
-  if (run_.options.careful && !traits.preemptive) run_.Watch("ctxSwitch", kWatchSwitchEntry);
-  if (guest.scheduler.size != 0) {
-    run_.Watch(guest.scheduler.begin, kWatchScheduler);
-    run_.machine->ReportMaskWrites(true);
-  }
+    : run_(target, image, traits, guest, std::move(options), std::move(machine)) {
   if (Coverage* coverage = run_.options.coverage) run_.machine->CountEdges(coverage->edges());
   run_.machine->SetStepping(NeedsStepping(run_.options));
   if (run_.options.observer != nullptr)
@@ -134,7 +99,8 @@ KernelRunner::KernelRunner(const Target& target, const Image& image, const Kerne
 void KernelRunner::StartFirstTask() {
   Machine& machine = *run_.machine;
   if (run_.traits.board) {
-    StartUpObserver observer(machine, peripherals_, run_.Watch(kEndOfStartUp, kWatchNamed));
+    StartUpObserver observer(machine, dispatcher_.peripherals(),
+                             run_.Watch(kEndOfStartUp, kWatchNamed));
     machine.Run(observer, kStartUpBudget);
   }
   PrepareForKernel(machine, run_.target, run_.image, run_.traits, run_.guest);
@@ -164,14 +130,14 @@ void KernelRunner::Boot() {
   const uint32_t ticks = CallWhileBooting(run_.guest.from_task[Index(Opcode::kTickCount)]);
   boot_failure_ = std::move(run_.failure);
   run_.booted = true;
-  peripherals_.EndBoot();
+  dispatcher_.peripherals().EndBoot();
   run_.recorder.counts = {};
   if (boot_failure_) return;
 
   // Only our own kernel is known never to leave a task's stack in thread mode.
   run_.contract.stays_on_task_stacks = run_.traits.reference && run_.target.thumb_only();
   RunState fresh = {KernelOracle(run_.contract)};
-  if (cores_) {
+  if (run_.guest.cores() > 1) {
     fresh.cores = run_.state.cores;
     // So that the new oracle sees the task come.
     fresh.cores[Index(run_.core())].activity = Activity::kBusy;
@@ -195,7 +161,7 @@ uint32_t KernelRunner::CallWhileBooting(uint32_t function) {
   run_.boot_function = function;
   Execute({{Step{}}}, kBootBudget);
   run_.boot_function = 0;
-  return tasks_.LastResult(TaskId{0});
+  return dispatcher_.tasks().LastResult(TaskId{0});
 }
 
 Status KernelRunner::AttachMonitors() {
@@ -277,9 +243,9 @@ void KernelRunner::Execute(const Sequence& sequence, uint64_t budget) {
   if (!run_.booted) run_.state.cursor = {};
   run_.sequence = &sequence;
   run_.hang.reset();
-  if (cores_) cores_->Reset();
+  dispatcher_.BeginRun();
   const uint64_t start = run_.machine->instructions();
-  Stop stop = run_.machine->Run(*this, budget);
+  Stop stop = run_.machine->Run(dispatcher_, budget);
   stop.reason = run_.hang.value_or(stop.reason);
   run_.recorder.counts.instructions += run_.machine->instructions() - start;
   const KnownBugSet ended_by = run_.state.oracle.TakeWaived();
@@ -302,149 +268,9 @@ void KernelRunner::Execute(const Sequence& sequence, uint64_t budget) {
     return;
   }
   if (run_.failure) return;
-  run_.failure = cores_ && run_.hang ? FailureOfStandstill(run_) : FailureOfStop(run_, stop);
+  run_.failure =
+      run_.guest.cores() > 1 && run_.hang ? FailureOfStandstill(run_) : FailureOfStop(run_, stop);
   run_.machine->SetStepping(NeedsStepping(run_.options));
-}
-
-void KernelRunner::OnWaiverAsked() {
-  const uint32_t name = run_.machine->Get(0);
-  KnownBugSet asked = 0;
-  for (KnownBugSet rest = run_.contract.policy.waivers; rest != 0; rest &= rest - 1) {
-    const std::string known = KnownBugNames(rest & -rest)[0] + '\0';
-    if (std::ranges::equal(run_.image.Bytes(name, known.size()), known)) asked = rest & -rest;
-  }
-  run_.recorder.CountWaived(asked);
-  run_.machine->Set(0, asked != 0 ? 1 : 0);
-}
-
-void KernelRunner::OnFunctionEntry(uint32_t pc) {
-  const uint32_t sp = run_.machine->Get(kSp);
-  if (sp % kStackAlignment == 0) return;
-  const uint32_t caller = run_.image.FunctionAt(Caller()) != nullptr ? Caller() : pc;
-  run_.Fail(run_.state.oracle.OnFunctionEntry(run_.image.FunctionAt(pc)->name, sp, caller));
-}
-
-bool KernelRunner::OnSwitchReturn() {
-  SwitchChecker& switches = run_.state.oracle.switches();
-  const std::optional<TaskId> arriving = switches.arriving(run_.core());
-  if (!run_.Fail(switches.OnReturn({run_.core(), run_.state.step, *run_.machine}))) return true;
-  if (run_.recorder.keeps_timeline()) {
-    run_.recorder.Log({TimelineEvent::Kind::kReturn, run_.state.step, *arriving});
-  }
-  return false;
-}
-
-void KernelRunner::OnReach(uint32_t pc, uint16_t tag) {
-  if (tag == kWatchStep) return cores_ ? cores_->OnStep(pc) : tasks_.OnStep(pc);
-  if (tag == kWatchRacePoint) return cores_ ? cores_->OnRacePoint(pc) : interrupts_.OnRacePoint(pc);
-  // The instruction is reported again after the interrupt.
-  if ((tag & kWatchRepeat) != 0 && interrupts_.OnRepeat(pc)) return;
-  if ((tag & kWatchFunction) != 0) OnFunctionEntry(pc);
-  if ((tag & kWatchSwitchReturn) != 0 && !OnSwitchReturn()) return;
-  if ((tag & kWatchSwitchEntry) != 0) {
-    run_.Watch(run_.state.oracle.switches().OnEntry({run_.core(), run_.state.step, *run_.machine},
-                                                    tasks_.FloatUseOf(run_.core_state().last_task)),
-               kWatchSwitchReturn);
-  }
-  if ((tag & kWatchNamed) != 0 && run_.probe) run_.probe->OnReach(pc);
-  if ((tag & kWatchNamed) != 0 && pc == assertion_pc_) {
-    run_.Fail(
-        AssertionFailure(Caller(), run_.image.Where(Caller()), "it called its assertion handler"));
-  }
-  if ((tag & kWatchNamed) != 0 && pc == waives_pc_) OnWaiverAsked();
-  if ((tag & kWatchScheduler) != 0) {
-    run_.core_state().scheduler_sp = run_.machine->Get(kSp);
-    run_.core_state().idle_laps = 0;
-  }
-  if ((tag & kWatchHandler) != 0) interrupts_.OnHandler(pc);
-  if ((tag & kWatchRacePoint) != 0) OnReach(pc, kWatchRacePoint);
-  if ((tag & kWatchTicklessSleep) != 0) idle_.OnTicklessSleep();
-  if ((tag & kWatchIdleLoop) != 0) idle_.OnIdleLoop();
-  if ((tag & kWatchStep) != 0) OnReach(pc, kWatchStep);
-}
-
-void KernelRunner::OnInstruction(uint32_t pc) {
-  const RunnerOptions& options = run_.options;
-  if (options.observer != nullptr) options.observer->OnInstruction(pc);
-  if (options.on_instruction) options.on_instruction(*run_.machine);
-  if (options.trace == nullptr) return;
-  if (std::optional<Failure> stray = run_.CheckStacks()) {
-    stray->pc = options.trace->LastInstruction();
-    run_.Fail(std::move(stray));
-  }
-  options.trace->Record(*run_.machine);
-}
-
-// A scheduler that resumes a task by a plain return has loaded its sp, and then its masks.
-void KernelRunner::OnMaskWrite() {
-  const Machine& machine = *run_.machine;
-  if (run_.probe) run_.probe->OnMaskWrite();
-  uint32_t& entry_sp = run_.core_state().scheduler_sp;
-  if (entry_sp == 0 || !run_.guest.scheduler.Holds(machine.pc())) return;
-  const uint32_t sp = machine.Get(kSp);
-  if (sp != entry_sp && run_.contract.stacks.Nearest(sp) != kNoTask) OnReturn(true);
-}
-
-void KernelRunner::OnFault(const Stop& fault) {
-  CoreState& own = run_.core_state();
-  if (own.fault) return;
-  own.fault = fault;
-  own.fault->pc = run_.machine->pc();
-  own.faulted = run_.state.oracle.running(run_.core());
-}
-
-void KernelRunner::OnException(int exception, Origin origin) {
-  Machine& machine = *run_.machine;
-  if (run_.options.observer != nullptr) run_.options.observer->OnException(exception, origin);
-  if (run_.probe) run_.probe->OnException(exception, origin);
-  run_.core_state().activity = Activity::kBusy;
-  const bool ours = exception >= kSysTick;
-  if (ours) interrupts_.OnTaken(exception, origin);
-  if (!run_.traits.preemptive || origin == Origin::kTailChain) return;
-  const RegisterFile* recorded = nullptr;
-  const uint32_t pc = machine.pc();
-  // It may idle on the stack of a task that has ended, and need not be resumed.
-  if (run_.guest.scheduler.Holds(pc)) {
-    if (cores_) run_.state.oracle.OnIdle(run_.core());
-    return;
-  }
-  run_.Fail(run_.state.oracle.OnExceptionEntry(
-      {run_.core(), exception, origin, pc, machine.Get(kSp), run_.state.step, machine}, recorded));
-  if (recorded == nullptr || !ours || origin != Origin::kThread) return;
-  const bool exclusive = run_.guest.exclusive_begin <= pc && pc < run_.guest.exclusive_end;
-  run_.recorder.CountStates(StatesOf(run_.target, *recorded) |
-                            (exclusive ? Bit(TaskState::kExclusive) : 0));
-}
-
-void KernelRunner::OnReturn(bool to_thread) {
-  Machine& machine = *run_.machine;
-  if (run_.options.observer != nullptr) run_.options.observer->OnReturn(to_thread);
-  if (!run_.traits.preemptive) return;
-  KernelOracle& oracle = run_.state.oracle;
-  const uint32_t sp = machine.Get(kSp);
-  const TaskId task = oracle.stacks().OwnerOf(sp);
-  if (to_thread) run_.core_state().scheduler_sp = 0;
-  if (run_.probe) run_.probe->OnReturn(to_thread, task);
-  if (task != kNoTask) run_.core_state().idle_laps = 0;
-  const TaskId before = oracle.running(run_.core());
-  std::optional<Failure> failure =
-      oracle.OnExceptionExit({run_.core(), to_thread, machine.pc(), sp, run_.state.step, machine});
-  if (failure && !run_.target.thumb_only() && !run_.traits.reference) SuspectCopiesInFpu(*failure);
-  run_.Fail(std::move(failure));
-  run_.recorder.counts.switches += oracle.running(run_.core()) != before;
-  if (run_.contract.isolation && to_thread && task != kNoTask && !machine.Privileged())
-    run_.CheckIsolation(task);
-}
-
-// A real kernel may poke its board now and then, for a watchdog or a trace pin.
-std::optional<uint32_t> KernelRunner::OnUnmapped(const MemoryAccess& access) {
-  if (cores_ && !access.write && access.address == run_.guest.binding.core_id_register)
-    return Index(run_.core());
-  const std::optional<uint32_t> value =
-      run_.traits.reference ? std::nullopt : peripherals_.Access(access);
-  std::set<uint32_t>& touched = run_.recorder.peripherals;
-  if (value && touched.size() < kMaxPeripherals) touched.insert(access.address);
-  return value;
 }
 
 }  // namespace
