@@ -247,13 +247,15 @@ void Scheduler::RunInEveryOrder(TaskSet others) {
     }
     for (unsigned rest = now.pending; rest != 0; rest &= rest - 1) {
       const int number = std::countr_zero(rest);
-      // Of two that are alike, it makes no difference which goes first.
+      // Of two that are alike, it makes no difference which goes first, unless each has a core:
+      // then the later may return while the earlier still waits for a lock.
       const auto& handlers = calls_.of_handlers;
       bool repeats = false;
       for (unsigned before = now.pending ^ rest; before != 0; before &= before - 1) {
         repeats |= handlers[std::countr_zero(before)] == handlers[number];
       }
-      if (!repeats) Branch(i, [&](Rules& rules, State&) { rules.ApplyHandlerCall(number); });
+      if (!repeats || policy_->cores > 1)
+        Branch(i, [&](Rules& rules, State&) { rules.ApplyHandlerCall(number); });
     }
     for (uint32_t rest = now.unserved; rest != 0; rest &= rest - 1) {
       Branch(i, [&](Rules& rules, State&) { rules.Serve(std::countr_zero(rest)); });

@@ -134,6 +134,39 @@ TEST(SchedulerOnCores, OnlyCallsThatOverlapMayTakeEffectInEitherOrder) {
             "a call succeeded that should have failed");
 }
 
+// Two handlers give and two tasks poll. Each begins, takes effect and returns, in a random order.
+TEST(SchedulerOnCores, EveryInterleavingOfHandlersAndTasksIsAccepted) {
+  const Policy policy = PolicyForCores("reference", 2);
+  const TaskId running[] = {TaskId{0}, TaskId{1}};
+  for (uint64_t seed = 0; seed < 1000; ++seed) {
+    Random random(seed);
+    Scheduler scheduler(policy, Urgency{1});
+    scheduler.DispatchAmongCores(running[0]);
+    scheduler.BeginAmongCores(running[0], {Opcode::kCreate, running[1], Urgency{1}});
+    scheduler.ReturnAmongCores(running[0], CallResult::kSucceeded);
+    ASSERT_FALSE(scheduler.RestOfCores(running));
+    int count = 0, stage[4] = {}, number[4] = {};
+    CallResult taken[2] = {};
+    for (int left = 12; left > 0;) {
+      const size_t i = random.Below(4);
+      if (stage[i] == 3) continue;
+      --left;
+      if (const int now = stage[i]++; i >= 2) {
+        if (now == 0) number[i] = scheduler.Interrupt({Opcode::kGive});
+        if (now == 1) ++count;
+        if (now == 2) scheduler.HandlerReturn(number[i], CallResult::kSucceeded);
+      } else {
+        if (now == 0) scheduler.BeginAmongCores(running[i], {Opcode::kTake});
+        if (now == 1)
+          taken[i] = count > 0 ? (--count, CallResult::kSucceeded) : CallResult::kFailed;
+        if (now == 2) scheduler.ReturnAmongCores(running[i], taken[i]);
+      }
+    }
+    const auto error = scheduler.RestOfCores(running);
+    ASSERT_FALSE(error) << seed << ": " << error->title;
+  }
+}
+
 TEST(SchedulerOnCores, ATaskThatRunsAloneMayStopAnotherBeforeItsCallTakesEffect) {
   Policy policy = PolicyForCores("threadx", 2);
   policy.unpreemptible_runs_alone = true;
