@@ -164,7 +164,7 @@ std::string RandomInstructions(const Target& target, bool thumb, int count, Rand
   using enum isa::Op;
   // Bits that are drawn, over bits that are given, so that sparse groups come up too.
   constexpr std::pair<uint32_t, uint32_t> kGroups[] = {
-      {0xffffffff, 0},          {0xffffffff, 0},          {0x03fff1ff, 0xec000a00},
+      {0x0aff0000, 0xb1000000}, {0x0210ffff, 0xe1e00000}, {0x03fff1ff, 0xec000a00},
       {0x00fff1af, 0xee000a10}, {0x0040f12f, 0xeeb00a40}, {0x001ff12f, 0xec400a10},
       {0x007f0f3f, 0xfa00f000}, {0x00500f3f, 0xfa0ff080}, {0x006fff0f, 0xe0000090},
       {0x000fff1f, 0xfb000000}, {0x0050fc0f, 0xe6af0070}, {0x00ff7fdf, 0xf3000000},
@@ -177,7 +177,8 @@ std::string RandomInstructions(const Target& target, bool thumb, int count, Rand
       {0x006ff0a0, 0xee800b10}, {0x0040f040, 0xf2240114}, {0x0040f040, 0xef240114}};
   std::string text = thumb ? ".thumb\n" : ".arm\n";
   for (int made = 0; made < count;) {
-    const auto [drawn, given] = random.Pick(kGroups);
+    const auto [drawn, given] =
+        random.Percent(25) ? std::pair(UINT32_MAX, 0U) : random.Pick(kGroups);
     const uint32_t word = (random.Word() & drawn) | given;
     const auto i = isa::Decode(target, 0x4000, thumb ? std::rotl(word, 16) : word, thumb, 0);
     if (!i || i->caret || (i->d == kPc && i->sets_flags) || (i->op >= kIt && i->op <= kRfe) ||
@@ -196,7 +197,7 @@ std::string RandomInstructions(const Target& target, bool thumb, int count, Rand
 class SemanticsOn : public testing::TestWithParam<const char*> {};
 
 TEST_P(SemanticsOn, AgreeWithUnicorn) {
-  constexpr int kEncodings = 700, kStatesOfAProgram = 12;
+  constexpr int kEncodings = 1200, kStatesOfAProgram = 12;
   const Target& target = *Must(FindTarget(GetParam()));
   Random random(1);
   const Scratch scratch;
